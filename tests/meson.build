@@ -1,0 +1,12 @@
+# One program per file of tests/core, named like the folder and the file that it tests.
+core_tests = [
+]
+
+foreach name : core_tests
+  test(name,
+    executable('test-' + name.replace('/', '-'), 'core' / name + '.c', dependencies: core_dep),
+    env: {'G_TEST_SRCDIR': meson.project_source_root(), 'LC_ALL': 'C.UTF-8'},
+    protocol: 'tap',
+    timeout: 120,
+  )
+endforeach
