@@ -1,0 +1,63 @@
+/* The table of formats. A new format is one file or folder, and one row in sut-format.c. */
+#pragma once
+
+#include "core/formats/sut-checkpoint.h"
+#include "core/io/sut-output.h"
+
+#define SUT_PROBE_SIZE 1024
+
+typedef struct
+{
+  const char *path;   /* absolute */
+  SutFile *file;      /* NULL if @path is a folder */
+  const guint8 *head; /* the file's first bytes, padded with zeros to SUT_PROBE_SIZE */
+  gsize head_size;    /* how many of them are real */
+} SutProbe;
+
+/* Where a format writes. */
+typedef struct
+{
+  SutOutput *output;
+  /* The file to create; for a format that is a folder, the folder, and "" for the output itself. */
+  const char *name;
+  gint64 shard_size; /* for a format that splits itself; 0 keeps the layout */
+  SutJob *job;       /* advance it by the bytes of the tensors written or copied */
+} SutTarget;
+
+struct _SutFormat
+{
+  const char *id;              /* for --format and JSON */
+  const char *title;           /* for people */
+  const char *const *suffixes; /* choose the format of an output; never that of an input */
+  /* Nullable: what a Hugging Face folder calls these weights (`model.safetensors`). Such a format can be
+   * sharded behind an index, which sut-shards.c does for it. */
+  const char *weights_name;
+  gboolean nests;     /* a new key splits at `/` */
+  gboolean is_folder; /* a checkpoint of this format is a folder */
+
+  /* Decides by content. It cannot fail: a damaged file of this format is still of this format. */
+  gboolean (*probe) (const SutProbe *probe);
+  /* Reads and checks the index, and no tensor data. */
+  SutCheckpoint *(*open) (const SutProbe *probe, SutJob *job, GError **error);
+
+  /* Returns (transfer full) @checkpoint, which may be of any format, as this one can hold it, and tells
+   * @notes of all that is left out or changed; sut-adapt.h does the common part. Fails on whatever write()
+   * would refuse, so that a dry run is true. Reads no tensor data. NULL for a read-only format. */
+  SutCheckpoint *(*adapt) (SutCheckpoint *checkpoint, SutNotes *notes, GError **error);
+  /* Streams what adapt() returned, to the same bytes every time. A structure of another format, on the
+   * checkpoint or on an entry's origin, is ignored. */
+  gboolean (*write) (SutCheckpoint *checkpoint, const SutTarget *target, GError **error);
+  /* Optional: whether @name, relative to a folder that a save replaces, is part of a checkpoint of this
+   * format, and so must not stay beside the new one. */
+  gboolean (*owns) (const char *name);
+};
+
+/* Returns: (transfer none): the table, ended by NULL. */
+const SutFormat *const *sut_formats (void);
+const SutFormat *sut_format_find (const char *id, GError **error);
+/* Returns: (nullable) */
+const SutFormat *sut_format_for_suffix (const char *path);
+
+/* Opens a file, a shard index, or a folder that is one checkpoint. sut_model_open() also finds the weights
+ * in a Hugging Face folder. Returns: (transfer full) */
+SutCheckpoint *sut_checkpoint_open (const char *path, SutJob *job, GError **error);

@@ -1,0 +1,35 @@
+/* The steps so far, the state after each, and a cursor that undo moves. A history never changes: each
+ * function returns (transfer full) a new one that shares its states. So a worker can extend a history
+ * while the window shows it, and a failed or cancelled change costs nothing. */
+#pragma once
+
+#include "core/steps/sut-step.h"
+
+typedef struct _SutHistory SutHistory;
+
+SutHistory *sut_history_new (SutModel *model);
+SutHistory *sut_history_ref (SutHistory *self);
+void sut_history_unref (SutHistory *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutHistory, sut_history_unref)
+
+/* Runs @steps (of SutStep) at the cursor, all or none, and forgets what could be redone. */
+SutHistory *sut_history_push (SutHistory *self, const GPtrArray *steps, SutJob *job, GError **error);
+/* Puts @step, or nothing if it is NULL, in the place of step @index and replays those up to the cursor. A
+ * later step that no longer applies is kept with its error, and passes its state on unchanged. Fails only
+ * if @step itself does, or on cancelling. */
+SutHistory *sut_history_replace (SutHistory *self, guint index, SutStep *step, SutJob *job, GError **error);
+/* Undo and redo; it never blocks. @cursor is at most the length. */
+SutHistory *sut_history_move (SutHistory *self, guint cursor);
+
+/* The number of steps, undone ones included. */
+guint sut_history_get_length (SutHistory *self);
+/* The number of steps in force. */
+guint sut_history_get_cursor (SutHistory *self);
+/* These return: (transfer none) */
+SutStep *sut_history_get_step (SutHistory *self, guint index);
+/* (nullable): why step @index does not apply. */
+const GError *sut_history_get_error (SutHistory *self, guint index);
+/* The state after the first @count steps. */
+SutState *sut_history_get_state (SutHistory *self, guint count);
+/* The state at the cursor. */
+SutState *sut_history_get_current (SutHistory *self);

@@ -1,0 +1,9 @@
+/* A recipe is a text file of steps: one a line, shell quoting, `#` comments. */
+#pragma once
+
+#include "core/steps/sut-history.h"
+
+/* Reads no file but @path. Errors name the line. Returns: (transfer full): of SutStep. */
+GPtrArray *sut_recipe_load (const char *path, GError **error);
+/* Writes the steps in force, all or nothing. Paths below the recipe's folder become relative. */
+gboolean sut_recipe_save (SutHistory *history, const char *path, gboolean force, GError **error);

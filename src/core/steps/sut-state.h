@@ -1,0 +1,28 @@
+/* What a step turns into the next one: a model, plus a template and links while keys are being mapped.
+ * Immutable once the step that builds it has returned. */
+#pragma once
+
+#include "core/model/sut-model.h"
+
+/* model/sut-links.h: a template, and which source keys fill each of its keys. */
+typedef struct _SutLinks SutLinks;
+/* model/sut-links.h: what `conform` did with every key. */
+typedef struct _SutMapping SutMapping;
+
+typedef struct
+{
+  SutModel *model;
+  SutLinks *links;     /* from `template` until `conform`; else NULL */
+  SutMapping *mapping; /* of the latest `conform`; NULL before one */
+  SutNotes *notes;     /* what the step that made this state did, and has to say */
+} SutState;
+
+/* Returns: (transfer full): the state before any step. */
+SutState *sut_state_new (SutModel *model);
+/* For a step: @base with @model (NULL keeps it) and no notes yet. Returns: (transfer full) */
+SutState *sut_state_derive (SutState *base, SutModel *model);
+/* The same, for a step that changes the checkpoint alone. */
+SutState *sut_state_derive_checkpoint (SutState *base, SutCheckpoint *checkpoint);
+SutState *sut_state_ref (SutState *self);
+void sut_state_unref (SutState *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutState, sut_state_unref)
