@@ -1,0 +1,74 @@
+"""Fixtures for every Python test. The helpers behind them are in tests/support."""
+
+import os
+import re
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import hub, paths  # noqa: E402
+from support.cli import Cli  # noqa: E402
+
+os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the slow tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Adds a screenshot and the program's messages to the report of a failed test of the window."""
+    report = yield
+    if report.failed and call.when == "call" and "launch" in item.fixturenames:
+        desktop = item.funcargs["desktop"]
+        name = re.sub(r"[^\w.-]+", "_", item.name)
+        picture = desktop.screenshot(paths.BUILD / "screenshots" / f"{name}.png")
+        report.sections.append(("window", "\n".join([str(picture), *(app.output() for app in desktop.apps)])))
+    return report
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return Cli(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def sample_base():
+    return paths.SAMPLE_BASE
+
+
+@pytest.fixture(scope="session")
+def sample_finetune():
+    return paths.SAMPLE_FINETUNE
+
+
+@pytest.fixture(scope="session")
+def hub_model():
+    """hub_model("google-t5/t5-small") is that model's folder."""
+    return hub.hub_model
+
+
+@pytest.fixture(scope="session")
+def desktop():
+    if not paths.APP.exists():
+        pytest.skip("the window is not built (-Dgui=false)")
+
+    from support.gui import Desktop
+
+    with Desktop() as screen:
+        yield screen
+
+
+@pytest.fixture
+def launch(desktop, tmp_path):
+    """Desktop.launch, in the test's temporary folder. The test fails if the program crashed or warned."""
+    yield lambda *arguments, **options: desktop.launch(*arguments, **{"cwd": tmp_path} | options)
+    desktop.stop_apps()

@@ -1,0 +1,15 @@
+"""Where the programs under test and their inputs are."""
+
+import os
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SUTURE_BUILD", SOURCE / "build")).resolve()
+SHARED = Path(os.environ.get("SUTURE_SHARED", SOURCE.parent / "shared")).resolve()
+
+CLI = BUILD / "src/cli/suture-cli"
+APP = BUILD / "src/app/suture"
+
+SAMPLE = SOURCE / "data/sample"
+SAMPLE_BASE = SAMPLE / "base"
+SAMPLE_FINETUNE = SAMPLE / "finetune"
