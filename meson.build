@@ -46,5 +46,8 @@ config.set_quoted('PKGDATADIR', pkgdatadir)
 configure_file(output: 'config.h', configuration: config)
 config_include = include_directories('.')
 
+if get_option('gui')
+  subdir('ui')
+endif
 subdir('src')
 subdir('tests')

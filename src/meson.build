@@ -1,1 +1,4 @@
 subdir('core')
+if get_option('gui')
+  subdir('app')
+endif
