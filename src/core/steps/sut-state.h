@@ -2,12 +2,7 @@
  * Immutable once the step that builds it has returned. */
 #pragma once
 
-#include "core/model/sut-model.h"
-
-/* model/sut-links.h: a template, and which source keys fill each of its keys. */
-typedef struct _SutLinks SutLinks;
-/* model/sut-links.h: what `conform` did with every key. */
-typedef struct _SutMapping SutMapping;
+#include "core/model/sut-links.h"
 
 typedef struct
 {

@@ -1,0 +1,19 @@
+/* Finding a checkpoint's entries by pattern, and saying what was meant when there are none. */
+#pragma once
+
+#include "core/formats/sut-checkpoint.h"
+#include "core/tensor/sut-pattern.h"
+
+/* Returns: (transfer container): the entries that any of @patterns (ended by NULL) matches, in table order.
+ * Fails as sut_keys_fail_unmatched() does if one of them matches nothing. */
+GPtrArray *sut_keys_match (SutCheckpoint *checkpoint, const char *const *patterns, GError **error);
+/* The same for one pattern and tensors alone. */
+GPtrArray *sut_keys_match_tensors (SutCheckpoint *checkpoint, const char *pattern, GError **error);
+
+/* Sets SUT_ERROR_NOT_FOUND for @pattern, and suggests the nearest key or node. Returns: FALSE. */
+gboolean sut_keys_fail_unmatched (SutCheckpoint *checkpoint, const char *pattern, GError **error);
+/* Returns: (transfer full) (nullable): the key or inner node that is spelt most like @text. */
+char *sut_keys_dup_nearest (SutCheckpoint *checkpoint, const char *text);
+
+/* Returns: (transfer full): the plainest pattern that matches @key and no other key of @checkpoint. */
+char *sut_keys_dup_pattern (SutCheckpoint *checkpoint, const char *key);
