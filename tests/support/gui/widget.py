@@ -227,7 +227,7 @@ class Widget:
         return visible
 
     def _is_mapped(self, known):
-        """GTK 4.8 leaves a hidden page or row where it last was, and only a hit test tells that it is gone."""
+        """GTK 4.8 leaves a hidden page or row where it last was, and only a hit test tells it apart."""
         if self.parent is None or self.parent.parent is None:
             return True
         if self not in known:

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Part of ./dev: the linters and the type checkers. Runs in the top folder.
+
+lint_build=build-lint
+lint_files=()
+lint_failures=()
+
+project_files() {
+  local file
+  git ls-files --cached --others --exclude-standard | LC_ALL=C sort -u | while read -r file; do
+    [[ ! -f $file ]] || echo "$file"
+  done
+}
+
+translatable_files() {
+  echo "# Written by ./dev pot."
+  project_files | grep -E '^data/.*\.in$|^ui/.*\.ui$'
+  project_files | grep -E '^src/.*\.[ch]$' | xargs grep -lE '\b(N?C?_|d?ngettext|g_dngettext) \(' || true
+}
+
+# check NAME PATTERN COMMAND...: runs COMMAND on the chosen files whose path matches PATTERN, if there are any.
+check() {
+  local name=$1 pattern=$2 start=$SECONDS files
+  shift 2
+  mapfile -t files < <(printf '%s\n' "${lint_files[@]}" | grep -E "$pattern" | grep -v '\.pb-c\.[ch]$')
+  ((${#files[@]})) || return 0
+  if "$@" "${files[@]}"; then
+    echo "$name: clean ($((SECONDS - start)) s)"
+  else
+    lint_failures+=("$name")
+  fi
+}
+
+# Builds all of src without optimisation and with warnings as errors. This also tells clang-tidy the flags.
+compile_strictly() {
+  [[ -f $lint_build/build.ninja ]] || meson setup "$lint_build" -Dbuildtype=plain -Dwerror=true >/dev/null
+  ninja -C "$lint_build" --quiet -k 0 src/cli/suture-cli src/app/suture
+}
+
+clang_tidy() {
+  printf '%s\n' "$@" | xargs -P "$(nproc)" -n 1 clang-tidy --quiet -p "$lint_build" \
+    2> >(grep -v ' generated\.$' >&2)
+}
+
+potfiles_are_listed() {
+  translatable_files | diff po/POTFILES - && return
+  echo "po/POTFILES is out of date: run ./dev pot"
+  false
+}
+
+dev_lint() {
+  need_packages build python lint
+  if (($#)); then lint_files=("$@"); else mapfile -t lint_files < <(project_files); fi
+
+  check clang-format '\.[ch]$' clang-format --dry-run --Werror
+  check compiler '\.[ch]$' compile_strictly
+  check clang-tidy '\.c$' clang_tidy
+  check shellcheck '^dev$|^\.ci/run$|\.sh$' shellcheck --external-sources
+  check POTFILES '^po/POTFILES$' potfiles_are_listed
+
+  need_venv
+  check ruff '\.py$' "${venv:?}/bin/ruff" check --quiet
+  check "ruff format" '\.py$' "$venv/bin/ruff" format --quiet --diff
+  check mypy '^(tools|data|docs|src)/.*\.py$' "$venv/bin/mypy" --no-error-summary
+
+  ((${#lint_failures[@]} == 0)) || die "these checks failed: ${lint_failures[*]}"
+}
