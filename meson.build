@@ -50,4 +50,6 @@ if get_option('gui')
   subdir('ui')
 endif
 subdir('src')
+subdir('data')
+subdir('po')
 subdir('tests')
