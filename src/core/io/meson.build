@@ -1,3 +1,16 @@
 core_sources += files(
+  'sut-disk.c',
   'sut-error.c',
+  'sut-file.c',
+  'sut-job.c',
+  'sut-json-edit.c',
+  'sut-json-writer.c',
+  'sut-json.c',
+  'sut-notes.c',
+  'sut-output.c',
+  'sut-sink.c',
+  'sut-source.c',
+  'sut-stage.c',
+  'sut-text.c',
+  'sut-workers.c',
 )

@@ -35,3 +35,10 @@ gboolean sut_file_check (SutFile *self, GError **error);
 char *sut_file_resolve_inside (const char *folder, const char *name, const char *named_in, GError **error);
 /* Returns: (transfer full): the names in @folder, in byte order. */
 GStrv sut_file_list_folder (const char *folder, GError **error);
+/* Returns: (transfer full): @path, counted from @folder or else the working folder, without `.`, `..` or a
+ * final `/`. Symlinks stay, except those that a `..` has to pass through. */
+char *sut_file_make_absolute (const char *path, const char *folder);
+
+/* Lends the descriptor, for calls that need one, until sut_file_release(). Returns: -1 on failure. */
+int sut_file_acquire (SutFile *self, GError **error);
+void sut_file_release (SutFile *self);
