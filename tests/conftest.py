@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import hub, paths  # noqa: E402
+from support import hub, main_job, paths  # noqa: E402
 from support.cli import Cli  # noqa: E402
 
 os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
@@ -54,6 +54,25 @@ def sample_finetune():
 def hub_model():
     """hub_model("google-t5/t5-small") is that model's folder."""
     return hub.hub_model
+
+
+@pytest.fixture(params=["sample", "t5-small"])
+def t5(request):
+    """The folder of a T5 model."""
+    return paths.SAMPLE_BASE if request.param == "sample" else hub.hub_model(hub.T5_SMALL)
+
+
+@pytest.fixture(params=["sample", "distilbert"])
+def base_and_finetune(request):
+    if request.param == "sample":
+        return paths.SAMPLE_BASE, paths.SAMPLE_FINETUNE
+    return hub.hub_model(hub.DISTILBERT), hub.hub_model(hub.DISTILBERT_SST2)
+
+
+@pytest.fixture(scope="session")
+def new_vocabulary(tmp_path_factory):
+    """A SentencePiece model for T5, trained on text that none of the models has seen."""
+    return main_job.train_vocabulary(tmp_path_factory.mktemp("vocabulary") / "reference.model")
 
 
 @pytest.fixture(scope="session")
