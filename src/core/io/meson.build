@@ -10,6 +10,7 @@ core_sources += files(
   'sut-output.c',
   'sut-sink.c',
   'sut-source.c',
+  'sut-spelling.c',
   'sut-stage.c',
   'sut-text.c',
   'sut-workers.c',

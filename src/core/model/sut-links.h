@@ -43,14 +43,15 @@ const SutLink *sut_links_get (SutLinks *self, guint target);
 
 /* Takes a reference to @link; NULL frees the key. */
 void sut_links_set (SutLinks *self, guint target, SutLink *link);
-/* Whether @target has a link of its own shape. One of another shape is a mismatch, and leaves the key free. */
+/* Whether @target has a link of its own shape. One of another shape is a mismatch, and leaves the key free.
+ */
 gboolean sut_links_is_filled (SutLinks *self, guint target);
 
 typedef enum
 {
   SUT_KEY_VALUE,      /* not a tensor */
   SUT_KEY_FREE,       /* nothing is linked to it */
-  SUT_KEY_MISMATCHED, /* linked only to a key of another shape */
+  SUT_KEY_MISMATCHED, /* it, or a key tied to it, is linked only to a key of another shape */
   SUT_KEY_TIED,       /* not linked itself, but tied to a key that is, which stands for it */
   SUT_KEY_LINKED,
 } SutKeyStatus;
@@ -58,7 +59,7 @@ typedef enum
 typedef struct
 {
   SutKeyStatus status;
-  guint leader; /* for SUT_KEY_TIED, the linked key on its own side; else the key itself */
+  guint leader; /* the key on its own side whose link decides: itself, or one that it is tied to */
 } SutKeyFate;
 
 /* What the links make of every key on both sides: all that `conform` and its account need. Immutable. */

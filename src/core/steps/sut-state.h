@@ -18,6 +18,8 @@ SutState *sut_state_new (SutModel *model);
 SutState *sut_state_derive (SutState *base, SutModel *model);
 /* The same, for a step that changes the checkpoint alone. */
 SutState *sut_state_derive_checkpoint (SutState *base, SutCheckpoint *checkpoint);
+/* The same, for a step that changes the links, which it gets a copy of. */
+SutState *sut_state_derive_links (SutState *base);
 SutState *sut_state_ref (SutState *self);
 void sut_state_unref (SutState *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutState, sut_state_unref)

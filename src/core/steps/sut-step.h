@@ -3,40 +3,10 @@
  * sut-step-table.c. */
 #pragma once
 
+#include "core/steps/sut-option.h"
 #include "core/steps/sut-state.h"
 
 typedef struct _SutStep SutStep;
-
-typedef enum
-{
-  SUT_OPTION_SWITCH, /* takes no value */
-  SUT_OPTION_TEXT,
-  SUT_OPTION_PATTERN,
-  SUT_OPTION_PATH, /* absolute once parsed */
-  SUT_OPTION_INT,  /* not negative */
-  SUT_OPTION_NUMBER,
-  SUT_OPTION_DTYPE,
-  SUT_OPTION_CHOICE,
-} SutOptionType;
-
-typedef enum
-{
-  SUT_OPTION_POSITIONAL = 1 << 0, /* else it is written --name */
-  SUT_OPTION_REQUIRED = 1 << 1,
-  SUT_OPTION_REPEATED = 1 << 2, /* a positional takes the rest; an option may come again */
-  SUT_OPTION_GREEDY = 1 << 3,   /* one --name takes every word up to the next option */
-} SutOptionFlags;
-
-typedef struct
-{
-  const char *name;
-  SutOptionType type;
-  SutOptionFlags flags;
-  const char *placeholder;    /* PATTERN */
-  const char *help;           /* marked with N_() */
-  const char *fallback;       /* nullable: the value when it is not given */
-  const char *const *choices; /* ended by NULL */
-} SutOption;
 
 typedef struct
 {
@@ -49,7 +19,7 @@ typedef struct
   /* Optional: refuses options that do not go together, when the step is parsed. */
   gboolean (*check) (SutStep *step, GError **error);
   /* Optional: everything that reads files. Slow and cancellable. Returns what apply() needs, or NULL with
-   * @error. The result is cached with the step for as long as it is applied to the same model. */
+   * @error. The result is cached with the step for as long as it is applied to the same model and links. */
   gpointer (*prepare) (SutStep *step, SutState *state, SutJob *job, GError **error);
   GDestroyNotify free_prepared;
   /* Pure: reads no file. Says what it did in the new state's notes. Returns: (transfer full) */
@@ -66,7 +36,8 @@ char *sut_step_type_dup_help (const SutStepType *type);
 /* Relative paths count from @folder, or from the working folder if that is NULL. Neither reads a file.
  * Returns: (transfer full) */
 SutStep *sut_step_parse (const char *line, const char *folder, GError **error);
-/* The same from unquoted words, the step's name first. */
+/* The same from unquoted words, the step's name first. A word that starts with `--` is an option, unless it
+ * follows the word `--`; such a value is given as `--name=VALUE`. */
 SutStep *sut_step_new (const char *const *words, const char *folder, GError **error);
 SutStep *sut_step_ref (SutStep *self);
 void sut_step_unref (SutStep *self);

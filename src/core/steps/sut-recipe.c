@@ -1,0 +1,78 @@
+#include "config.h"
+
+#include "core/steps/sut-recipe.h"
+
+#include "core/io/sut-output.h"
+#include "core/io/sut-text.h"
+#include "core/steps/sut-words.h"
+
+#include <glib/gi18n-lib.h>
+#include <string.h>
+
+#define HEADING "# suture recipe "
+#define VERSION 1
+
+/* A file without the heading is taken to be of this version. */
+static gboolean
+check_version (const char *line, const char *path, GError **error)
+{
+  g_autofree char *version = NULL;
+
+  if (!line || !g_str_has_prefix (line, HEADING))
+    return TRUE;
+  version = g_strstrip (g_strdup (line + strlen (HEADING)));
+  if (g_ascii_strtod (version, NULL) <= VERSION)
+    return TRUE;
+  return sut_fail (
+      error, SUT_ERROR_UNSUPPORTED,
+      _ ("“%s” is a recipe of version %s, and this Suture reads version %d. Use a newer Suture."), path,
+      version, VERSION);
+}
+
+static gboolean
+add_line (GPtrArray *steps, const char *line, const char *folder, GError **error)
+{
+  g_auto (GStrv) words = sut_words_split (line, error);
+  SutStep *step;
+
+  if (!words || !words[0])
+    return words != NULL;
+  step = sut_step_new ((const char *const *) words, folder, error);
+  if (step)
+    g_ptr_array_add (steps, step);
+  return step != NULL;
+}
+
+GPtrArray *
+sut_recipe_load (const char *path, GError **error)
+{
+  g_autoptr (GPtrArray) steps = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_step_unref);
+  g_auto (GStrv) lines = sut_text_load_lines (path, error);
+  g_autofree char *folder = g_path_get_dirname (path);
+
+  if (!lines || !check_version (lines[0], path, error))
+    return NULL;
+  for (guint i = 0; lines[i]; i++)
+    if (!add_line (steps, lines[i], folder, error))
+      {
+        g_prefix_error (error, _ ("“%s”, line %u: "), path, i + 1);
+        return NULL;
+      }
+  return g_steal_pointer (&steps);
+}
+
+gboolean
+sut_recipe_save (SutHistory *history, const char *path, gboolean force, GError **error)
+{
+  g_autoptr (GString) text = g_string_new (HEADING G_STRINGIFY (VERSION) "\n");
+  g_autofree char *folder = g_path_get_dirname (path);
+
+  for (guint i = 0; i < sut_history_get_cursor (history); i++)
+    {
+      g_autofree char *line = sut_step_to_text (sut_history_get_step (history, i), folder);
+
+      g_string_append_printf (text, "%s\n", line);
+    }
+  return sut_output_save_bytes (path, force ? SUT_OUTPUT_REPLACE : SUT_OUTPUT_FILE, text->str,
+                                (gint64) text->len, error);
+}

@@ -1,0 +1,52 @@
+/* The table of steps, in the order that help lists them. */
+#include "config.h"
+
+#include "core/io/sut-spelling.h"
+#include "core/steps/sut-step.h"
+
+#include <glib/gi18n-lib.h>
+
+/* Each row names a `const SutStepType sut_step_NAME`. */
+/* clang-format off */
+#define STEP_TYPES(ROW) \
+  ROW (keep) \
+  ROW (drop) \
+  /* end of the table */
+/* clang-format on */
+
+#define DECLARE(name) extern const SutStepType sut_step_##name;
+#define ADDRESS(name) &sut_step_##name,
+
+STEP_TYPES (DECLARE)
+
+const SutStepType *const *
+sut_step_types (void)
+{
+  static const SutStepType *const types[] = { STEP_TYPES (ADDRESS) NULL };
+
+  return types;
+}
+
+const SutStepType *
+sut_step_type_find (const char *name, GError **error)
+{
+  g_autoptr (GString) names = NULL;
+  g_auto (SutSpelling) spelling;
+
+  sut_spelling_init (&spelling, name);
+  for (const SutStepType *const *type = sut_step_types (); *type; type++)
+    if (g_str_equal ((*type)->name, name))
+      return *type;
+
+  names = g_string_new (NULL);
+  for (const SutStepType *const *type = sut_step_types (); *type; type++)
+    {
+      sut_spelling_offer (&spelling, (*type)->name, -1);
+      g_string_append_printf (names, "%s%s", names->len ? ", " : "", (*type)->name);
+    }
+  if (spelling.nearest)
+    return sut_fail_null (error, SUT_ERROR_USAGE, _ ("There is no step “%s”. Did you mean “%s”?"), name,
+                          spelling.nearest);
+  return sut_fail_null (error, SUT_ERROR_USAGE, _ ("There is no step “%s”. The steps are: %s."), name,
+                        names->str);
+}
