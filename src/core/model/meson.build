@@ -2,4 +2,8 @@ core_sources += files(
   'sut-key-index.c',
   'sut-keys.c',
   'sut-links.c',
+  'sut-token-layout.c',
+  'sut-vocab-axes.c',
+  'sut-vocabulary-read.c',
+  'sut-vocabulary.c',
 )

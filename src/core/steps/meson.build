@@ -9,6 +9,11 @@ core_sources += files(
   'sut-step-keep.c',
   'sut-step-table.c',
   'sut-step-text.c',
+  'sut-step-vocab-align.c',
   'sut-step.c',
+  'sut-vocab-config.c',
+  'sut-vocab-edit.c',
+  'sut-vocab-tensors.c',
+  'sut-vocab-tokenizer.c',
   'sut-words.c',
 )

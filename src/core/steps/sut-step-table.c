@@ -11,6 +11,7 @@
 #define STEP_TYPES(ROW) \
   ROW (keep) \
   ROW (drop) \
+  ROW (vocab_align) \
   /* end of the table */
 /* clang-format on */
 

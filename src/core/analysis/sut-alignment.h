@@ -1,0 +1,56 @@
+/* Where each row of a new vocabulary comes from. Every change of vocabulary is one of these, applied to the
+ * tensors and the side files. Immutable, so any thread may use it. */
+#pragma once
+
+#include "core/io/sut-json-writer.h"
+#include "core/model/sut-vocabulary.h"
+
+typedef enum
+{
+  SUT_ROW_KEPT,    /* an old row, in its old place */
+  SUT_ROW_MOVED,   /* an old row, in another place */
+  SUT_ROW_NEW,     /* a token without an old row */
+  SUT_ROW_DROPPED, /* an old token whose row no new one takes */
+  SUT_ROW_PADDING, /* a new row without a token */
+  SUT_N_ROW_STATUSES,
+} SutRowStatus;
+
+/* Read these fields freely. */
+typedef struct
+{
+  SutVocabulary *old;
+  SutVocabulary *new;
+  gint64 n_rows;   /* new ones, padding included */
+  gint64 *sources; /* for each new row its old row, or SUT_NO_ID */
+  gint64 *targets; /* for each old token its new row, or SUT_NO_ID */
+  gint64 counts[SUT_N_ROW_STATUSES];
+} SutAlignment;
+
+typedef struct
+{
+  const char *const
+      *maps;     /* nullable: `NEW=OLD`, the texts of a new piece and of the one whose row it takes */
+  gint64 pad_to; /* rounds the rows up to a multiple of this, unless it is 0 */
+} SutAlignOptions;
+
+/* Matches pieces by their exact text. @options: (nullable). Returns: (transfer full) */
+SutAlignment *sut_alignment_new (SutVocabulary *old, SutVocabulary *new, const SutAlignOptions *options,
+                                 GError **error);
+SutAlignment *sut_alignment_ref (SutAlignment *self);
+void sut_alignment_unref (SutAlignment *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutAlignment, sut_alignment_unref)
+
+/* Of the new row @row; never SUT_ROW_DROPPED. */
+SutRowStatus sut_alignment_get_status (SutAlignment *self, gint64 row);
+/* Returns: the new row of the old row @row, which may be anything, or SUT_NO_ID. */
+gint64 sut_alignment_get_target (SutAlignment *self, gint64 row);
+/* Whether @row is an old token that no new row takes. */
+gboolean sut_alignment_is_dropped (SutAlignment *self, gint64 row);
+
+/* Writes `old`, `new`, `counts` and `rows` into the object that @writer has open. */
+void sut_alignment_write_json (SutAlignment *self, SutJsonWriter *writer);
+
+/* "kept", "moved", ...: for JSON and style classes. */
+const char *sut_row_status_get_id (SutRowStatus status);
+/* The same for people, translated. */
+const char *sut_row_status_get_title (SutRowStatus status);

@@ -1,0 +1,49 @@
+/* A model's vocabulary: its tokenizer's pieces laid out as the rows of its tables. Four numbers may all
+ * differ. T5 has 32000 pieces, 32100 tokens with its sentinels, 32128 rows with padding, and a `vocab_size`
+ * that should be the rows. Immutable, so any thread may use it. */
+#pragma once
+
+#include "core/model/sut-model.h"
+#include "core/model/sut-token-layout.h"
+
+/* Read these fields freely. */
+typedef struct
+{
+  SutTokenizer *tokenizer; /* the SentencePiece model, where there is also a tokenizer.json */
+  SutSideFile *file;       /* that it was read from */
+  const SutTokenLayout *layout;
+  SutPieces *tokens;    /* by row */
+  gint64 n_rows;        /* of the model's tables; 0 if there is no model, or none was found in it */
+  gint64 declared_size; /* `vocab_size`, or 0 */
+  GArray *named_rows;   /* of gint64: the tokens that side files cannot do without */
+  gboolean is_bare;     /* it is one tokenizer file, which says nothing of a layout */
+} SutVocabulary;
+
+/* Whether it has a file that may hold a vocabulary. Reads nothing. */
+gboolean sut_model_has_vocabulary (SutModel *model);
+
+/* Reads the model's side files. Fails with SUT_ERROR_NOT_FOUND if it has no tokenizer, and with
+ * SUT_ERROR_MISMATCH if they disagree about a row. Returns: (transfer full) */
+SutVocabulary *sut_vocabulary_new_for_model (SutModel *model, GError **error);
+/* Whether @path is a tokenizer file, or a folder with a tokenizer and no weights. */
+gboolean sut_vocabulary_path_is_tokenizer (const char *path);
+/* Opens either of those, or a model. Returns: (transfer full) */
+SutVocabulary *sut_vocabulary_open (const char *path, SutJob *job, GError **error);
+
+/* The vocabulary that the model of @old has once it takes the SentencePiece model of @source: the new pieces
+ * in the old layout, then the sentinels and the added and special tokens that they lack.
+ * Returns: (transfer full) */
+SutVocabulary *sut_vocabulary_new_successor (SutVocabulary *old, SutVocabulary *source, GError **error);
+
+SutVocabulary *sut_vocabulary_ref (SutVocabulary *self);
+void sut_vocabulary_unref (SutVocabulary *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutVocabulary, sut_vocabulary_unref)
+
+/* Returns: the row of the token that is spelt like @piece, or SUT_NO_ID. Sentinels go by their number. */
+gint64 sut_vocabulary_find_like (SutVocabulary *self, const SutPiece *piece);
+/* Whether @row has a token and lies inside the tables. */
+gboolean sut_vocabulary_has_row (SutVocabulary *self, gint64 row);
+
+/* For sut-vocabulary-read.c. Takes references; the tokens are left to the caller. */
+SutVocabulary *sut_vocabulary_alloc (SutTokenizer *tokenizer, SutSideFile *file,
+                                     const SutTokenLayout *layout);

@@ -1,0 +1,178 @@
+/* Keeping the sizes and token ids in config.json and generation_config.json true. */
+#include "config.h"
+
+#include "core/steps/sut-vocab-edit-private.h"
+
+#include <glib/gi18n-lib.h>
+
+static const char *const size_keys[] = { "vocab_size", "decoder_vocab_size", "src_vocab_size",
+                                         "tgt_vocab_size", NULL };
+
+/* Each holds an id, or a list or map of ids. So does every key that ends like one of @id_suffixes. */
+static const char *const id_keys[] = { "begin_suppress_tokens", "lang_to_id", "suppress_tokens", "task_to_id",
+                                       NULL };
+static const char *const id_suffixes[] = { "_token_id", "_token_ids", "_token_index", NULL };
+
+/* Lists of entries that make sense only whole. */
+static const struct
+{
+  const char *key;
+  int part; /* the element of an entry that has the ids, or -1 for all */
+} entry_lists[] = {
+  { "bad_words_ids", -1 },
+  { "force_words_ids", -1 },
+  { "forced_decoder_ids", 1 }, /* [position, id] */
+  { "sequence_bias", 0 },      /* [ids, bias] */
+};
+
+typedef struct
+{
+  SutAlignment *alignment;
+  gint64 old_rows;
+  SutNotes *notes;
+  const char *file_name;
+  SutJsonEdit *edit;
+} Rewrite;
+
+/* Renumbers every id in @node. Numbers outside the old table, such as -1, are not ids and stay.
+ * Returns: FALSE if one of them has no new row. */
+static gboolean
+move_ids (Rewrite *self, const SutJson *node)
+{
+  gboolean complete = TRUE;
+  gint64 id, target;
+
+  for (guint i = 0; i < sut_json_count (node); i++)
+    complete &= move_ids (self, sut_json_child (node, i));
+  if (!sut_json_int (node, &id) || id < 0 || id >= self->old_rows)
+    return complete;
+
+  target = sut_alignment_get_target (self->alignment, id);
+  if (target != SUT_NO_ID && target != id)
+    sut_json_edit_replace_int (self->edit, node, target);
+  return target != SUT_NO_ID;
+}
+
+static void
+rewrite_list (Rewrite *self, const SutJson *list, int part)
+{
+  guint n_removed = 0;
+
+  for (guint i = 0; i < sut_json_count (list); i++)
+    {
+      const SutJson *entry = sut_json_child (list, i);
+
+      if (!move_ids (self, part < 0 ? entry : sut_json_child (entry, part)))
+        {
+          sut_json_edit_remove (self->edit, entry);
+          n_removed++;
+        }
+    }
+  if (n_removed == 0)
+    return;
+
+  /* transformers refuses some of these lists when they are empty. */
+  if (n_removed == list->length)
+    sut_json_edit_replace (self->edit, list, "null");
+  sut_notes_add (self->notes, SUT_NOTE_WARNING,
+                 ngettext ("In %s, %s loses %u entry, whose token is not in the new vocabulary.",
+                           "In %s, %s loses %u entries, whose tokens are not in the new vocabulary.",
+                           n_removed),
+                 self->file_name, list->key, n_removed);
+}
+
+static void
+rewrite_ids (Rewrite *self, const SutJson *member)
+{
+  if (sut_json_count (member) > 0)
+    rewrite_list (self, member, -1);
+  else if (!move_ids (self, member))
+    {
+      sut_json_edit_replace (self->edit, member, "null");
+      sut_notes_add (self->notes, SUT_NOTE_WARNING,
+                     _ ("In %s, %s becomes null, since its token is not in the new vocabulary. Choose its "
+                        "successor with --map."),
+                     self->file_name, member->key);
+    }
+}
+
+static gboolean
+is_id_key (const char *key)
+{
+  for (guint i = 0; id_suffixes[i] != NULL; i++)
+    if (g_str_has_suffix (key, id_suffixes[i]))
+      return TRUE;
+  return g_strv_contains (id_keys, key);
+}
+
+static gboolean
+is_old_size (Rewrite *self, const SutJson *node)
+{
+  gint64 size;
+
+  return sut_json_int (node, &size) && size > 0
+         && (size == self->old_rows || size == self->alignment->old->declared_size);
+}
+
+/* Returns: FALSE if @member is neither a size nor ids. */
+static gboolean
+rewrite_member (Rewrite *self, const SutJson *member)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (entry_lists); i++)
+    if (g_str_equal (member->key, entry_lists[i].key))
+      {
+        rewrite_list (self, member, entry_lists[i].part);
+        return TRUE;
+      }
+
+  if (is_id_key (member->key))
+    rewrite_ids (self, member);
+  else if (g_strv_contains (size_keys, member->key) && is_old_size (self, member))
+    sut_json_edit_replace_int (self->edit, member, self->alignment->n_rows);
+  else
+    return FALSE;
+  return TRUE;
+}
+
+static void
+rewrite_node (Rewrite *self, const SutJson *node)
+{
+  const SutJson *size = sut_json_member (node, "vocab_size");
+
+  /* A part for sound or images may have a vocabulary of its own. */
+  if (sut_json_is (size, SUT_JSON_NUMBER) && !is_old_size (self, size))
+    return;
+  for (guint i = 0; i < sut_json_count (node); i++)
+    if (node->type != SUT_JSON_OBJECT || !rewrite_member (self, &node->children[i]))
+      rewrite_node (self, &node->children[i]);
+}
+
+static void
+rewrite_file (SutJsonEdit *edit, const SutJson *root, gpointer data)
+{
+  Rewrite *self = data;
+
+  self->edit = edit;
+  rewrite_node (self, root);
+  /* Left out, it would be the class's default, which fitted only the old vocabulary. */
+  if (self->alignment->old->declared_size == 0 && sut_json_member (root, "model_type") != NULL
+      && g_str_equal (self->file_name, "config.json"))
+    {
+      g_autofree char *size = g_strdup_printf ("%" G_GINT64_FORMAT, self->alignment->n_rows);
+
+      sut_json_edit_set (edit, root, "vocab_size", size);
+    }
+}
+
+gboolean
+sut_vocab_edit_configuration (SutModel *model, SutAlignment *alignment, gint64 old_rows, SutNotes *notes,
+                              GError **error)
+{
+  static const char *const names[] = { "config.json", "generation_config.json" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
+    if (!sut_vocab_edit_json (model, names[i], rewrite_file,
+                              &(Rewrite){ alignment, old_rows, notes, names[i] }, error))
+      return FALSE;
+  return TRUE;
+}

@@ -1,0 +1,185 @@
+/* The vocabulary of a Hugging Face tokenizer.json. Its ids are the model's rows already. */
+#include "config.h"
+
+#include "core/io/sut-limits.h"
+#include "core/tokenizers/sut-tokenizer.h"
+
+#include <glib/gi18n-lib.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static gsize
+skip_space (const guint8 *head, gsize size, gsize at)
+{
+  while (at < size && g_ascii_isspace (head[at]))
+    at++;
+  return at;
+}
+
+static gboolean
+json_probe (const guint8 *head, gsize size)
+{
+  gsize at = skip_space (head, size, size >= 3 && memcmp (head, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+
+  /* The length that starts a safetensors file may look like a brace, but has zeros. */
+  return at < size && head[at] == '{' && memchr (head, 0, size) == NULL;
+}
+
+static gboolean
+fail_entry (SutTokenizer *self, guint index, GError **error)
+{
+  return sut_fail (error, SUT_ERROR_DAMAGED,
+                   _ ("Entry %u of the vocabulary in %s has no text, or an id that is taken or out of range. "
+                      "Copy the file again."),
+                   index, self->name);
+}
+
+static SutPieceType
+guess_type (SutTokenizer *self, const char *text, gboolean is_unknown)
+{
+  if (is_unknown)
+    return SUT_PIECE_UNKNOWN;
+  if (self->byte_fallback && strlen (text) == strlen ("<0x00>") && g_str_has_prefix (text, "<0x"))
+    return SUT_PIECE_BYTE;
+  return SUT_PIECE_NORMAL;
+}
+
+/* [[text, score], ...] */
+static gboolean
+read_list (SutTokenizer *self, const SutJson *model, const SutJson *vocab, GError **error)
+{
+  gint64 unknown = SUT_NO_ID;
+
+  sut_json_int (sut_json_member (model, "unk_id"), &unknown);
+  for (guint i = 0; i < vocab->length; i++)
+    {
+      const SutJson *text = sut_json_child (&vocab->children[i], 0);
+      double score = 0;
+
+      if (!sut_json_is (text, SUT_JSON_STRING))
+        return fail_entry (self, i, error);
+      sut_json_double (sut_json_child (&vocab->children[i], 1), &score);
+      sut_pieces_append (
+          self->pieces, &(SutPiece){ text->text, (float) score, guess_type (self, text->text, i == unknown) },
+          text->length);
+    }
+  return TRUE;
+}
+
+/* {text: id, ...} */
+static gboolean
+read_map (SutTokenizer *self, const SutJson *model, const SutJson *vocab, GError **error)
+{
+  const char *unknown = sut_json_string (sut_json_member (model, "unk_token"));
+
+  for (guint i = 0; i < vocab->length; i++)
+    {
+      const SutJson *entry = &vocab->children[i];
+      SutPiece piece = { entry->key, 0, guess_type (self, entry->key, g_strcmp0 (entry->key, unknown) == 0) };
+      gint64 id;
+
+      if (!sut_json_int (entry, &id) || id < 0 || id >= SUT_MAX_PIECES
+          || sut_pieces_get (self->pieces, id) != NULL)
+        return fail_entry (self, i, error);
+      sut_pieces_put (self->pieces, id, &piece, entry->key_length);
+    }
+  return TRUE;
+}
+
+/* Like the library, this ignores the ids that they claim: a new text gets the next free one. */
+static void
+read_added_tokens (SutTokenizer *self, const SutJson *tokens)
+{
+  for (guint i = 0; i < sut_json_count (tokens); i++)
+    {
+      const SutJson *token = sut_json_child (tokens, i);
+      const char *text = sut_json_string (sut_json_member (token, "content"));
+
+      if (text == NULL)
+        continue;
+      if (sut_pieces_find (self->pieces, text) == SUT_NO_ID)
+        sut_pieces_append (self->pieces, &(SutPiece){ text, 0, SUT_PIECE_ADDED }, -1);
+      sut_pieces_set_flags (self->pieces, sut_pieces_find (self->pieces, text),
+                            sut_piece_flags_from_json (token));
+    }
+}
+
+static gboolean
+mentions (const SutJson *node, const char *text)
+{
+  for (guint i = 0; i < sut_json_count (node); i++)
+    if (mentions (sut_json_child (node, i), text))
+      return TRUE;
+  return g_strcmp0 (sut_json_string (node), text) == 0;
+}
+
+static gboolean
+pipeline_mentions (const SutJson *root, const char *text)
+{
+  return mentions (sut_json_member (root, "normalizer"), text)
+         || mentions (sut_json_member (root, "pre_tokenizer"), text)
+         || mentions (sut_json_member (root, "decoder"), text);
+}
+
+/* Old files do not name the model's type. */
+static SutAlgorithm
+find_algorithm (const SutJson *model)
+{
+  if (sut_json_is (sut_json_member (model, "vocab"), SUT_JSON_ARRAY))
+    return SUT_ALGORITHM_UNIGRAM;
+  if (sut_json_member (model, "merges") != NULL)
+    return SUT_ALGORITHM_BPE;
+  return sut_json_member (model, "continuing_subword_prefix") != NULL ? SUT_ALGORITHM_WORDPIECE
+                                                                      : SUT_ALGORITHM_LOOKUP;
+}
+
+static SutSpelling
+find_spelling (const SutJson *root, SutAlgorithm algorithm)
+{
+  const char *suffix =
+      sut_json_string (sut_json_member (sut_json_member (root, "model"), "end_of_word_suffix"));
+
+  if (algorithm == SUT_ALGORITHM_WORDPIECE)
+    return SUT_SPELLING_WORDPIECE;
+  if (suffix != NULL && suffix[0] != 0)
+    return SUT_SPELLING_OTHER;
+  if (pipeline_mentions (root, "ByteLevel"))
+    return SUT_SPELLING_BYTE_LEVEL;
+  return pipeline_mentions (root, SUT_METASPACE) ? SUT_SPELLING_METASPACE : SUT_SPELLING_OTHER;
+}
+
+static gboolean
+json_read (SutTokenizer *self, GError **error)
+{
+  g_autoptr (SutJsonDoc) doc = sut_json_parse_file_bytes (self->bytes, self->name, error);
+  const SutJson *root, *model, *vocab;
+
+  if (doc == NULL)
+    return FALSE;
+
+  root = sut_json_doc_get_root (doc);
+  model = sut_json_member (root, "model");
+  vocab = sut_json_member (model, "vocab");
+  if (sut_json_count (vocab) == 0)
+    return sut_fail (
+        error, SUT_ERROR_UNSUPPORTED,
+        _ ("%s is JSON, but has no model.vocab. Choose a tokenizer.json or a SentencePiece model."),
+        self->name);
+  if (vocab->length > SUT_MAX_PIECES)
+    return sut_fail (error, SUT_ERROR_LIMIT, _ ("%s has more pieces than Suture can hold."), self->name);
+
+  self->algorithm = find_algorithm (model);
+  self->spelling = find_spelling (root, self->algorithm);
+  self->byte_fallback = sut_json_bool (sut_json_member (model, "byte_fallback"), FALSE);
+  if (!(vocab->type == SUT_JSON_ARRAY ? read_list : read_map) (self, model, vocab, error))
+    return FALSE;
+  read_added_tokens (self, sut_json_member (root, "added_tokens"));
+  return TRUE;
+}
+
+const SutTokenizerKind sut_tokenizer_json = {
+  .id = "tokenizer.json",
+  .probe = json_probe,
+  .read = json_read,
+};

@@ -1,0 +1,63 @@
+#include "config.h"
+
+#include "core/tokenizers/sut-tokenizer.h"
+
+#include <glib/gi18n-lib.h>
+
+static const SutTokenizerKind *const kinds[] = {
+  &sut_tokenizer_sentencepiece,
+  &sut_tokenizer_json,
+};
+
+const SutTokenizerKind *
+sut_tokenizer_probe (const guint8 *head, gsize size)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (kinds); i++)
+    if (kinds[i]->probe (head, MIN (size, SUT_TOKENIZER_PROBE_SIZE)))
+      return kinds[i];
+  return NULL;
+}
+
+SutTokenizer *
+sut_tokenizer_read (GBytes *bytes, const char *name, GError **error)
+{
+  const SutTokenizerKind *kind =
+      sut_tokenizer_probe (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+  g_autoptr (SutTokenizer) self = NULL;
+
+  if (kind == NULL)
+    return sut_fail_null (
+        error, SUT_ERROR_UNSUPPORTED,
+        _ ("%s is not a tokenizer that Suture reads. Choose a SentencePiece model or a tokenizer.json."),
+        name);
+
+  self = g_atomic_rc_box_new0 (SutTokenizer);
+  self->kind = kind;
+  self->name = g_strdup (name);
+  self->bytes = g_bytes_ref (bytes);
+  self->pieces = sut_pieces_new ();
+  return kind->read (self, error) ? g_steal_pointer (&self) : NULL;
+}
+
+SutTokenizer *
+sut_tokenizer_ref (SutTokenizer *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+clear_tokenizer (gpointer data)
+{
+  SutTokenizer *self = data;
+
+  g_free (self->name);
+  g_bytes_unref (self->bytes);
+  g_bytes_unref (self->charsmap);
+  sut_pieces_free (self->pieces);
+}
+
+void
+sut_tokenizer_unref (SutTokenizer *self)
+{
+  g_atomic_rc_box_release_full (self, clear_tokenizer);
+}
