@@ -1,2 +1,7 @@
 core_sources += files(
+  'sut-adapt.c',
+  'sut-checkpoint.c',
+  'sut-safetensors.c',
+  'sut-tree.c',
+  'sut-value.c',
 )

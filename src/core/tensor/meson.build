@@ -1,3 +1,16 @@
 core_sources += files(
+  'sut-convert.c',
+  'sut-copy.c',
+  'sut-dtype.c',
+  'sut-elementwise.c',
+  'sut-gather.c',
+  'sut-generated.c',
+  'sut-minifloat.c',
+  'sut-path.c',
   'sut-pattern.c',
+  'sut-reshape.c',
+  'sut-strided.c',
+  'sut-tensor.c',
+  'sut-views.c',
+  'sut-walk.c',
 )

@@ -48,6 +48,8 @@ gboolean sut_shape_count (int rank, const gint64 *shape, gint64 *count);
 /* Returns: (transfer full): "[512, 64]" */
 char *sut_shape_to_text (int rank, const gint64 *shape);
 gint64 sut_box_count (const SutBox *box);
+/* Returns: where element @index of @box, in C order, lies in a tensor with these @strides. */
+gint64 sut_box_locate (const SutBox *box, const gint64 *strides, gint64 index);
 
 /* For subclasses: a zeroed struct of @struct_size that starts with a SutTensor. */
 gpointer sut_tensor_alloc (const SutTensorClass *klass, gsize struct_size, SutDtype dtype, int rank,
@@ -81,3 +83,10 @@ gboolean sut_tensor_read (SutTensor *self, const SutBox *box, void *out, GError 
 gboolean sut_tensor_verify (SutTensor *self, SutJob *job, GError **error);
 /* Adds each SutFile that the tensor reads to the set @files, without a reference. */
 void sut_tensor_collect_files (SutTensor *self, GHashTable *files);
+
+/* For subclasses: sets the grain to that of data whose axes lie @strides elements apart. */
+void sut_tensor_set_grain_for_strides (SutTensor *self, const gint64 *strides);
+/* For subclasses: widens the grain to suit @input too, which has the same rank. */
+void sut_tensor_widen_grain (SutTensor *self, SutTensor *input);
+/* Fills @strides with those of C order, for elements of size @unit. */
+void sut_shape_get_strides (int rank, const gint64 *shape, gint64 unit, gint64 *strides);

@@ -10,13 +10,14 @@ typedef struct
 {
   int rank;
   gint64 shape[SUT_MAX_RANK];
+  gint64 tile[SUT_MAX_RANK]; /* whole grains; the boxes of one tile follow each other */
   gint64 block[SUT_MAX_RANK];
   gint64 block_count; /* elements of the largest box */
   gint64 n_boxes;     /* 0 for an empty tensor */
 } SutWalk;
 
-/* Boxes of about @elements, or one grain where that is larger. They suit @partner (nullable, of the same
- * shape) too. */
+/* Boxes of about @elements, or one grain where that is larger, up to four million elements. They suit
+ * @partner (nullable, of the same shape) too. */
 void sut_walk_init (SutWalk *self, SutTensor *tensor, SutTensor *partner, gint64 elements);
 void sut_walk_get_box (const SutWalk *self, gint64 index, SutBox *box);
 
@@ -31,3 +32,7 @@ gboolean sut_tensor_stream (SutTensor *self, SutStreamFunc func, gpointer user_d
 gboolean sut_tensor_write (SutTensor *self, SutSink *sink, guint32 *crc, SutJob *job, GError **error);
 /* Returns: (transfer full): all elements; only for tensors known to be small. */
 GBytes *sut_tensor_read_all (SutTensor *self, GError **error);
+/* Returns: (transfer full): the elements in C order, in a scratch file. @job is only checked. */
+SutSource *sut_tensor_spill (SutTensor *self, SutJob *job, GError **error);
+/* Returns: how many elements in C order must be read together for each grain to be read once. */
+gint64 sut_tensor_get_band (SutTensor *self);

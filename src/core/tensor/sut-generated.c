@@ -1,0 +1,113 @@
+/* Tensors whose values are computed from their position: constant and random ones.
+ *
+ * A recipe must give the same bytes in every release and on every machine. So the random numbers use only
+ * operations that IEEE 754 rounds exactly, never the C library's log(), and the formulas never change. */
+#include <math.h>
+
+#include "core/tensor/sut-convert.h"
+#include "core/tensor/sut-views.h"
+
+#define BATCH 512
+#define GOLDEN_GAMMA 0x9E3779B97F4A7C15
+
+typedef struct
+{
+  SutTensor parent;
+  double mean;
+  double deviation;
+  guint64 stream;
+} Generated;
+
+/* SplitMix64's finaliser. */
+static guint64
+mix (guint64 x)
+{
+  x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9;
+  x = (x ^ (x >> 27)) * 0x94D049BB133111EB;
+  return x ^ (x >> 31);
+}
+
+/* By the series of atanh; good to about 1e-11. */
+static double
+portable_log (double x)
+{
+  int exponent;
+  double mantissa = frexp (x * G_SQRT2, &exponent) * G_SQRT2;
+  double t = (mantissa - 1) / (mantissa + 1);
+  double u = t * t;
+  double series = 1 + u * (1.0 / 3 + u * (1.0 / 5 + u * (1.0 / 7 + u * (1.0 / 9 + u * (1.0 / 11)))));
+
+  return 2 * t * series + (exponent - 1) * G_LN2;
+}
+
+/* Marsaglia's polar method. */
+static double
+normal_at (guint64 stream, gint64 position)
+{
+  for (guint64 state = mix (stream + (guint64) position * GOLDEN_GAMMA);; state += GOLDEN_GAMMA)
+    {
+      guint64 bits = mix (state);
+      double x = ((double) (guint32) bits + 0.5) * 0x1p-31 - 1;
+      double y = ((double) (guint32) (bits >> 32) + 0.5) * 0x1p-31 - 1;
+      double radius = x * x + y * y;
+
+      if (radius < 1)
+        return x * sqrt (fabs (2 * portable_log (radius)) / radius);
+    }
+}
+
+static void
+generate_run (Generated *self, gint64 position, gint64 count, guint8 *out)
+{
+  double values[BATCH];
+
+  for (gint64 done = 0; done < count; done += BATCH)
+    {
+      gint64 part = MIN (count - done, BATCH);
+
+      for (gint64 i = 0; i < part; i++)
+        values[i] = self->deviation == 0
+                        ? self->mean
+                        : self->mean + self->deviation * normal_at (self->stream, position + done + i);
+      sut_convert_from_double (self->parent.dtype, values, out + done * sut_dtype_size (self->parent.dtype),
+                               part);
+    }
+}
+
+static gboolean
+generated_read (SutTensor *tensor, const SutBox *box, void *out, GError **error)
+{
+  gint64 run = box->rank > 0 ? box->size[box->rank - 1] : 1;
+  gint64 count = sut_box_count (box);
+  gint64 strides[SUT_MAX_RANK];
+
+  sut_shape_get_strides (tensor->rank, tensor->shape, 1, strides);
+  for (gint64 done = 0; done < count; done += run)
+    generate_run ((Generated *) tensor, sut_box_locate (box, strides, done), run,
+                  (guint8 *) out + done * sut_dtype_size (tensor->dtype));
+  return TRUE;
+}
+
+SutTensor *
+sut_tensor_new_normal (SutDtype dtype, int rank, const gint64 *shape, double mean, double deviation,
+                       guint64 seed, const char *key)
+{
+  static const SutTensorClass klass = { .read = generated_read };
+  Generated *self = sut_tensor_alloc (&klass, sizeof *self, dtype, rank, shape);
+
+  self->mean = mean;
+  self->deviation = deviation;
+  self->stream = mix (seed + GOLDEN_GAMMA);
+  for (; *key; key++)
+    self->stream = mix (self->stream + (guchar) *key);
+  /* Any box costs the same, so it leaves the choice to whatever it is joined with. */
+  for (int axis = 0; axis < rank; axis++)
+    self->parent.grain[axis] = 1;
+  return &self->parent;
+}
+
+SutTensor *
+sut_tensor_new_filled (SutDtype dtype, int rank, const gint64 *shape, double value)
+{
+  return sut_tensor_new_normal (dtype, rank, shape, value, 0, 0, "");
+}
