@@ -33,6 +33,12 @@ sut_link_new (SutTensor *tensor, int axis, const guint *sources, guint n_sources
   return self;
 }
 
+SutLink *
+sut_link_ref (SutLink *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
 static void
 link_clear (gpointer data)
 {
@@ -166,7 +172,7 @@ own_page (SutLinks *self, guint index)
   self->page_owned[index] = TRUE;
   for (guint i = 0; shared && i < PAGE_LENGTH; i++)
     if (shared->links[i])
-      self->pages[index]->links[i] = g_atomic_rc_box_acquire (shared->links[i]);
+      self->pages[index]->links[i] = sut_link_ref (shared->links[i]);
   g_clear_pointer (&shared, page_unref);
   return self->pages[index];
 }
@@ -177,7 +183,7 @@ sut_links_set (SutLinks *self, guint target, SutLink *link)
   SutLink **slot = &own_page (self, target / PAGE_LENGTH)->links[target % PAGE_LENGTH];
   g_autoptr (SutLink) replaced = *slot;
 
-  *slot = link ? g_atomic_rc_box_acquire (link) : NULL;
+  *slot = link ? sut_link_ref (link) : NULL;
 }
 
 gboolean

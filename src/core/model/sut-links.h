@@ -23,6 +23,7 @@ typedef struct
 
 /* Takes a reference to @tensor. Returns: (transfer full) */
 SutLink *sut_link_new (SutTensor *tensor, int axis, const guint *sources, guint n_sources);
+SutLink *sut_link_ref (SutLink *self);
 void sut_link_unref (SutLink *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutLink, sut_link_unref)
 

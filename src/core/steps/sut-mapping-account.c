@@ -34,6 +34,16 @@ sut_mapping_list_keys (SutCheckpoint *checkpoint, const SutKeyFate *fates, SutKe
   return keys;
 }
 
+char *
+sut_link_describe_mismatch (const SutLink *link, const SutEntry *target)
+{
+  g_autofree char *found = sut_tensor_dup_shape_text (link->tensor);
+  g_autofree char *wanted = sut_tensor_dup_shape_text (target->tensor);
+
+  /* Translators: a key, the shape that it has, and the shape that it should have. */
+  return g_strdup_printf (_ ("%s (%s, not %s)"), target->path->key, found, wanted);
+}
+
 GPtrArray *
 sut_mapping_list_mismatches (SutMapping *self)
 {
@@ -42,13 +52,8 @@ sut_mapping_list_mismatches (SutMapping *self)
 
   for (guint i = 0; i < table->entries->len; i++)
     if (self->targets[i].status == SUT_KEY_MISMATCHED)
-      {
-        g_autofree char *found = sut_tensor_dup_shape_text (get_deciding_link (self, i)->tensor);
-        g_autofree char *wanted = sut_tensor_dup_shape_text (sut_checkpoint_get (table, i)->tensor);
-
-        /* Translators: a key, the shape that it has, and the shape that it should have. */
-        g_ptr_array_add (lines, g_strdup_printf (_ ("%s (%s, not %s)"), get_key (table, i), found, wanted));
-      }
+      g_ptr_array_add (
+          lines, sut_link_describe_mismatch (get_deciding_link (self, i), sut_checkpoint_get (table, i)));
   return lines;
 }
 

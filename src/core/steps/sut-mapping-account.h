@@ -6,7 +6,9 @@
 
 /* Returns: (transfer container): the keys of @checkpoint, one side of a mapping, whose fate has @status. */
 GPtrArray *sut_mapping_list_keys (SutCheckpoint *checkpoint, const SutKeyFate *fates, SutKeyStatus status);
-/* Returns: (transfer full): "KEY ([3], not [4])" for each of the template's mismatched keys. */
+/* Returns: (transfer full): "KEY ([3], not [4])" */
+char *sut_link_describe_mismatch (const SutLink *link, const SutEntry *target);
+/* Returns: (transfer full): that for each of the template's mismatched keys. */
 GPtrArray *sut_mapping_list_mismatches (SutMapping *self);
 
 /* Writes members of the object that @writer has open. */

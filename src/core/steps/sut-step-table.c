@@ -9,8 +9,16 @@
 /* Each row names a `const SutStepType sut_step_NAME`. */
 /* clang-format off */
 #define STEP_TYPES(ROW) \
+  ROW (select) \
   ROW (keep) \
   ROW (drop) \
+  ROW (rename) \
+  ROW (cast) \
+  ROW (slice) \
+  ROW (template) \
+  ROW (link) \
+  ROW (unlink) \
+  ROW (conform) \
   ROW (vocab_align) \
   /* end of the table */
 /* clang-format on */

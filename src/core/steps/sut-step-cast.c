@@ -1,0 +1,190 @@
+#include "config.h"
+
+#include "core/model/sut-keys.h"
+#include "core/steps/sut-changes.h"
+#include "core/steps/sut-config.h"
+#include "core/steps/sut-overflow.h"
+#include "core/steps/sut-step.h"
+#include "core/tensor/sut-views.h"
+
+#include <glib/gi18n-lib.h>
+
+/* It borrows entries from the model that it was prepared for. */
+typedef struct
+{
+  SutDtype dtype;
+  GPtrArray *matched; /* of SutEntry */
+  GPtrArray *chosen;  /* the first entry of each tensor to cast */
+  GPtrArray *spared;  /* keys that are not floating-point */
+  GPtrArray *opaque;  /* keys without values */
+  GArray *overflows;  /* for each of @chosen */
+  SutConfig *config;
+} Plan;
+
+static void
+plan_free (Plan *plan)
+{
+  g_clear_pointer (&plan->matched, g_ptr_array_unref);
+  g_ptr_array_unref (plan->chosen);
+  g_ptr_array_unref (plan->spared);
+  g_ptr_array_unref (plan->opaque);
+  g_clear_pointer (&plan->overflows, g_array_unref);
+  g_clear_pointer (&plan->config, sut_config_free);
+  g_free (plan);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Plan, plan_free)
+
+static gboolean
+is_float (SutTensor *tensor)
+{
+  return !sut_tensor_is_opaque (tensor) && sut_dtype_kind (tensor->dtype) == SUT_KIND_FLOAT;
+}
+
+/* Position ids and masks must not become floats along with the weights. Whoever means them names no weight.
+ */
+static void
+choose (Plan *plan)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  gboolean floats_only = FALSE;
+
+  for (guint i = 0; sut_dtype_kind (plan->dtype) == SUT_KIND_FLOAT && i < plan->matched->len; i++)
+    floats_only |= is_float (((SutEntry *) plan->matched->pdata[i])->tensor);
+  for (guint i = 0; i < plan->matched->len; i++)
+    {
+      SutEntry *entry = g_ptr_array_index (plan->matched, i);
+
+      if (sut_tensor_is_opaque (entry->tensor))
+        g_ptr_array_add (plan->opaque, (gpointer) entry->path->key);
+      else if (floats_only && !is_float (entry->tensor))
+        g_ptr_array_add (plan->spared, (gpointer) entry->path->key);
+      else if ((entry->tensor->dtype != plan->dtype || entry->tensor->encoding)
+               && g_hash_table_add (seen, entry->tensor))
+        g_ptr_array_add (plan->chosen, entry);
+    }
+}
+
+static gpointer
+cast_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
+{
+  g_autoptr (Plan) plan = g_new0 (Plan, 1);
+  g_autoptr (GPtrArray) tensors = g_ptr_array_new ();
+
+  plan->chosen = g_ptr_array_new ();
+  plan->spared = g_ptr_array_new ();
+  plan->opaque = g_ptr_array_new ();
+  sut_dtype_from_name (sut_step_get (step, "dtype"), &plan->dtype);
+  plan->matched = sut_keys_match_tensors (state->model->checkpoint, sut_step_get (step, "pattern"), error);
+  if (!plan->matched)
+    return NULL;
+  choose (plan);
+  if (plan->opaque->len == plan->matched->len)
+    return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
+                          _ ("“%s” is of type %s, whose values Suture cannot read."),
+                          (const char *) plan->opaque->pdata[0],
+                          sut_tensor_get_type_name (((SutEntry *) plan->matched->pdata[0])->tensor));
+
+  for (guint i = 0; i < plan->chosen->len; i++)
+    g_ptr_array_add (tensors, ((SutEntry *) plan->chosen->pdata[i])->tensor);
+  plan->overflows = sut_overflow_count (tensors, plan->dtype, job, error);
+  plan->config = sut_config_read (state->model);
+  return plan->overflows ? g_steal_pointer (&plan) : NULL;
+}
+
+static void
+warn_of_losses (const Plan *plan, SutNotes *notes)
+{
+  g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *list = NULL;
+  gint64 total = 0;
+
+  for (guint i = 0; i < plan->chosen->len; i++)
+    {
+      const SutEntry *entry = g_ptr_array_index (plan->chosen, i);
+      SutDtypeKind from = sut_dtype_kind (entry->tensor->dtype);
+      gint64 count = g_array_index (plan->overflows, gint64, i);
+
+      total += count;
+      if (count > 0)
+        g_ptr_array_add (lines, g_strdup_printf ("%s (%" G_GINT64_FORMAT ")", entry->path->key, count));
+      if (from == SUT_KIND_COMPLEX && sut_dtype_kind (plan->dtype) != SUT_KIND_COMPLEX)
+        sut_notes_add (notes, SUT_NOTE_WARNING, _ ("Complex numbers become their magnitudes."));
+      if (from == SUT_KIND_FLOAT && sut_dtype_kind (plan->dtype) < SUT_KIND_FLOAT)
+        sut_notes_add (notes, SUT_NOTE_WARNING, _ ("Fractions are lost: a cast does not quantise."));
+    }
+  if (total == 0)
+    return;
+  list = sut_notes_list_names (lines);
+  sut_notes_add (
+      notes, SUT_NOTE_WARNING,
+      ngettext ("%lld value overflows %s, in: %s.", "%lld values overflow %s, in: %s.", (gulong) total),
+      (long long) total, sut_dtype_name (plan->dtype), list);
+}
+
+static void
+describe (const Plan *plan, SutNotes *notes)
+{
+  g_autofree char *spared = sut_notes_list_names (plan->spared);
+  g_autofree char *opaque = sut_notes_list_names (plan->opaque);
+
+  if (plan->chosen->len == 0)
+    sut_notes_add (notes, SUT_NOTE_INFO, _ ("The tensors are %s already."), sut_dtype_name (plan->dtype));
+  else
+    sut_notes_add (notes, SUT_NOTE_INFO,
+                   ngettext ("Cast %u tensor to %s.", "Cast %u tensors to %s.", plan->chosen->len),
+                   plan->chosen->len, sut_dtype_name (plan->dtype));
+  if (plan->spared->len > 0)
+    sut_notes_add (notes, SUT_NOTE_INFO,
+                   ngettext ("Left alone %u tensor that is not floating-point: %s.",
+                             "Left alone %u tensors that are not floating-point: %s.", plan->spared->len),
+                   plan->spared->len, spared);
+  if (plan->opaque->len > 0)
+    sut_notes_add (notes, SUT_NOTE_WARNING,
+                   ngettext ("Left alone %u tensor whose values cannot be read: %s.",
+                             "Left alone %u tensors whose values cannot be read: %s.", plan->opaque->len),
+                   plan->opaque->len, opaque);
+  warn_of_losses (plan, notes);
+}
+
+static SutState *
+cast_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
+{
+  const Plan *plan = prepared;
+  g_autoptr (SutChanges) changes = sut_changes_new ();
+  g_autoptr (SutNotes) notes = sut_notes_new ();
+  g_autoptr (SutCheckpoint) after = NULL;
+  SutState *result;
+
+  for (guint i = 0; i < plan->chosen->len; i++)
+    {
+      SutTensor *tensor = ((SutEntry *) plan->chosen->pdata[i])->tensor;
+
+      g_hash_table_insert (changes, tensor, sut_tensor_cast (tensor, plan->dtype));
+    }
+  describe (plan, notes);
+  after = sut_changes_apply (changes, state->model->checkpoint, plan->matched, notes);
+  result = sut_state_derive_checkpoint (state, after);
+  sut_notes_extend (result->notes, notes);
+  sut_config_update_dtype (plan->config, result->model, result->notes);
+  return result;
+}
+
+static const SutOption options[] = {
+  { "pattern", SUT_OPTION_PATTERN, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "PATTERN",
+    N_ ("The tensors to cast. Where it matches floating-point tensors and others, a cast to a floating-point "
+        "dtype leaves the others alone.") },
+  { "dtype", SUT_OPTION_DTYPE, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "DTYPE",
+    N_ ("A name such as float16, bfloat16, float32 or int64.") },
+  { NULL },
+};
+
+const SutStepType sut_step_cast = {
+  .name = "cast",
+  .summary = N_ ("Converts tensors to another dtype, rounding to nearest even, and reports overflow."),
+  .example = "cast '*' bfloat16",
+  .options = options,
+  .prepare = cast_prepare,
+  .free_prepared = (GDestroyNotify) plan_free,
+  .apply = cast_apply,
+};
