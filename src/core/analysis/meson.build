@@ -1,3 +1,16 @@
 core_sources += files(
   'sut-alignment.c',
+  'sut-batch.c',
+  'sut-colormap.c',
+  'sut-compare.c',
+  'sut-diff-hint.c',
+  'sut-diff.c',
+  'sut-figure.c',
+  'sut-hash.c',
+  'sut-heatmap.c',
+  'sut-kernels-avx2.c',
+  'sut-kernels.c',
+  'sut-matrix.c',
+  'sut-scan.c',
+  'sut-stats.c',
 )

@@ -69,7 +69,7 @@ const SutDiffResult *sut_diff_get_result (SutDiff *self, guint index);
 /* The number of pairs that have @status now. Poll SUT_DIFF_PENDING's to learn of new results. */
 guint sut_diff_count (SutDiff *self, SutDiffStatus status);
 
-/* Computes every pending pair in order, on all cores; keys that are tied on both sides are read once. Blocks.
+/* Computes every pending pair on all cores; keys that are tied on both sides are read once. Blocks.
  * Announces its own work to @job. What was finished before a failure or a cancellation is kept. */
 gboolean sut_diff_run (SutDiff *self, SutJob *job, GError **error);
 /* The same for one pair. It may be called while sut_diff_run() is under way, to jump the queue. */
