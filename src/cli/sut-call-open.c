@@ -1,0 +1,91 @@
+/* Opening the models that a command line names. */
+#include "config.h"
+
+#include "cli/sut-command.h"
+#include "cli/sut-console.h"
+#include "cli/sut-progress.h"
+#include "core/steps/sut-recipe.h"
+
+#include <glib/gi18n-lib.h>
+
+static SutModel *
+open_model (const char *path, const SutOpenOptions *options, GError **error)
+{
+  SutModel *model = sut_model_open (path, options, sut_progress_begin (_ ("Opening")), error);
+
+  sut_progress_end ();
+  if (model != NULL)
+    sut_console_notes (model->notes, SUT_NOTE_INFO);
+  return model;
+}
+
+static GPtrArray *
+parse_steps (SutCall *self, GError **error)
+{
+  g_autoptr (GPtrArray) steps = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_step_unref);
+
+  for (guint i = 0; i < self->given->len; i++)
+    {
+      const SutGivenOption *given = &g_array_index (self->given, SutGivenOption, i);
+
+      if (g_str_equal (given->option->name, "step"))
+        {
+          SutStep *step = sut_step_parse (given->value, NULL, error);
+
+          if (step == NULL)
+            return NULL;
+          g_ptr_array_add (steps, step);
+        }
+      else if (g_str_equal (given->option->name, "recipe"))
+        {
+          g_autoptr (GPtrArray) recipe = sut_recipe_load (given->value, error);
+
+          if (recipe == NULL)
+            return NULL;
+          for (guint j = 0; j < recipe->len; j++)
+            g_ptr_array_add (steps, sut_step_ref (recipe->pdata[j]));
+        }
+    }
+  return g_steal_pointer (&steps);
+}
+
+SutHistory *
+sut_call_open_history (SutCall *self, const char *path, GError **error)
+{
+  SutOpenOptions options = { sut_call_get (self, "tokenizer"), sut_call_get (self, "config") };
+  /* A mistyped step is reported before anything slow. */
+  g_autoptr (GPtrArray) steps = parse_steps (self, error);
+  g_autoptr (SutModel) model = steps != NULL ? open_model (path, &options, error) : NULL;
+  g_autoptr (SutHistory) empty = NULL;
+  g_autoptr (SutHistory) history = NULL;
+
+  if (model == NULL)
+    return NULL;
+  empty = sut_history_new (model);
+  if (steps->len == 0)
+    return g_steal_pointer (&empty);
+
+  history = sut_history_push (empty, steps, sut_progress_begin (_ ("Applying steps")), error);
+  sut_progress_end ();
+  if (history == NULL || !sut_history_check_finished (history, error))
+    return NULL;
+  return g_steal_pointer (&history);
+}
+
+SutModel *
+sut_call_open_first (SutCall *self, const char *path, GError **error)
+{
+  g_autoptr (SutHistory) history = sut_call_open_history (self, path, error);
+
+  if (history == NULL)
+    return NULL;
+  for (guint count = 1; count <= sut_history_get_cursor (history); count++)
+    sut_console_notes (sut_history_get_state (history, count)->notes, SUT_NOTE_WARNING);
+  return sut_model_ref (sut_history_get_current (history)->model);
+}
+
+SutModel *
+sut_call_open_other (const char *path, GError **error)
+{
+  return open_model (path, NULL, error);
+}
