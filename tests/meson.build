@@ -1,5 +1,8 @@
 # One program per file of tests/core, named like the folder and the file that it tests.
 core_tests = [
+  'analysis/colormap',
+  'analysis/diff',
+  'analysis/heatmap',
 ]
 
 foreach name : core_tests
