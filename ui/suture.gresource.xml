@@ -9,6 +9,9 @@
     <!-- Inspect and Compare -->
 
     <!-- Vocabulary -->
+    <file>sut-align-bar.ui</file>
+    <file>sut-pair-table.ui</file>
+    <file>sut-vocabulary-view.ui</file>
 
     <!-- Keys -->
   </gresource>

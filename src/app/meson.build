@@ -20,6 +20,7 @@ app_sources = files(
 )
 
 # Each view's folder adds to app_sources.
+subdir('vocabulary')
 
 static_library('suture-app', app_sources, app_resources,
   dependencies: app_deps,
