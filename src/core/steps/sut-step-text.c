@@ -160,6 +160,25 @@ sut_step_new (const char *const *words, const char *folder, GError **error)
 }
 
 SutStep *
+sut_step_new_draft (const char *const *words)
+{
+  const SutStepType *type = words[0] ? sut_step_type_find (words[0], NULL) : NULL;
+  Parser parser;
+
+  if (!type)
+    return NULL;
+  parser = (Parser){ sut_step_alloc (type), NULL, words + 1 };
+  parse_words (&parser, NULL);
+  return parser.step;
+}
+
+void
+sut_step_add_to_draft (SutStep *self, const SutOption *option, const char *value)
+{
+  g_ptr_array_add (sut_step_values_of (self, option), g_strdup (value));
+}
+
+SutStep *
 sut_step_parse (const char *line, const char *folder, GError **error)
 {
   g_auto (GStrv) words = sut_words_split (line, error);

@@ -39,6 +39,11 @@ SutStep *sut_step_parse (const char *line, const char *folder, GError **error);
 /* The same from unquoted words, the step's name first. A word that starts with `--` is an option, unless it
  * follows the word `--`; such a value is given as `--name=VALUE`. */
 SutStep *sut_step_new (const char *const *words, const char *folder, GError **error);
+/* For a form: a draft holds as much of @words as makes sense, and may only be read, added to and printed.
+ * Returns: (transfer full) (nullable): NULL unless the first word names a step. */
+SutStep *sut_step_new_draft (const char *const *words);
+/* Gives @option of the draft @self another @value, unchecked. */
+void sut_step_add_to_draft (SutStep *self, const SutOption *option, const char *value);
 SutStep *sut_step_ref (SutStep *self);
 void sut_step_unref (SutStep *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutStep, sut_step_unref)
