@@ -13,3 +13,7 @@ foreach name : core_tests
     timeout: 120,
   )
 endforeach
+
+if get_option('gui')
+  executable('drag-source', 'gui/drag-source.c', dependencies: dependency('gtk4'))
+endif

@@ -5,6 +5,18 @@
     <file>style.css</file>
 
     <!-- The window -->
+    <file alias="gtk/help-overlay.ui">sut-shortcuts.ui</file>
+    <file>sut-activity-bar.ui</file>
+    <file>sut-banner.ui</file>
+    <file>sut-conform-dialog.ui</file>
+    <file>sut-drop-zones.ui</file>
+    <file>sut-model-button.ui</file>
+    <file>sut-option-row.ui</file>
+    <file>sut-save-dialog.ui</file>
+    <file>sut-step-dialog.ui</file>
+    <file>sut-step-row.ui</file>
+    <file>sut-steps-panel.ui</file>
+    <file>sut-window.ui</file>
 
     <!-- Inspect and Compare -->
 
@@ -19,6 +31,11 @@
     <file alias="suture-compare-symbolic.svg">icons/suture-compare-symbolic.svg</file>
     <file alias="suture-inspect-symbolic.svg">icons/suture-inspect-symbolic.svg</file>
     <file alias="suture-keys-symbolic.svg">icons/suture-keys-symbolic.svg</file>
+    <file alias="suture-swap-symbolic.svg">icons/suture-swap-symbolic.svg</file>
     <file alias="suture-vocabulary-symbolic.svg">icons/suture-vocabulary-symbolic.svg</file>
+  </gresource>
+  <!-- So that it shows before it is installed. -->
+  <gresource prefix="@APP_PATH@/icons/scalable/apps">
+    <file alias="@APP_ID@.svg">../data/icons/suture.svg</file>
   </gresource>
 </gresources>

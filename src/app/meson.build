@@ -7,6 +7,7 @@ app_deps = [
 # Written to the oldest versions, so that the newest ones deprecate nothing.
 app_args = [
   '-DG_LOG_DOMAIN="Suture"',
+  '-DSOURCE_SAMPLE_DIR="@0@"'.format(meson.project_source_root() / 'data/sample'),
   '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
   '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8',
   '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2',
@@ -14,15 +15,36 @@ app_args = [
 ]
 
 app_sources = files(
+  'main.c',
+  'sut-activity-bar.c',
+  'sut-application.c',
+  'sut-banner.c',
   'sut-chooser.c',
+  'sut-conform-dialog.c',
+  'sut-document-requests.c',
+  'sut-document.c',
+  'sut-drop-zones.c',
+  'sut-message.c',
+  'sut-model-button.c',
+  'sut-option-row.c',
+  'sut-request.c',
+  'sut-save-dialog.c',
+  'sut-step-dialog.c',
+  'sut-step-row.c',
+  'sut-steps-panel.c',
   'sut-task.c',
+  'sut-timeline.c',
   'sut-view-table.c',
+  'sut-window-actions.c',
+  'sut-window-saving.c',
+  'sut-window.c',
 )
 
 # Each view's folder adds to app_sources.
 subdir('vocabulary')
 
-static_library('suture-app', app_sources, app_resources,
+executable('suture', app_sources, app_resources,
   dependencies: app_deps,
   c_args: app_args,
+  build_by_default: false,
 )

@@ -43,6 +43,8 @@ SutModel *sut_document_get_a (SutDocument *self);
 SutState *sut_document_get_link_state (SutDocument *self);
 /* Returns: (transfer none) (nullable) */
 SutModel *sut_document_get_b (SutDocument *self);
+/* Returns: (transfer none): what A was opened with. */
+const SutOpenOptions *sut_document_get_open_options (SutDocument *self);
 
 /* Opening A forgets its steps without asking. @options: (nullable) */
 void sut_document_open_a (SutDocument *self, const char *path, const SutOpenOptions *options,
@@ -75,7 +77,10 @@ void sut_document_save_recipe (SutDocument *self, const char *path, const SutRep
 /* Whether steps are in force that neither a saved model nor a recipe holds. */
 gboolean sut_document_is_modified (SutDocument *self);
 
+/* Replies once the requests made so far have ended, which may be at once. */
+void sut_document_wait (SutDocument *self, const SutReply *reply);
 gboolean sut_document_is_busy (SutDocument *self);
+gboolean sut_document_is_saving (SutDocument *self);
 /* Returns: (transfer none) (nullable): what is being done, in plain text. */
 const char *sut_document_get_activity (SutDocument *self);
 /* Returns: from 0 to 1, or a negative number if that is not known. */

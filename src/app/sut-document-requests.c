@@ -1,0 +1,167 @@
+/* The calls of sut-document.h that make a request. */
+#include "config.h"
+
+#include <glib/gi18n.h>
+
+#include "app/sut-request.h"
+
+static SutRequest *
+open_request_new (SutRequestFunc run, const char *path, const SutReply *reply)
+{
+  SutRequest *request = sut_request_new (run, reply);
+  g_autofree char *name = g_filename_display_basename (path);
+
+  request->path = g_strdup (path);
+  request->activity = g_strdup_printf (_ ("Opening “%s”…"), name);
+  request->heading = _ ("Could Not Open the Model");
+  return request;
+}
+
+void
+sut_document_open_a (SutDocument *self, const char *path, const SutOpenOptions *options,
+                     const SutReply *reply)
+{
+  SutRequest *request = open_request_new (sut_request_open_a, path, reply);
+
+  if (options != NULL)
+    {
+      request->tokenizer = g_strdup (options->tokenizer);
+      request->config = g_strdup (options->config);
+    }
+  sut_document_enqueue (self, request);
+}
+
+void
+sut_document_open_b (SutDocument *self, const char *path, const SutReply *reply)
+{
+  sut_document_enqueue (self, open_request_new (sut_request_open_b, path, reply));
+}
+
+void
+sut_document_close_b (SutDocument *self)
+{
+  SutRequest *request = sut_request_new (NULL, NULL);
+
+  request->closes_b = TRUE;
+  sut_document_enqueue (self, request);
+}
+
+void
+sut_document_swap (SutDocument *self)
+{
+  SutRequest *request = sut_request_new (NULL, NULL);
+
+  request->needs_a = TRUE;
+  request->swaps = TRUE;
+  sut_document_enqueue (self, request);
+}
+
+/* @steps: (nullable) */
+static SutRequest *
+edit_request_new (SutRequestFunc run, const GPtrArray *steps, const SutReply *reply)
+{
+  SutRequest *request = sut_request_new (run, reply);
+
+  request->needs_a = TRUE;
+  request->activity = g_strdup (_ ("Applying steps…"));
+  request->heading = _ ("Could Not Apply the Step");
+  request->steps = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_step_unref);
+  for (guint i = 0; steps != NULL && i < steps->len; i++)
+    g_ptr_array_add (request->steps, sut_step_ref (g_ptr_array_index (steps, i)));
+  return request;
+}
+
+void
+sut_document_push (SutDocument *self, const char *const *words, const SutReply *reply)
+{
+  SutRequest *request = edit_request_new (sut_request_push_words, NULL, reply);
+
+  request->words = g_strdupv ((GStrv) words);
+  sut_document_enqueue (self, request);
+}
+
+void
+sut_document_push_steps (SutDocument *self, const GPtrArray *steps, const SutReply *reply)
+{
+  sut_document_enqueue (self, edit_request_new (sut_request_push, steps, reply));
+}
+
+void
+sut_document_push_links (SutDocument *self, const GPtrArray *steps, const SutReply *reply)
+{
+  sut_document_enqueue (self, edit_request_new (sut_request_push_links, steps, reply));
+}
+
+void
+sut_document_push_recipe (SutDocument *self, const char *path, const SutReply *reply)
+{
+  SutRequest *request = edit_request_new (sut_request_push_recipe, NULL, reply);
+
+  request->path = g_strdup (path);
+  request->heading = _ ("Could Not Apply the Recipe");
+  sut_document_enqueue (self, request);
+}
+
+void
+sut_document_replace (SutDocument *self, SutStep *old, SutStep *step, const SutReply *reply)
+{
+  SutRequest *request = edit_request_new (sut_request_replace, NULL, reply);
+
+  request->old_step = sut_step_ref (old);
+  if (step != NULL)
+    g_ptr_array_add (request->steps, sut_step_ref (step));
+  sut_document_enqueue (self, request);
+}
+
+static void
+move (SutDocument *self, int by)
+{
+  SutRequest *request = sut_request_new (NULL, NULL);
+
+  request->needs_a = TRUE;
+  request->move = by;
+  sut_document_enqueue (self, request);
+}
+
+void
+sut_document_undo (SutDocument *self)
+{
+  move (self, -1);
+}
+
+void
+sut_document_redo (SutDocument *self)
+{
+  move (self, 1);
+}
+
+/* @path: (nullable) */
+static SutRequest *
+save_request_new (SutRequestFunc run, const char *path, const SutReply *reply)
+{
+  SutRequest *request = sut_request_new (run, reply);
+  g_autofree char *name = path != NULL ? g_filename_display_basename (path) : NULL;
+
+  request->needs_a = TRUE;
+  request->saves = TRUE;
+  request->path = g_strdup (path);
+  request->activity = name != NULL ? g_strdup_printf (_ ("Saving “%s”…"), name) : g_strdup (_ ("Saving…"));
+  request->heading = _ ("Could Not Save");
+  return request;
+}
+
+void
+sut_document_save (SutDocument *self, const SutSaveOptions *options, const SutReply *reply)
+{
+  SutRequest *request = save_request_new (sut_request_save, options->path, reply);
+
+  request->save = *options;
+  request->save.path = request->path;
+  sut_document_enqueue (self, request);
+}
+
+void
+sut_document_save_recipe (SutDocument *self, const char *path, const SutReply *reply)
+{
+  sut_document_enqueue (self, save_request_new (sut_request_save_recipe, path, reply));
+}

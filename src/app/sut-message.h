@@ -1,0 +1,24 @@
+/* Showing what the core has to say. Its text may come from a file, so all of it is plain, never markup. */
+#pragma once
+
+#include <adwaita.h>
+
+#include "core/model/sut-model.h"
+
+/* A dialog whose @message can be selected and copied. */
+void sut_show_error (GtkWindow *parent, const char *heading, const char *message);
+
+/* Shows @text in @label, with its line breaks but no other control character. */
+void sut_label_set_message (GtkLabel *label, const char *text);
+/* Returns: (transfer floating): a wrapping label like that, with @css_class (nullable). */
+GtkWidget *sut_message_label_new (const char *text, const char *css_class);
+
+void sut_box_clear (GtkBox *box);
+/* Appends a line for each of @notes, warnings marked, but no more than @limit lines and a count of the rest.
+ */
+void sut_box_append_notes (GtkBox *box, const SutNotes *notes, guint limit);
+
+/* Returns: (transfer none) (nullable): the first warning. */
+const SutNote *sut_notes_find_warning (const SutNotes *notes);
+/* Returns: (transfer full): @model's name, printable. */
+char *sut_model_dup_title (SutModel *model);

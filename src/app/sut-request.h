@@ -1,0 +1,60 @@
+/* One thing that a document was asked to do, and the part of it that runs on a worker. The worker sees only
+ * the request: the document fills in what it holds before, and takes the results after. */
+#pragma once
+
+#include "app/sut-document.h"
+
+typedef struct _SutRequest SutRequest;
+typedef gboolean (*SutRequestFunc) (SutRequest *self, SutJob *job, GError **error);
+
+struct _SutRequest
+{
+  SutRequestFunc run;  /* NULL if nothing blocks */
+  char *activity;      /* shown while it runs */
+  const char *heading; /* of its error */
+  SutReply reply;      /* owns its strings; its owner is @owner */
+  GWeakRef owner;
+  gboolean needs_a;
+
+  /* Arguments */
+  char *path;
+  char *tokenizer;
+  char *config;
+  GStrv words;
+  GPtrArray *steps;
+  SutStep *old_step;
+  SutSaveOptions save;
+  int move; /* through the timeline */
+  gboolean saves;
+  gboolean swaps;
+  gboolean closes_b;
+
+  /* The document's, when the request starts */
+  SutHistory *history;
+  SutModel *b;
+
+  /* Results */
+  SutHistory *new_history;
+  SutModel *new_a;
+  SutModel *new_b;
+  GError *reopen_error; /* the save succeeded, but a model that it replaced could not be opened again */
+};
+
+/* @reply: (nullable). Returns: (transfer full) */
+SutRequest *sut_request_new (SutRequestFunc run, const SutReply *reply);
+void sut_request_free (SutRequest *self);
+/* Takes over @request, and runs it after those that came before. */
+void sut_document_enqueue (SutDocument *self, SutRequest *request);
+
+gboolean sut_request_open_a (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_open_b (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_push (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_push_words (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_push_links (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_push_recipe (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_replace (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_save (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_save_recipe (SutRequest *self, SutJob *job, GError **error);
+
+/* How many of @history's steps stay when a link onto @b (nullable) is added. */
+guint sut_request_count_steps_before_links (SutHistory *history, SutModel *b);
