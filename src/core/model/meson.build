@@ -1,4 +1,5 @@
 core_sources += files(
+  'sut-gin.c',
   'sut-key-index.c',
   'sut-keys.c',
   'sut-links.c',

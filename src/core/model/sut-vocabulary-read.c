@@ -2,6 +2,7 @@
  * give one row different tokens this refuses: a guess would move the wrong rows. */
 #include "config.h"
 
+#include "core/model/sut-gin.h"
 #include "core/model/sut-vocab-axes.h"
 #include "core/model/sut-vocabulary.h"
 
@@ -14,6 +15,7 @@ typedef struct
 {
   const GPtrArray *files; /* of SutSideFile */
   SutJsonDoc *config, *generation, *settings, *special_tokens, *added_tokens;
+  GString *gin; /* empty without one */
 } Sources;
 
 static void
@@ -24,6 +26,8 @@ clear_sources (Sources *self)
 
   for (gsize i = 0; i < G_N_ELEMENTS (docs); i++)
     g_clear_pointer (&docs[i], sut_json_doc_unref);
+  if (self->gin != NULL)
+    g_string_free (self->gin, TRUE);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Sources, clear_sources)
@@ -66,6 +70,15 @@ load_json (const Sources *self, const char *name, SutJsonDoc **doc, GError **err
   return file == NULL || (*doc = sut_side_file_read_json (file, error)) != NULL;
 }
 
+static gboolean
+load_gin (Sources *self, GError **error)
+{
+  SutSideFile *file = find_file (self->files, SUT_GIN_FILE_NAME);
+
+  self->gin = file != NULL ? sut_gin_load (file, error) : g_string_new (NULL);
+  return self->gin != NULL;
+}
+
 static const SutJson *
 get_root (SutJsonDoc *doc)
 {
@@ -101,7 +114,9 @@ find_layout (const Sources *self, const char *file_name)
 static gboolean
 find_model_file (const Sources *self, SutSideFile **found, GError **error)
 {
-  const char *expected = find_layout (self, NULL)->file_name;
+  g_autofree char *bound = sut_gin_dup_string (self->gin, SUT_GIN_TOKENIZER);
+  g_autofree char *bound_name = bound != NULL ? g_path_get_basename (bound) : NULL;
+  const char *expected = bound_name != NULL ? bound_name : find_layout (self, NULL)->file_name;
 
   *found = find_file (self->files, expected != NULL ? expected : "tokenizer.model");
   if (*found != NULL)
@@ -129,6 +144,7 @@ find_declared_size (const Sources *self)
   static const char *const parts[] = { "text_config", "decoder", "encoder" };
   gint64 size = 0;
 
+  sut_gin_get_int (self->gin, SUT_GIN_SIZE, &size);
   sut_json_int (get_member (self->config, "vocab_size"), &size);
   for (gsize i = 0; size <= 0 && i < G_N_ELEMENTS (parts); i++)
     sut_json_int (sut_json_member (get_member (self->config, parts[i]), "vocab_size"), &size);
@@ -141,6 +157,8 @@ count_sentinels (SutVocabulary *self, const Sources *sources, SutTokenizer *json
   gint64 count = self->layout->n_sentinels;
   gint64 size = self->n_rows > 0 ? self->n_rows : self->declared_size;
 
+  if (sut_gin_get_int (sources->gin, SUT_GIN_EXTRA_IDS, &count))
+    return (int) CLAMP (count, 0, MAX_SENTINELS);
   if (count == 0)
     return 0;
   if (sut_json_int (get_member (sources->settings, "extra_ids"), &count))
@@ -331,7 +349,7 @@ read_files (const GPtrArray *files, SutCheckpoint *checkpoint, GError **error)
   g_autoptr (SutTokenizer) json = NULL;
   g_autoptr (SutVocabulary) self = NULL;
 
-  if (!load_json (&sources, "config.json", &sources.config, error)
+  if (!load_gin (&sources, error) || !load_json (&sources, "config.json", &sources.config, error)
       || !load_json (&sources, "generation_config.json", &sources.generation, error)
       || !load_json (&sources, "tokenizer_config.json", &sources.settings, error)
       || !load_json (&sources, "special_tokens_map.json", &sources.special_tokens, error)

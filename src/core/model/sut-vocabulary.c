@@ -59,6 +59,14 @@ sut_vocabulary_has_row (SutVocabulary *self, gint64 row)
   return sut_pieces_get (self->tokens, row) != NULL && (self->n_rows == 0 || row < self->n_rows);
 }
 
+int
+sut_vocabulary_count_appended_sentinels (SutVocabulary *self)
+{
+  return sut_token_layout_count_sentinels (self->tokenizer->pieces) > 0
+             ? 0
+             : sut_token_layout_count_sentinels (self->tokens);
+}
+
 static gboolean
 check_successor (SutVocabulary *old, SutTokenizer *tokenizer, GError **error)
 {

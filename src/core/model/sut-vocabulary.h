@@ -41,6 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutVocabulary, sut_vocabulary_unref)
 
 /* Returns: the row of the token that is spelt like @piece, or SUT_NO_ID. Sentinels go by their number. */
 gint64 sut_vocabulary_find_like (SutVocabulary *self, const SutPiece *piece);
+/* `extra_ids`: the sentinels that follow the pieces, which are none if the model file has its own. */
+int sut_vocabulary_count_appended_sentinels (SutVocabulary *self);
 /* Whether @row has a token and lies inside the tables. */
 gboolean sut_vocabulary_has_row (SutVocabulary *self, gint64 row);
 

@@ -28,6 +28,7 @@ core_sources += files(
   'sut-step.c',
   'sut-vocab-config.c',
   'sut-vocab-edit.c',
+  'sut-vocab-gin.c',
   'sut-vocab-tensors.c',
   'sut-vocab-tokenizer.c',
   'sut-words.c',

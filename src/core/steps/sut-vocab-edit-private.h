@@ -15,6 +15,11 @@ gboolean sut_vocab_edit_configuration (SutModel *model, SutAlignment *alignment,
                                        SutNotes *notes, GError **error);
 gboolean sut_vocab_edit_tokenizer (SutModel *model, SutAlignment *alignment, SutNotes *notes, GError **error);
 
+gboolean sut_vocab_edit_gin (SutModel *model, SutAlignment *alignment, SutNotes *notes, GError **error);
+
+/* Returns: (transfer none): the name that the new SentencePiece model gets in @model. */
+const char *sut_vocab_edit_get_file_name (SutModel *model, SutAlignment *alignment);
+
 typedef void (*SutJsonEditFunc) (SutJsonEdit *edit, const SutJson *root, gpointer data);
 
 /* Has @func change the side file @name, if @model has it. One that comes out the same is left alone. */

@@ -69,10 +69,11 @@ check_rows (SutModel *model, SutVocabulary *old, gint64 old_rows, SutNotes *note
     sut_notes_add (notes, SUT_NOTE_WARNING,
                    _ ("The configuration said that there are %lld rows, but the tables had %lld."),
                    (long long) old->declared_size, (long long) old_rows);
-  if (old_rows - n_tokens >= SUSPICIOUS_SPARE_ROWS && sut_model_get_side_file (model, "config.json") == NULL)
+  if (old_rows - n_tokens >= SUSPICIOUS_SPARE_ROWS && sut_model_get_side_file (model, "config.json") == NULL
+      && sut_token_layout_count_sentinels (old->tokens) == 0)
     sut_notes_add (notes, SUT_NOTE_WARNING,
                    _ ("The last %lld rows have no piece and are left out. If they hold T5's sentinels, name "
-                      "the model's config.json with --config."),
+                      "the model's configuration with --config."),
                    (long long) (old_rows - n_tokens));
   return TRUE;
 }
@@ -102,11 +103,6 @@ note_side_files (SutModel *before, SutModel *after, SutNotes *notes)
 
       if (file != sut_model_get_side_file (before, file->name))
         g_ptr_array_add (written, file->name);
-      else if (g_str_has_suffix (file->name, ".gin"))
-        sut_notes_add (
-            notes, SUT_NOTE_WARNING,
-            _ ("%s stays as it is. Set its vocab_size, sentencepiece_model_file and extra_ids by hand."),
-            file->name);
     }
   g_ptr_array_add (written, NULL);
   names = g_strjoinv (", ", (char **) written->pdata);
@@ -140,6 +136,7 @@ sut_vocab_edit_prepare (SutStep *step, SutModel *model, const SutVocabPlan *plan
     return NULL;
   result = sut_model_derive (model, checkpoint);
   if (!sut_vocab_edit_tokenizer (result, alignment, warnings, error)
+      || !sut_vocab_edit_gin (result, alignment, warnings, error)
       || !sut_vocab_edit_configuration (result, alignment, old_rows, warnings, error))
     return NULL;
   note_side_files (model, result, notes);

@@ -2,6 +2,7 @@
  * tokenizer.json to the model file and never compares the two, so every copy is rewritten or removed. */
 #include "config.h"
 
+#include "core/model/sut-gin.h"
 #include "core/steps/sut-vocab-edit-private.h"
 #include "core/tokenizers/sut-tokenizer-export.h"
 
@@ -25,11 +26,17 @@ set_file (SutModel *model, const char *name, GBytes *bytes)
   sut_model_set_side_file (model, file);
 }
 
-static const char *
-choose_file_name (SutVocabulary *old)
+const char *
+sut_vocab_edit_get_file_name (SutModel *model, SutAlignment *alignment)
 {
+  SutVocabulary *old = alignment->old;
+  const char *own_name = alignment->new->file->name;
+
   if (old->layout->file_name != NULL)
     return old->layout->file_name;
+  /* Gin names the file itself, so any name will do, and the old one would mislead. */
+  if (sut_model_get_side_file (model, SUT_GIN_FILE_NAME) != NULL && g_str_has_suffix (own_name, ".model"))
+    return own_name;
   if (old->tokenizer->kind == &sut_tokenizer_sentencepiece)
     return old->file->name;
   return "tokenizer.model";
@@ -151,12 +158,10 @@ rewrite_decoder (SutJsonEdit *edit, const SutJson *root, const SutPieces *tokens
   sut_json_edit_set (edit, root, "added_tokens_decoder", json->str);
 }
 
-/* `extra_ids` counts the sentinels that the class appends, which are none if the model file has them. */
 static void
 rewrite_extra_ids (SutJsonEdit *edit, const SutJson *root, SutVocabulary *new)
 {
-  gboolean are_inner = sut_token_layout_count_sentinels (new->tokenizer->pieces) > 0;
-  int count = are_inner ? 0 : sut_token_layout_count_sentinels (new->tokens);
+  int count = sut_vocabulary_count_appended_sentinels (new);
   g_autofree char *json = g_strdup_printf ("%d", count);
 
   if (sut_json_member (root, "extra_ids") != NULL || count != new->layout->n_sentinels)
@@ -234,7 +239,7 @@ sut_vocab_edit_tokenizer (SutModel *model, SutAlignment *alignment, SutNotes *no
     return FALSE;
 
   remove_old_files (model, alignment->old);
-  set_file (model, choose_file_name (alignment->old), alignment->new->tokenizer->bytes);
+  set_file (model, sut_vocab_edit_get_file_name (model, alignment), alignment->new->tokenizer->bytes);
   if (json != NULL)
     set_file (model, "tokenizer.json", json);
   if (is_for_transformers && !has_settings)
