@@ -5,3 +5,5 @@ core_sources += files(
   'sut-tree.c',
   'sut-value.c',
 )
+subdir('numpy')
+subdir('pytorch')

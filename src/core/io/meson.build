@@ -2,6 +2,7 @@ core_sources += files(
   'sut-disk.c',
   'sut-error.c',
   'sut-file.c',
+  'sut-inflate.c',
   'sut-job.c',
   'sut-json-edit.c',
   'sut-json-writer.c',
@@ -14,4 +15,6 @@ core_sources += files(
   'sut-stage.c',
   'sut-text.c',
   'sut-workers.c',
+  'sut-zip-writer.c',
+  'sut-zip.c',
 )

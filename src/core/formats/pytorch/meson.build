@@ -1,0 +1,18 @@
+core_sources += files(
+  'sut-latin1.c',
+  'sut-pickle-read.c',
+  'sut-pickle-text.c',
+  'sut-pickle-write.c',
+  'sut-pickle.c',
+  'sut-pytorch.c',
+  'sut-torch-archive.c',
+  'sut-torch-build.c',
+  'sut-torch-container.c',
+  'sut-torch-draft.c',
+  'sut-torch-module.c',
+  'sut-torch-numpy.c',
+  'sut-torch-records.c',
+  'sut-torch-tensor.c',
+  'sut-torch-versions.c',
+  'sut-torch-walk.c',
+)
