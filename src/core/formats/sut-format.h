@@ -32,8 +32,10 @@ struct _SutFormat
   /* Nullable: what a Hugging Face folder calls these weights (`model.safetensors`). Such a format can be
    * sharded behind an index, which sut-shards.c does for it. */
   const char *weights_name;
-  gboolean nests;     /* a new key splits at `/` */
-  gboolean is_folder; /* a checkpoint of this format is a folder */
+  gboolean nests;         /* a new key splits at `/` */
+  gboolean is_folder;     /* a checkpoint of this format is a folder */
+  gboolean holds_ties;    /* tied keys are stored once */
+  gboolean splits_itself; /* it heeds a SutTarget's shard_size */
 
   /* Decides by content. It cannot fail: a damaged file of this format is still of this format. */
   gboolean (*probe) (const SutProbe *probe);
@@ -61,3 +63,7 @@ const SutFormat *sut_format_for_suffix (const char *path);
 /* Opens a file, a shard index, or a folder that is one checkpoint. sut_model_open() also finds the weights
  * in a Hugging Face folder. Returns: (transfer full) */
 SutCheckpoint *sut_checkpoint_open (const char *path, SutJob *job, GError **error);
+/* The same, but never an index, so that indexes cannot name each other. */
+SutCheckpoint *sut_checkpoint_open_shard (const char *path, SutJob *job, GError **error);
+/* Whether the folder at the absolute @path is one checkpoint. */
+gboolean sut_checkpoint_is_folder (const char *path);

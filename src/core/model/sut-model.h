@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/formats/sut-format.h"
+#include "core/model/sut-file-names.h"
 #include "core/model/sut-side-file.h"
 
 typedef struct _SutModel SutModel;
@@ -16,6 +17,8 @@ typedef struct
   char *weights_path;      /* the file, index or folder that the checkpoint was read from */
   gboolean named_folder;   /* @path is a folder */
   const SutFormat *format; /* of the weights as opened; `conform` may give the checkpoint another */
+  /* Nullable: for a pipeline's text model, the folder beside @folder that holds its tokenizer. */
+  char *tokenizer_folder;
 } SutLocation;
 
 /* Read these fields freely. Only whoever is still building the model changes them. */
@@ -36,8 +39,14 @@ typedef struct
 
 /* Opens a weights file, a shard index, a folder, or `hf:ORG/NAME`. Reads indexes, never tensor data.
  * @options: (nullable). Returns: (transfer full) */
-SutModel *sut_model_open (const char *path, const SutOpenOptions *options, SutJob *job, GError **error);
+SutModel *sut_model_open (const char *address, const SutOpenOptions *options, SutJob *job, GError **error);
 
+/* For a folder that holds several models, such as a diffusion pipeline, and so does not open.
+ * Returns: (transfer full): their paths, perhaps none. */
+GStrv sut_model_list_parts (const char *path);
+
+/* For sut_model_open(): a model with a zeroed location and no side files yet. Returns: (transfer full) */
+SutModel *sut_model_new (SutCheckpoint *checkpoint);
 /* For a step: @base with @checkpoint (NULL keeps it) and a list of side files of its own, which may be
  * changed until the model is handed on. Returns: (transfer full) */
 SutModel *sut_model_derive (SutModel *base, SutCheckpoint *checkpoint);
@@ -55,6 +64,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutModel, sut_model_unref)
 SutSideFile *sut_model_get_side_file (SutModel *self, const char *name);
 /* Returns: (transfer none): the model as it was read. */
 SutModel *sut_model_get_opened (SutModel *self);
-
-/* Whether a file of this @name belongs to a tokenizer: its vocabulary, or settings that go with it. */
-gboolean sut_is_tokenizer_file (const char *name);

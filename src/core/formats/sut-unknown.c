@@ -1,0 +1,71 @@
+#include "config.h"
+
+#include <glib/gi18n-lib.h>
+
+#include "core/formats/sut-unknown.h"
+
+/* Marks are in lower case, and are sought after any white space. */
+static const struct
+{
+  const char *mark;
+  const char *explanation;
+} impostors[] = {
+  { "version https://git-lfs",
+    N_ ("It is a Git LFS pointer. Run “git lfs pull” in its repository to fetch the data.") },
+  { "<", N_ ("It is a web page (HTML or XML), probably an error or a login page saved by a download. "
+             "Download the file itself.") },
+  { "\x1f\x8b", N_ ("It is compressed with gzip. Unpack it first.") },
+  { "\x28\xb5\x2f\xfd", N_ ("It is compressed with zstd. Unpack it first.") },
+  { "\xfd"
+    "7zxz",
+    N_ ("It is compressed with xz. Unpack it first.") },
+  { "pk\x03\x04", N_ ("It is a zip archive of something else. If it holds a model, unpack it first.") },
+  { "\x89hdf", N_ ("It is an HDF5 (Keras) file. Export the weights as safetensors or npz.") },
+  { "model_checkpoint_path",
+    N_ ("It is TensorFlow's list of checkpoints. Export the weights as safetensors or npz.") },
+  { "{",
+    N_ ("It is JSON, such as a configuration or a tokenizer. Open the model's folder or its weights file.") },
+};
+
+static const char *
+find_explanation (const SutProbe *probe)
+{
+  g_autofree char *lower = g_ascii_strdown ((const char *) probe->head, (gssize) probe->head_size);
+  const char *start = g_str_has_prefix (lower, "\xef\xbb\xbf") ? lower + 3 : lower;
+  static const guint8 zeros[SUT_PROBE_SIZE];
+
+  if (!probe->file)
+    return _ ("The folder holds no weights. Choose the folder that has them, or the weights file itself.");
+  if (probe->head_size == 0)
+    return _ ("The file is empty, perhaps because a save or a download failed. Save or download it again.");
+  if (probe->head_size < 9)
+    return _ ("The file is truncated to a few bytes. Download or copy it again.");
+  if (memcmp (probe->head, zeros, SUT_PROBE_SIZE) == 0)
+    return _ ("It starts with nothing but zeros, as an incomplete download does. Download or copy it again.");
+  start += strspn (start, " \t\r\n");
+  for (gsize i = 0; i < G_N_ELEMENTS (impostors); i++)
+    if (g_str_has_prefix (start, impostors[i].mark))
+      return _ (impostors[i].explanation);
+  return NULL;
+}
+
+void
+sut_explain_unknown (const SutProbe *probe, GError **error)
+{
+  const char *explanation = find_explanation (probe);
+  g_autoptr (GString) known = g_string_new (NULL);
+
+  if (explanation)
+    {
+      /* Translators: a path, then sentences that say what it is instead */
+      sut_fail (error, SUT_ERROR_UNSUPPORTED, _ ("%s cannot be opened as a checkpoint. %s"), probe->path,
+                explanation);
+      return;
+    }
+  for (const SutFormat *const *format = sut_formats (); *format; format++)
+    if ((*format)->open)
+      g_string_append_printf (known, known->len > 0 ? ", %s" : "%s", (*format)->title);
+  sut_fail (error, SUT_ERROR_UNSUPPORTED,
+            _ ("%s is not a checkpoint in a format that Suture reads: %s. Check that it is the right file."),
+            probe->path, known->str);
+}

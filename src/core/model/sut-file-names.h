@@ -1,0 +1,32 @@
+/* What the files of a Hugging Face folder are called. Names are relative to the folder. */
+#pragma once
+
+#include "core/formats/sut-format.h"
+
+/* A folder may hold one set of weights of each family, in any format. */
+typedef enum
+{
+  SUT_WEIGHTS_NONE = -1,
+  SUT_WEIGHTS_TRANSFORMERS,
+  SUT_WEIGHTS_DIFFUSERS,
+  SUT_WEIGHTS_ADAPTER,
+  SUT_N_WEIGHTS_FAMILIES,
+} SutWeightsFamily;
+
+/* Returns: (transfer full): the weights files and indexes that loaders seek, the preferred one first. */
+GStrv sut_list_weights_names (void);
+/* Returns: (nullable): what weights of this @family and @format are called. */
+const char *sut_get_weights_name (SutWeightsFamily family, const SutFormat *format);
+/* Returns: the family whose weights file, shard or index @name is. With @variants, the likes of
+ * `model.fp16.safetensors` count too. */
+SutWeightsFamily sut_get_weights_family (const char *name, gboolean variants);
+/* Returns: (transfer full): `model-00002-of-00003.safetensors` for `model.safetensors`, 1 and 3. */
+char *sut_make_shard_name (const char *weights_name, guint index, guint count);
+
+/* Whether @name is a file or folder with another edition of the weights: an export, or a training step. */
+gboolean sut_is_other_edition (const char *name);
+
+/* Whether a file of this @name belongs to a tokenizer: its vocabulary, or settings that go with it. */
+gboolean sut_is_tokenizer_file (const char *name);
+/* Whether it is only such settings. */
+gboolean sut_is_tokenizer_settings (const char *name);

@@ -1,0 +1,189 @@
+#include "config.h"
+
+#include <glib/gi18n-lib.h>
+
+#include "core/formats/sut-shards.h"
+#include "core/model/sut-address.h"
+#include "core/model/sut-save-private.h"
+
+/* Returns: (transfer full): the names of the side files that steps made, replaced or removed. */
+static GPtrArray *
+list_changed_side_files (SutModel *model)
+{
+  SutModel *opened = sut_model_get_opened (model);
+  GPtrArray *names = g_ptr_array_new ();
+
+  for (guint i = 0; i < model->side_files->len; i++)
+    {
+      SutSideFile *file = g_ptr_array_index (model->side_files, i);
+
+      if (file != sut_model_get_side_file (opened, file->name))
+        g_ptr_array_add (names, file->name);
+    }
+  for (guint i = 0; i < opened->side_files->len; i++)
+    {
+      SutSideFile *file = g_ptr_array_index (opened->side_files, i);
+
+      if (!sut_model_get_side_file (model, file->name))
+        g_ptr_array_add (names, file->name);
+    }
+  return names;
+}
+
+/* A template's files, taken over as they are by weights that had none, are no edit that could be lost. */
+static gboolean
+only_gained_copies (SutModel *model)
+{
+  for (guint i = 0; i < model->side_files->len; i++)
+    if (((SutSideFile *) g_ptr_array_index (model->side_files, i))->bytes)
+      return FALSE;
+  return sut_model_get_opened (model)->side_files->len == 0;
+}
+
+static gboolean
+check_one_file (SutSaveWork *work, const GPtrArray *changed, GError **error)
+{
+  g_autofree char *names = sut_notes_list_names (changed);
+
+  if (work->options.shard_size > 0)
+    return sut_fail (error, SUT_ERROR_USAGE,
+                     _ ("%s is one file, so it cannot be split into shards. Save to a folder."),
+                     work->public.path);
+  if (changed->len > 0 && !work->options.no_side_files && !only_gained_copies (work->model))
+    return sut_fail (
+        error, SUT_ERROR_USAGE,
+        _ ("%s is one file, and the steps also changed %s. Save to a folder, or leave those changes out "
+           "with --no-side-files."),
+        work->public.path, names);
+  if (changed->len > 0)
+    sut_notes_add (work->public.notes, SUT_NOTE_WARNING, _ ("Only the weights are saved, without %s."),
+                   names);
+  else if (!work->in_place && work->model->side_files->len > 0)
+    sut_notes_add (work->public.notes, SUT_NOTE_INFO,
+                   _ ("Only the weights are saved. Save to a folder to get the model's other files too."));
+  return TRUE;
+}
+
+static void
+place_in_place (SutSaveWork *work, gboolean needs_side_files)
+{
+  const SutLocation *location = work->model->location;
+  SutSavePlan *plan = &work->public;
+  gboolean is_whole = location->named_folder || needs_side_files || work->options.shard_size > 0
+                      || plan->format != location->format
+                      || sut_checkpoint_get_shards (sut_model_get_opened (work->model)->checkpoint);
+
+  plan->is_folder = location->format->is_folder || (location->folder && is_whole);
+  if (location->format->is_folder || !plan->is_folder)
+    plan->path = g_strdup (location->weights_path);
+  else
+    plan->path =
+        location->tokenizer_folder ? g_path_get_dirname (location->folder) : g_strdup (location->folder);
+
+  if (sut_address_is_cached (plan->path))
+    sut_notes_add (plan->notes, SUT_NOTE_WARNING,
+                   _ ("This is a snapshot in the Hugging Face cache. The downloaded files stay as they are, "
+                      "but whatever "
+                      "loads %s from now on gets the edited model."),
+                   location->name);
+}
+
+static void
+place_elsewhere (SutSaveWork *work, const char *path, gboolean needs_side_files)
+{
+  const SutLocation *location = work->model->location;
+  SutSavePlan *plan = &work->public;
+  gboolean has_suffix = sut_format_for_suffix (path) != NULL;
+  gboolean wants_folder = g_str_has_suffix (path, "/") || g_file_test (path, G_FILE_TEST_IS_DIR);
+
+  plan->path = sut_file_make_absolute (path, NULL);
+  plan->is_folder =
+      plan->format->is_folder
+      || (!has_suffix
+          && (wants_folder || location->named_folder || needs_side_files || work->options.shard_size > 0
+              || sut_checkpoint_get_shards (work->model->checkpoint)));
+}
+
+static gboolean
+choose_format (SutSaveWork *work, const SutSaveOptions *options, GError **error)
+{
+  const SutLocation *location = work->model->location;
+  const SutFormat *by_suffix = options->path ? sut_format_for_suffix (options->path) : NULL;
+  const SutFormat *format = options->format ? options->format : by_suffix ? by_suffix : location->format;
+
+  work->public.format = format;
+  if (!format->write)
+    return sut_fail (error, SUT_ERROR_UNSUPPORTED, _ ("Suture does not write %s. Choose another format."),
+                     format->title);
+  if (work->in_place && format != location->format
+      && (!location->folder || format->is_folder || location->format->is_folder))
+    return sut_fail (error, SUT_ERROR_USAGE, _ ("%s cannot become %s in place. Save it under another name."),
+                     location->path, format->title);
+  if (by_suffix && by_suffix != format)
+    sut_notes_add (work->public.notes, SUT_NOTE_WARNING,
+                   _ ("The name's suffix suggests %s, but %s is written, as asked."), by_suffix->title,
+                   format->title);
+  return TRUE;
+}
+
+static void
+warn_of_working_folder (SutSavePlan *plan)
+{
+  g_autofree char *working = realpath (".", NULL);
+  g_autofree char *replaced = realpath (plan->path, NULL);
+  gsize length = replaced ? strlen (replaced) : 0;
+
+  if (working && replaced && g_str_has_prefix (working, replaced)
+      && (working[length] == '\0' || working[length] == '/'))
+    sut_notes_add (
+        plan->notes, SUT_NOTE_INFO,
+        _ ("%s is replaced whole, so a shell that is inside it must enter it again, with “cd \"$PWD\"”."),
+        plan->path);
+}
+
+SutOutputFlags
+_sut_save_get_flags (const SutSaveWork *work)
+{
+  return (work->public.is_folder ? SUT_OUTPUT_FOLDER : SUT_OUTPUT_FILE)
+         | (work->in_place || work->options.force ? SUT_OUTPUT_REPLACE : 0)
+         | (work->in_place ? SUT_OUTPUT_LINK : 0);
+}
+
+gboolean
+_sut_save_choose_place (SutSaveWork *work, const SutSaveOptions *options, GError **error)
+{
+  const SutLocation *location = work->model->location;
+  SutSavePlan *plan = &work->public;
+  g_autoptr (GPtrArray) changed = list_changed_side_files (work->model);
+  gboolean needs_side_files = changed->len > 0 && !options->no_side_files;
+  gboolean is_pipeline;
+
+  work->in_place = options->path == NULL;
+  if (options->path && (!*options->path || strstr (options->path, "://")))
+    return sut_fail (error, SUT_ERROR_USAGE,
+                     _ ("“%s” is not a local path. Name a file or folder on this machine."), options->path);
+  if (!choose_format (work, options, error))
+    return FALSE;
+  if (work->in_place)
+    place_in_place (work, needs_side_files);
+  else
+    place_elsewhere (work, options->path, needs_side_files);
+
+  is_pipeline = plan->is_folder && location->tokenizer_folder && !plan->format->is_folder;
+  work->weights_folder = is_pipeline ? g_path_get_basename (location->folder) : g_strdup ("");
+  work->tokenizer_folder = is_pipeline ? g_path_get_basename (location->tokenizer_folder) : g_strdup ("");
+  work->with_side_files = plan->is_folder && !options->no_side_files;
+  plan->replaces = g_file_test (plan->path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
+
+  if (!plan->is_folder && !check_one_file (work, changed, error))
+    return FALSE;
+  if (plan->is_folder && options->no_side_files && changed->len > 0)
+    {
+      g_autofree char *names = sut_notes_list_names (changed);
+
+      sut_notes_add (plan->notes, SUT_NOTE_WARNING, _ ("Only the weights are saved, without %s."), names);
+    }
+  if (plan->is_folder)
+    warn_of_working_folder (plan);
+  return sut_output_check (plan->path, _sut_save_get_flags (work), error);
+}

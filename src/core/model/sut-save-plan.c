@@ -1,0 +1,322 @@
+#include "config.h"
+
+#include <glib/gi18n-lib.h>
+
+#include "core/formats/sut-shards.h"
+#include "core/model/sut-save-private.h"
+#include "core/model/sut-side-files-find.h"
+
+static void
+item_clear (gpointer data)
+{
+  SutSaveItem *item = data;
+
+  g_free (item->name);
+  g_clear_pointer (&item->weights, sut_checkpoint_unref);
+  g_clear_pointer (&item->file, sut_file_unref);
+  g_clear_pointer (&item->bytes, g_bytes_unref);
+}
+
+static void
+planned_file_clear (gpointer data)
+{
+  g_free (((SutPlannedFile *) data)->name);
+}
+
+static gint64
+measure_weights (SutCheckpoint *weights, const SutFormat *format)
+{
+  gint64 size = 0;
+
+  if (format->holds_ties)
+    return sut_checkpoint_get_totals (weights).size;
+  for (guint i = 0; i < weights->entries->len; i++)
+    if (sut_checkpoint_get (weights, i)->tensor)
+      size = MIN (size + sut_tensor_get_size (sut_checkpoint_get (weights, i)->tensor), G_MAXINT64 / 4);
+  return size;
+}
+
+/* Takes over the item's content. */
+static void
+add_item (SutSaveWork *work, const char *folder, const char *name, SutSaveItem item)
+{
+  SutSavePlan *plan = &work->public;
+  SutPlannedFile file = { .action = item.file ? SUT_FILE_COPIED : SUT_FILE_WRITTEN };
+
+  item.name = g_build_filename (folder, name, NULL);
+  file.name = *item.name ? g_strdup (item.name) : g_path_get_basename (plan->path);
+  file.size = item.weights ? measure_weights (item.weights, plan->format)
+              : item.file  ? sut_file_get_size (item.file)
+                           : (gint64) g_bytes_get_size (item.bytes);
+  plan->size = MIN (plan->size + file.size, G_MAXINT64 / 4);
+  g_array_append_val (work->items, item);
+  g_array_append_val (plan->files, file);
+}
+
+static gboolean
+is_as_stored (SutSaveWork *work, SutCheckpoint *weights)
+{
+  return weights->structure->format == work->public.format && sut_checkpoint_is_untouched (weights);
+}
+
+/* The name of the file or index that the weights' layout comes from, which after `conform` is the template's.
+ */
+static char *
+dup_original_name (SutSaveWork *work)
+{
+  SutFile *file = work->in_place ? NULL : work->model->checkpoint->structure->file;
+
+  return g_path_get_basename (file ? sut_file_get_path (file) : work->model->location->weights_path);
+}
+
+/* Returns: what unsharded weights are called in the folder. */
+static char *
+choose_weights_name (SutSaveWork *work)
+{
+  const SutFormat *format = work->public.format;
+  g_autofree char *original = dup_original_name (work);
+  const char *standard = sut_get_weights_name (sut_get_weights_family (original, TRUE), format);
+  gboolean is_same_format = format == work->model->location->format;
+
+  if (is_same_format && (work->in_place || !standard) && strchr (original, '.')
+      && !g_str_has_suffix (original, ".json"))
+    return g_steal_pointer (&original);
+  return standard ? g_strdup (standard) : g_strconcat ("model", format->suffixes[0], NULL);
+}
+
+static gboolean
+add_shards (SutSaveWork *work, SutCheckpoint *weights, const GPtrArray *parts, const char *weights_name,
+            GError **error)
+{
+  SutShards *shards = sut_checkpoint_get_shards (weights);
+  gboolean keeps_names = shards && work->options.shard_size == 0 && shards->names->len == parts->len
+                         && weights->format == work->public.format;
+  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *index_name = keeps_names ? g_path_get_basename (sut_file_get_path (shards->parent.file))
+                                            : g_strconcat (weights_name, ".index.json", NULL);
+
+  for (guint i = 0; i < parts->len; i++)
+    {
+      SutCheckpoint *part = g_ptr_array_index (parts, i);
+      SutSaveItem item = { 0 };
+
+      g_ptr_array_add (names, keeps_names ? g_strdup (g_ptr_array_index (shards->names, i))
+                                          : sut_make_shard_name (weights_name, i, parts->len));
+      if (is_as_stored (work, part))
+        item.file = sut_file_ref (part->structure->file);
+      else
+        item.weights = work->public.format->adapt (part, NULL, error);
+      if (!item.file && !item.weights)
+        return FALSE;
+      add_item (work, work->weights_folder, g_ptr_array_index (names, i), item);
+    }
+  add_item (work, work->weights_folder, index_name,
+            (SutSaveItem){ .bytes = sut_shards_make_index (weights, parts, names) });
+  return TRUE;
+}
+
+static gboolean
+add_weights (SutSaveWork *work, GError **error)
+{
+  SutSavePlan *plan = &work->public;
+  SutCheckpoint *checkpoint = work->model->checkpoint;
+  g_autoptr (SutCheckpoint) weights = plan->format->adapt (checkpoint, plan->notes, error);
+  g_autofree char *name =
+      plan->is_folder && !plan->format->is_folder ? choose_weights_name (work) : g_strdup ("");
+  g_autoptr (GPtrArray) parts = NULL;
+
+  if (!weights)
+    return FALSE;
+  plan->totals = sut_checkpoint_get_totals (weights);
+  if (*name && plan->format->weights_name)
+    parts = sut_shards_split (weights, work->options.shard_size);
+  else if (work->options.shard_size > 0 && !plan->format->splits_itself)
+    return sut_fail (error, SUT_ERROR_USAGE, _ ("%s cannot be split into shards. Leave out the shard size."),
+                     plan->format->title);
+
+  if (parts && parts->len > 1)
+    return add_shards (work, weights, parts, name, error);
+  if (work->in_place && *name && plan->format->weights_name && is_as_stored (work, checkpoint))
+    add_item (work, work->weights_folder, name,
+              (SutSaveItem){ .file = sut_file_ref (checkpoint->structure->file) });
+  else
+    add_item (work, work->weights_folder, name, (SutSaveItem){ .weights = g_steal_pointer (&weights) });
+  return TRUE;
+}
+
+static gboolean
+is_planned (SutSaveWork *work, const char *name)
+{
+  for (guint i = 0; i < work->items->len; i++)
+    if (g_str_equal (g_array_index (work->items, SutSaveItem, i).name, name))
+      return TRUE;
+  return FALSE;
+}
+
+static const char *
+get_folder_for (SutSaveWork *work, const char *name)
+{
+  return sut_is_tokenizer_file (name) ? work->tokenizer_folder : work->weights_folder;
+}
+
+static void
+add_side_files (SutSaveWork *work)
+{
+  for (guint i = 0; i < work->model->side_files->len; i++)
+    {
+      SutSideFile *file = g_ptr_array_index (work->model->side_files, i);
+      g_autofree char *name = g_build_filename (get_folder_for (work, file->name), file->name, NULL);
+
+      if (!is_planned (work, name))
+        add_item (work, "", name,
+                  (SutSaveItem){ .file = file->file ? sut_file_ref (file->file) : NULL,
+                                 .bytes = file->bytes ? g_bytes_ref (file->bytes) : NULL });
+    }
+}
+
+static gboolean
+has_tokenizer (SutModel *model)
+{
+  for (guint i = 0; i < model->side_files->len; i++)
+    if (sut_is_tokenizer_file (((SutSideFile *) g_ptr_array_index (model->side_files, i))->name))
+      return TRUE;
+  return FALSE;
+}
+
+/* Whether @name, left in the folder that is replaced, would be loaded along with the new model or instead of
+ * it. */
+static gboolean
+would_mislead (SutSaveWork *work, const char *name, SutWeightsFamily family)
+{
+  static const char *const tokenizer_models[] = { "spiece.model", "tokenizer.model",
+                                                  "sentencepiece.bpe.model", "spm.model", NULL };
+  SutModel *model = work->model;
+
+  if (family != SUT_WEIGHTS_NONE && sut_get_weights_family (name, FALSE) == family)
+    return TRUE;
+  if (!work->with_side_files)
+    return FALSE;
+  if (sut_is_tokenizer_file (name)
+      && (!g_str_has_suffix (name, ".model") || g_strv_contains (tokenizer_models, name)))
+    return has_tokenizer (model);
+  return g_str_equal (name, "generation_config.json") && sut_model_get_side_file (model, "config.json");
+}
+
+static void
+find_stale_in (SutSaveWork *work, const char *folder, SutWeightsFamily family, GPtrArray *removed)
+{
+  g_autofree char *path = g_build_filename (work->public.path, folder, NULL);
+  g_auto (GStrv) names = sut_file_list_folder (path, NULL);
+  g_autoptr (GHashTable) weights = sut_checkpoint_list_paths (sut_model_get_opened (work->model)->checkpoint);
+
+  for (guint i = 0; names && names[i]; i++)
+    {
+      g_autofree char *name = g_build_filename (folder, names[i], NULL);
+      g_autofree char *absolute = g_build_filename (path, names[i], NULL);
+      gboolean was_weights =
+          work->in_place && !work->public.format->is_folder && g_hash_table_contains (weights, absolute);
+
+      if (!is_planned (work, name) && !g_hash_table_contains (work->stale, name)
+          && (was_weights || would_mislead (work, names[i], family)))
+        {
+          g_hash_table_add (work->stale, g_strdup (name));
+          g_ptr_array_add (removed, g_steal_pointer (&name));
+        }
+    }
+}
+
+static void
+list_removed (SutSaveWork *work, const char *name)
+{
+  SutPlannedFile file = { g_strdup (name), SUT_FILE_REMOVED };
+
+  g_array_append_val (work->public.files, file);
+}
+
+static void
+find_stale (SutSaveWork *work)
+{
+  SutModel *opened = sut_model_get_opened (work->model);
+  g_autofree char *weights_name = g_path_get_basename (g_array_index (work->items, SutSaveItem, 0).name);
+  SutWeightsFamily family = sut_get_weights_family (weights_name, FALSE);
+  g_autoptr (GPtrArray) removed = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *names = NULL;
+
+  /* A format under no Hugging Face name replaces the usual weights all the same. */
+  if (family == SUT_WEIGHTS_NONE && !work->public.format->weights_name)
+    family = SUT_WEIGHTS_TRANSFORMERS;
+  find_stale_in (work, work->weights_folder, family, removed);
+  if (!g_str_equal (work->tokenizer_folder, work->weights_folder))
+    find_stale_in (work, work->tokenizer_folder, family, removed);
+  for (guint i = 0; i < removed->len; i++)
+    list_removed (work, g_ptr_array_index (removed, i));
+  names = sut_notes_list_names (removed);
+  if (removed->len > 0)
+    sut_notes_add (work->public.notes, SUT_NOTE_WARNING,
+                   _ ("Deleted from %s, since they would no longer match the model: %s."), work->public.path,
+                   names);
+
+  /* Of the side files that steps left out, only a tokenizer's must not stay where it is. */
+  for (guint i = 0; work->with_side_files && i < opened->side_files->len; i++)
+    {
+      const char *own = ((SutSideFile *) g_ptr_array_index (opened->side_files, i))->name;
+      g_autofree char *name = g_build_filename (get_folder_for (work, own), own, NULL);
+
+      if (sut_model_get_side_file (work->model, own) || g_hash_table_contains (work->stale, name)
+          || (work->in_place && !sut_is_tokenizer_file (own)))
+        continue;
+      list_removed (work, name);
+      if (work->in_place)
+        g_hash_table_add (work->stale, g_steal_pointer (&name));
+    }
+}
+
+gboolean
+_sut_save_is_stale (const char *name, gpointer data)
+{
+  SutSaveWork *work = data;
+  const SutFormat *format = work->public.format;
+
+  return g_hash_table_contains (work->stale, name) || (format->owns && format->owns (name));
+}
+
+SutSavePlan *
+sut_save_plan_new (SutModel *model, const SutSaveOptions *options, GError **error)
+{
+  SutSaveWork *work = g_new0 (SutSaveWork, 1);
+  g_autoptr (SutSavePlan) self = &work->public;
+
+  self->notes = sut_notes_new ();
+  self->files = g_array_new (FALSE, FALSE, sizeof (SutPlannedFile));
+  g_array_set_clear_func (self->files, planned_file_clear);
+  work->model = sut_model_ref (model);
+  work->options = *options;
+  work->options.path = NULL;
+  work->items = g_array_new (FALSE, FALSE, sizeof (SutSaveItem));
+  g_array_set_clear_func (work->items, item_clear);
+  work->stale = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+
+  if (!_sut_save_choose_place (work, options, error) || !add_weights (work, error))
+    return NULL;
+  if (work->with_side_files)
+    add_side_files (work);
+  if (self->is_folder)
+    find_stale (work);
+  return g_steal_pointer (&self);
+}
+
+void
+sut_save_plan_free (SutSavePlan *self)
+{
+  SutSaveWork *work = (SutSaveWork *) self;
+
+  g_free (self->path);
+  g_array_unref (self->files);
+  g_ptr_array_unref (self->notes);
+  sut_model_unref (work->model);
+  g_free (work->weights_folder);
+  g_free (work->tokenizer_folder);
+  g_array_unref (work->items);
+  g_hash_table_unref (work->stale);
+  g_free (work);
+}

@@ -1,0 +1,140 @@
+#include "core/model/sut-save-private.h"
+
+static gboolean
+verify_weights (SutCheckpoint *weights, SutJob *job, GError **error)
+{
+  for (guint i = 0; i < weights->entries->len; i++)
+    {
+      SutTensor *tensor = sut_checkpoint_get (weights, i)->tensor;
+
+      if (tensor && !sut_tensor_verify (tensor, job, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+write_item (SutSaveWork *work, const SutSaveItem *item, SutOutput *output, SutJob *job, GError **error)
+{
+  SutTarget target = { output, item->name, work->options.shard_size, job };
+  gsize size;
+  const void *data;
+
+  if (item->weights)
+    return work->public.format->write (item->weights, &target, error)
+           && verify_weights (item->weights, job, error);
+  if (item->file)
+    return sut_output_copy (output, item->name, item->file, job, error);
+  data = g_bytes_get_data (item->bytes, &size);
+  return sut_output_add_bytes (output, item->name, data, (gint64) size, error)
+         && sut_job_advance (job, (gint64) size, error);
+}
+
+static void
+collect_files (SutCheckpoint *checkpoint, GHashTable *files)
+{
+  if (checkpoint->structure->file)
+    g_hash_table_add (files, checkpoint->structure->file);
+  for (guint i = 0; i < checkpoint->entries->len; i++)
+    if (sut_checkpoint_get (checkpoint, i)->tensor)
+      sut_tensor_collect_files (sut_checkpoint_get (checkpoint, i)->tensor, files);
+}
+
+/* An input that was replaced by a rename still reads well through its descriptor, but saving in place would
+ * then destroy its successor. */
+static gboolean
+check_inputs (SutSaveWork *work, GError **error)
+{
+  g_autoptr (GHashTable) files = g_hash_table_new (NULL, NULL);
+  SutModel *opened = sut_model_get_opened (work->model);
+  GHashTableIter iter;
+  gpointer file;
+
+  collect_files (work->model->checkpoint, files);
+  if (work->in_place)
+    collect_files (opened->checkpoint, files);
+  for (guint i = 0; work->in_place && work->with_side_files && i < opened->side_files->len; i++)
+    g_hash_table_add (files, ((SutSideFile *) g_ptr_array_index (opened->side_files, i))->file);
+  for (g_hash_table_iter_init (&iter, files); g_hash_table_iter_next (&iter, &file, NULL);)
+    if (file && !sut_file_check (file, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+is_already_there (SutSaveWork *work, const SutSaveItem *item)
+{
+  g_autofree char *path = g_build_filename (work->public.path, item->name, NULL);
+
+  return work->in_place && item->file && g_str_equal (path, sut_file_get_path (item->file));
+}
+
+/* Returns: (nullable): the one file that differs in a folder saved in place. Replacing just that spares the
+ * folder, which a shell may be in. */
+static const SutSaveItem *
+find_only_change (SutSaveWork *work)
+{
+  const SutSaveItem *only = NULL;
+
+  if (!work->in_place || !work->public.is_folder || !work->public.format->weights_name
+      || g_hash_table_size (work->stale) > 0)
+    return NULL;
+  for (guint i = 0; i < work->items->len; i++)
+    {
+      const SutSaveItem *item = &g_array_index (work->items, SutSaveItem, i);
+
+      if (is_already_there (work, item))
+        continue;
+      if (only || strchr (item->name, '/'))
+        return NULL;
+      only = item;
+    }
+  return only;
+}
+
+/* In place, what is unchanged is linked and takes no room. */
+static gint64
+measure_new_bytes (SutSaveWork *work)
+{
+  gint64 size = 0;
+
+  if (!work->in_place)
+    return work->public.size;
+  for (guint i = 0; i < work->items->len; i++)
+    {
+      const SutSaveItem *item = &g_array_index (work->items, SutSaveItem, i);
+
+      for (guint k = 0; item->weights && k < item->weights->entries->len; k++)
+        {
+          const SutEntry *entry = sut_checkpoint_get (item->weights, k);
+
+          if (entry->tensor && !(work->public.format->is_folder && sut_entry_has_original_leaf (entry)))
+            size = MIN (size + sut_tensor_get_size (entry->tensor), work->public.size);
+        }
+    }
+  return size;
+}
+
+gboolean
+sut_save_plan_run (SutSavePlan *self, SutJob *job, GError **error)
+{
+  SutSaveWork *work = (SutSaveWork *) self;
+  const SutSaveItem *only = find_only_change (work);
+  g_autofree char *path = g_build_filename (self->path, only ? only->name : NULL, NULL);
+  SutOutputFlags flags = only ? SUT_OUTPUT_FILE | SUT_OUTPUT_REPLACE : _sut_save_get_flags (work);
+  g_autoptr (SutOutput) output = sut_output_begin (path, flags, measure_new_bytes (work), error);
+
+  if (!output)
+    return FALSE;
+  sut_job_expect (job, self->size);
+  for (guint i = 0; i < work->items->len; i++)
+    {
+      const SutSaveItem *item = &g_array_index (work->items, SutSaveItem, i);
+
+      if (only && item != only ? !sut_job_advance (job, sut_file_get_size (item->file), error)
+                               : !write_item (work, item, output, job, error))
+        return FALSE;
+    }
+  return check_inputs (work, error) && sut_job_check (job, error)
+         && sut_output_commit (output, _sut_save_is_stale, work, error);
+}

@@ -1,0 +1,11 @@
+/* Finding the files that go with a model's weights. */
+#pragma once
+
+#include "core/model/sut-model.h"
+
+/* Sets the side files and the folders of @model, which is being opened and has the rest of its location. */
+gboolean sut_model_find_side_files (SutModel *model, const SutOpenOptions *options, GError **error);
+
+/* Returns: (transfer full): the set of the absolute paths of the files that hold @checkpoint as it was read:
+ * the file itself, or the index and the shards. */
+GHashTable *sut_checkpoint_list_paths (SutCheckpoint *checkpoint);
