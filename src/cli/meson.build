@@ -16,5 +16,5 @@ cli = executable('suture-cli',
     'sut-table.c',
   ),
   dependencies: core_dep,
-  build_by_default: false,
+  install: true,
 )
