@@ -140,6 +140,7 @@ const SutFormat sut_format_pytorch = {
   .suffixes = (const char *const[]){ ".pt", ".pth", ".bin", ".ckpt", ".pth.tar", NULL },
   .weights_name = "pytorch_model.bin",
   .nests = TRUE,
+  .holds_ties = TRUE,
   .probe = sut_torch_archive_probe,
   .open = pytorch_open,
   .adapt = pytorch_adapt,
