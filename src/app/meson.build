@@ -46,5 +46,5 @@ subdir('vocabulary')
 executable('suture', app_sources, app_resources,
   dependencies: app_deps,
   c_args: app_args,
-  build_by_default: false,
+  install: true,
 )
