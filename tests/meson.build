@@ -3,6 +3,9 @@ core_tests = [
   'analysis/colormap',
   'analysis/diff',
   'analysis/heatmap',
+  'model/gin',
+  'model/vocab-axes',
+  'tokenizers/tokenizer',
 ]
 
 foreach name : core_tests

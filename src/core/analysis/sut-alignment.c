@@ -31,7 +31,7 @@ sut_row_status_get_title (SutRowStatus status)
 static gint64 *
 new_unset_rows (gint64 count)
 {
-  gint64 *rows = g_new (gint64, count);
+  gint64 *rows = g_new0 (gint64, count);
 
   for (gint64 i = 0; i < count; i++)
     rows[i] = SUT_NO_ID;

@@ -12,7 +12,7 @@ get_init (SutStep *step)
 {
   SutRowInit init = SUT_INIT_RANDOM;
 
-  while (!g_str_equal (init_names[init], sut_step_get (step, "init")))
+  while (init < SUT_INIT_ZERO && !g_str_equal (init_names[init], sut_step_get (step, "init")))
     init++;
   return init;
 }
