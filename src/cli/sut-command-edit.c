@@ -127,10 +127,10 @@ run (SutCall *call, GError **error)
       sut_account_write_json (history, plan, call->json);
       sut_json_write_end (call->json);
     }
-  if (!dry_run && !save (plan, error))
+  if (plan != NULL && !dry_run && !save (plan, error))
     return SUT_EXIT_ERROR;
 
-  if (call->json == NULL && dry_run)
+  if (call->json == NULL && (plan == NULL || dry_run))
     sut_console_line ("%s", _ ("This was a dry run: nothing was written."));
   else if (call->json == NULL)
     sut_console_line (_ ("Saved %s"), plan->path);

@@ -58,7 +58,8 @@ sut_table_add (SutTable *self, const char *text)
     g_ptr_array_add (self->rows, g_new0 (const char *, self->n_columns));
   row = self->rows->pdata[self->rows->len - 1];
   row[self->filled] = g_string_chunk_insert (self->texts, printable);
-  self->filled = (self->filled + 1) % self->n_columns;
+  if (++self->filled == self->n_columns)
+    self->filled = 0;
 }
 
 void

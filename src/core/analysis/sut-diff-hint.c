@@ -56,7 +56,7 @@ consider_side (const Keys *keys, gboolean in_a, SutDiffHint *best)
   g_hash_table_iter_init (&iter, votes);
   while (g_hash_table_iter_next (&iter, &prefix, &count))
     if (GPOINTER_TO_UINT (count) > best->gained
-        || (GPOINTER_TO_UINT (count) == best->gained && strcmp (prefix, best->prefix) < 0))
+        || (GPOINTER_TO_UINT (count) == best->gained && g_strcmp0 (prefix, best->prefix) < 0))
       {
         g_free (best->prefix);
         *best = (SutDiffHint){ g_strdup (prefix), in_a, GPOINTER_TO_UINT (count) };

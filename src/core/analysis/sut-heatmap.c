@@ -67,7 +67,7 @@ typedef struct
 static Axis
 cut_axis (gint64 length, int cells)
 {
-  Axis axis = { cells, g_new (gint64, cells + 1) };
+  Axis axis = { cells, g_new0 (gint64, cells + 1) };
 
   for (int i = 0; i <= cells; i++)
     axis.edges[i] = length / cells * i + length % cells * i / cells;
