@@ -6,6 +6,7 @@ core_tests = [
   'model/gin',
   'model/vocab-axes',
   'tokenizers/tokenizer',
+  'analysis/outline',
 ]
 
 foreach name : core_tests

@@ -11,6 +11,7 @@ core_sources += files(
   'sut-kernels-avx2.c',
   'sut-kernels.c',
   'sut-matrix.c',
+  'sut-outline.c',
   'sut-scan.c',
   'sut-stats.c',
 )
