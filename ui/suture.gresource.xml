@@ -19,6 +19,16 @@
     <file>sut-window.ui</file>
 
     <!-- Inspect and Compare -->
+    <file>sut-compare-details.ui</file>
+    <file>sut-compare-view.ui</file>
+    <file>sut-gallery.ui</file>
+    <file>sut-group-summary.ui</file>
+    <file>sut-heatmap-board.ui</file>
+    <file>sut-heatmap-panel.ui</file>
+    <file>sut-inspect-view.ui</file>
+    <file>sut-outline-view.ui</file>
+    <file>sut-ranking.ui</file>
+    <file>sut-stats-strip.ui</file>
 
     <!-- Vocabulary -->
     <file>sut-align-bar.ui</file>

@@ -42,6 +42,11 @@ app_sources = files(
 
 # Each view's folder adds to app_sources.
 subdir('vocabulary')
+subdir('widgets')
+subdir('outline')
+subdir('heatmap')
+subdir('inspect')
+subdir('compare')
 
 executable('suture', app_sources, app_resources,
   dependencies: app_deps,

@@ -2,13 +2,15 @@
 
 #include <glib/gi18n.h>
 
+#include "app/inspect/sut-inspect-view.h"
+#include "app/compare/sut-compare-view.h"
 #include "app/sut-view-table.h"
 #include "app/vocabulary/sut-vocabulary-view.h"
 
 static const SutViewType view_types[] = {
-  /* { "inspect", N_ ("Inspect"), "suture-inspect-symbolic", sut_inspect_view_new }, */
+  { "inspect", N_ ("Inspect"), "suture-inspect-symbolic", sut_inspect_view_new },
 
-  /* { "compare", N_ ("Compare"), "suture-compare-symbolic", sut_compare_view_new }, */
+  { "compare", N_ ("Compare"), "suture-compare-symbolic", sut_compare_view_new },
 
   { "vocabulary", N_ ("Vocabulary"), "suture-vocabulary-symbolic", sut_vocabulary_view_new },
 

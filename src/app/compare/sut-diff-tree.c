@@ -1,0 +1,126 @@
+#include "config.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+#include <string.h>
+
+#include "app/compare/sut-diff-tree.h"
+
+static void
+count_all (SutDiffTree *self)
+{
+  guint n_nodes = sut_outline_get_n_nodes (self->outline);
+
+  memset (self->tallies, 0, n_nodes * sizeof *self->tallies);
+  /* Backwards, so that a group is complete before it is added to its own. */
+  for (guint i = n_nodes - 1; i > 0; i--)
+    {
+      const SutOutlineNode *node = sut_outline_get (self->outline, i);
+      SutTally *tally = &self->tallies[i];
+      SutTally *parent = &self->tallies[node->parent];
+
+      if (node->entry != NULL)
+        {
+          const SutDiffResult *result = sut_diff_get_result (self->diff, node->item);
+
+          tally->counts[result->status] = 1;
+          tally->largest = result->has_figures ? fmax (result->rel_l2, 0) : 0;
+          if (isfinite (tally->largest))
+            self->full_bar = MAX (self->full_bar, tally->largest);
+        }
+      for (int status = 0; status < SUT_N_DIFF_STATUSES; status++)
+        parent->counts[status] += tally->counts[status];
+      parent->largest = MAX (parent->largest, tally->largest);
+    }
+}
+
+SutDiffTree *
+sut_diff_tree_new (SutModel *a, SutModel *b)
+{
+  SutDiffTree *self = g_new0 (SutDiffTree, 1);
+  g_autoptr (GPtrArray) entries = g_ptr_array_new ();
+
+  self->a = sut_model_ref (a);
+  self->b = sut_model_ref (b);
+  self->diff = sut_diff_new (a->checkpoint, b->checkpoint, NULL);
+  for (guint i = 0; i < sut_diff_get_length (self->diff); i++)
+    {
+      const SutDiffPair *pair = sut_diff_get_pair (self->diff, i);
+
+      g_ptr_array_add (entries, pair->a != NULL ? pair->a : pair->b);
+    }
+  self->outline = sut_outline_new (entries);
+  self->hint = sut_diff_find_hint (self->diff);
+  self->tallies = g_new (SutTally, sut_outline_get_n_nodes (self->outline));
+  count_all (self);
+  return self;
+}
+
+void
+sut_diff_tree_free (SutDiffTree *self)
+{
+  g_free (self->tallies);
+  g_clear_pointer (&self->hint, sut_diff_hint_free);
+  sut_outline_unref (self->outline);
+  sut_diff_unref (self->diff);
+  sut_model_unref (self->a);
+  sut_model_unref (self->b);
+  g_free (self);
+}
+
+gboolean
+sut_diff_tree_count (SutDiffTree *self)
+{
+  if (sut_diff_count (self->diff, SUT_DIFF_PENDING)
+      == self->tallies[SUT_OUTLINE_ROOT].counts[SUT_DIFF_PENDING])
+    return FALSE;
+  count_all (self);
+  return TRUE;
+}
+
+gboolean
+sut_status_differs (SutDiffStatus status)
+{
+  return status != SUT_DIFF_PENDING && status != SUT_DIFF_SAME && status != SUT_DIFF_OPAQUE;
+}
+
+guint
+sut_tally_count_differences (const SutTally *self)
+{
+  guint count = 0;
+
+  for (int status = 0; status < SUT_N_DIFF_STATUSES; status++)
+    if (sut_status_differs (status))
+      count += self->counts[status];
+  return count;
+}
+
+char *
+sut_status_dup_count_text (SutDiffStatus status, guint count)
+{
+  switch (status)
+    {
+    case SUT_DIFF_SAME:
+      return g_strdup_printf (ngettext ("%u same", "%u same", count), count);
+    case SUT_DIFF_CHANGED:
+      return g_strdup_printf (ngettext ("%u changed", "%u changed", count), count);
+    case SUT_DIFF_SHAPE:
+      return g_strdup_printf (ngettext ("%u other shape", "%u other shapes", count), count);
+    case SUT_DIFF_ONLY_A:
+      return g_strdup_printf (ngettext ("%u only in A", "%u only in A", count), count);
+    case SUT_DIFF_ONLY_B:
+      return g_strdup_printf (ngettext ("%u only in B", "%u only in B", count), count);
+    case SUT_DIFF_OPAQUE:
+      return g_strdup_printf (ngettext ("%u not comparable", "%u not comparable", count), count);
+    default:
+      return g_strdup_printf (ngettext ("%u to go", "%u to go", count), count);
+    }
+}
+
+char *
+sut_word_change (double rel_l2)
+{
+  if (isinf (rel_l2))
+    return g_strdup ("∞");
+  return g_strdup_printf (rel_l2 < 0.001 ? "%.1e" : "%#.3g", rel_l2);
+}

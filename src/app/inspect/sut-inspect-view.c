@@ -1,0 +1,336 @@
+#include "config.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+#include "app/inspect/sut-group-summary.h"
+#include "app/inspect/sut-inspect-view.h"
+#include "app/inspect/sut-row-steps.h"
+#include "app/inspect/sut-stats-strip.h"
+#include "app/sut-task.h"
+#include "app/widgets/sut-split.h"
+#include "app/widgets/sut-wording.h"
+#include "core/io/sut-text.h"
+
+#define STEP_PREFIX "step."
+
+struct _SutInspectView
+{
+  SutBrowser parent_instance;
+
+  SutSplit *split;
+  SutOutlineView *tree;
+  GMenuModel *row_menu;
+  GtkLabel *heading;
+  GtkLabel *subheading;
+  GtkLabel *remarks;
+  GtkStack *pages;
+  SutHeatmapBoard *board;
+  SutStatsStrip *stats;
+  SutGroupSummary *summary;
+
+  SutModel *model; /* that @outline was made of; the document may be ahead */
+  SutOutline *outline;
+  SutEntry *shown; /* the leaf on the board */
+  SutTask *task;
+};
+
+G_DEFINE_FINAL_TYPE (SutInspectView, sut_inspect_view, SUT_TYPE_BROWSER)
+
+static const char *const step_actions[] = {
+  STEP_PREFIX "drop",   STEP_PREFIX "keep", STEP_PREFIX "select",
+  STEP_PREFIX "rename", STEP_PREFIX "cast", STEP_PREFIX "slice",
+};
+
+static const SutOutlineNode *
+node_at (SutInspectView *self, guint node)
+{
+  return node != SUT_OUTLINE_NONE ? sut_outline_get (self->outline, node) : NULL;
+}
+
+static const GPtrArray *
+tie_of (SutInspectView *self, const SutEntry *entry)
+{
+  return entry != NULL && entry->tensor != NULL
+             ? sut_checkpoint_get_tie (self->model->checkpoint, entry->tensor)
+             : NULL;
+}
+
+/* The columns */
+
+static GtkWidget *
+create_marks (void)
+{
+  const char *const words[] = { _ ("tied"), _ ("edited") };
+  GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 0);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (words); i++)
+    gtk_box_append (GTK_BOX (box),
+                    g_object_new (GTK_TYPE_LABEL, "label", words[i], "valign", GTK_ALIGN_CENTER,
+                                  "css-classes", (const char *[]){ "mark", i > 0 ? "accent" : NULL, NULL },
+                                  NULL));
+  return box;
+}
+
+static void
+update_marks (gpointer owner, GtkWidget *cell, guint node)
+{
+  SutEntry *entry = node_at (owner, node)->entry;
+
+  gtk_widget_set_visible (gtk_widget_get_first_child (cell), tie_of (owner, entry) != NULL);
+  gtk_widget_set_visible (gtk_widget_get_last_child (cell),
+                          entry != NULL && !sut_entry_has_original_leaf (entry));
+}
+
+static void
+update_shape (gpointer owner, GtkWidget *cell, guint index)
+{
+  const SutOutlineNode *node = node_at (owner, index);
+  g_autofree char *count = sut_word_rough_count (node->totals.parameters);
+
+  if (node->entry != NULL)
+    sut_label_take (GTK_LABEL (cell), sut_word_contents (node->entry));
+  else
+    /* Translators: the sum of a group's parameters, in a narrow column. */
+    sut_label_take (GTK_LABEL (cell), node->totals.tensors > 0 ? g_strdup_printf (_ ("Σ %s"), count) : NULL);
+}
+
+static void
+update_type (gpointer owner, GtkWidget *cell, guint node)
+{
+  SutEntry *entry = node_at (owner, node)->entry;
+
+  sut_label_take (GTK_LABEL (cell), entry != NULL ? sut_word_type (entry) : NULL);
+}
+
+static void
+update_size (gpointer owner, GtkWidget *cell, guint node)
+{
+  const SutTotals *totals = &node_at (owner, node)->totals;
+
+  sut_label_take (GTK_LABEL (cell), totals->tensors > 0 ? g_format_size (totals->size) : NULL);
+}
+
+static const SutOutlineColumn columns[] = {
+  { NULL, 0, 0, create_marks, update_marks },
+  { N_ ("Shape"), 100, 270, sut_outline_cell_new_text, update_shape },
+  { N_ ("Type"), 66, 420, sut_outline_cell_new_text, update_type },
+  { N_ ("Size"), 76, 360, sut_outline_cell_new_number, update_size },
+};
+
+/* The selected node */
+
+static char *
+describe_tie (const GPtrArray *tie, const SutEntry *entry)
+{
+  g_autoptr (GPtrArray) keys = g_ptr_array_new ();
+  g_autofree char *list = NULL;
+
+  for (guint i = 0; i < tie->len; i++)
+    if (g_ptr_array_index (tie, i) != entry)
+      g_ptr_array_add (keys, (gpointer) ((SutEntry *) g_ptr_array_index (tie, i))->path->key);
+  list = sut_notes_list_names (keys);
+  return g_strdup_printf (_ ("Tied to %s."), list);
+}
+
+static char *
+describe_remarks (SutInspectView *self, const SutEntry *entry)
+{
+  g_autoptr (GPtrArray) remarks = g_ptr_array_new_null_terminated (4, g_free, TRUE);
+  g_autofree char *was = entry->origin != NULL ? sut_word_entry (entry->origin) : NULL;
+  g_autofree char *text = NULL;
+
+  if (tie_of (self, entry) != NULL)
+    g_ptr_array_add (remarks, describe_tie (tie_of (self, entry), entry));
+  if (entry->origin == NULL)
+    g_ptr_array_add (remarks, g_strdup (_ ("Made by a step.")));
+  else if (!g_str_equal (entry->origin->path->key, entry->path->key))
+    g_ptr_array_add (remarks, g_strdup_printf (_ ("Its file calls it %s."), entry->origin->path->key));
+  if (entry->origin != NULL && !sut_entry_has_original_leaf (entry))
+    g_ptr_array_add (remarks, g_strdup_printf (_ ("Edited; its file has %s."), was));
+
+  if (remarks->len == 0)
+    return NULL;
+  text = g_strjoinv (" ", (char **) remarks->pdata);
+  return sut_text_printable (text);
+}
+
+static char *
+describe_group (SutInspectView *self, const SutOutlineNode *node)
+{
+  g_autofree char *path = NULL;
+
+  if (node->parent != SUT_OUTLINE_NONE)
+    return g_strdup_printf (ngettext ("A group of %u key", "A group of %u keys", node->n_leaves),
+                            node->n_leaves);
+  path = sut_text_printable (self->model->location->path);
+  return g_strdup_printf ("%s · %s", self->model->location->format->title, path);
+}
+
+/* A step that leaves the tensor alone must not make its picture flicker. */
+static void
+show_leaf (SutInspectView *self, SutEntry *entry)
+{
+  if (entry == self->shown
+      || (entry != NULL && self->shown != NULL && entry->tensor != NULL
+          && entry->tensor == self->shown->tensor))
+    return;
+  g_clear_pointer (&self->shown, sut_entry_unref);
+  self->shown = entry != NULL ? sut_entry_ref (entry) : NULL;
+  sut_heatmap_board_show (self->board, entry);
+  sut_stats_strip_show (self->stats, entry != NULL ? entry->tensor : NULL);
+}
+
+static void
+selected_cb (SutInspectView *self)
+{
+  guint index = sut_browser_get_selected (SUT_BROWSER (self));
+  const SutOutlineNode *node = node_at (self, index);
+  char *remarks;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (step_actions); i++)
+    gtk_widget_action_set_enabled (GTK_WIDGET (self), step_actions[i],
+                                   sut_row_step_applies (step_actions[i] + strlen (STEP_PREFIX), node));
+  show_leaf (self, node != NULL ? node->entry : NULL);
+  if (node == NULL)
+    return;
+
+  remarks = node->entry != NULL ? describe_remarks (self, node->entry) : NULL;
+  gtk_widget_set_visible (GTK_WIDGET (self->remarks), remarks != NULL);
+  sut_label_take (self->remarks, remarks);
+  sut_label_take (self->heading, sut_browser_dup_heading (SUT_BROWSER (self)));
+  sut_label_take (self->subheading,
+                  node->entry != NULL ? sut_word_entry (node->entry) : describe_group (self, node));
+
+  if (node->entry == NULL)
+    sut_group_summary_show (self->summary, self->model, self->outline, index);
+  gtk_stack_set_visible_child_name (self->pages, node->entry != NULL ? "leaf" : "group");
+}
+
+static void
+step_action (GtkWidget *widget, const char *name, GVariant *parameter)
+{
+  SutBrowser *browser = SUT_BROWSER (widget);
+
+  sut_row_step_start (widget, sut_browser_get_document (browser), name + strlen (STEP_PREFIX),
+                      node_at (SUT_INSPECT_VIEW (widget), sut_browser_get_selected (browser)));
+}
+
+/* Loading */
+
+typedef struct
+{
+  SutModel *model;
+  SutOutline *outline;
+} Loaded;
+
+static gpointer
+load_run (gpointer input, SutJob *job, GError **error)
+{
+  SutModel *model = input;
+  Loaded *loaded = g_new (Loaded, 1);
+
+  /* The first call indexes the table, which the main thread should not have to do. */
+  sut_checkpoint_get_ties (model->checkpoint);
+  *loaded = (Loaded){ sut_model_ref (model), sut_outline_new (model->checkpoint->entries) };
+  return loaded;
+}
+
+static void
+loaded_free (gpointer data)
+{
+  Loaded *loaded = data;
+
+  g_clear_pointer (&loaded->model, sut_model_unref);
+  g_clear_pointer (&loaded->outline, sut_outline_unref);
+  g_free (loaded);
+}
+
+static void
+load_done (gpointer owner, gpointer result, const GError *error)
+{
+  SutInspectView *self = owner;
+  Loaded *loaded = result;
+  Loaded previous = { self->model, self->outline };
+
+  self->model = loaded->model;
+  self->outline = loaded->outline;
+  sut_browser_show_outline (SUT_BROWSER (self), self->outline, self->model->location->name);
+  *loaded = previous;
+  loaded_free (loaded);
+
+  if (sut_outline_get_n_nodes (self->outline) == 2 && node_at (self, 1)->entry != NULL)
+    sut_outline_view_show (self->tree, 1);
+}
+
+static void
+sut_inspect_view_reload (SutBrowser *browser)
+{
+  static const SutTaskType type = { load_run, load_done, (GDestroyNotify) sut_model_unref, loaded_free };
+  SutInspectView *self = SUT_INSPECT_VIEW (browser);
+  SutModel *model = sut_document_get_a (sut_browser_get_document (browser));
+
+  sut_task_clear (&self->task);
+  if (model != NULL && model != self->model)
+    sut_task_start (&self->task, &type, self, sut_model_ref (model));
+}
+
+static void
+sut_inspect_view_dispose (GObject *object)
+{
+  SutInspectView *self = SUT_INSPECT_VIEW (object);
+
+  sut_task_clear (&self->task);
+  G_OBJECT_CLASS (sut_inspect_view_parent_class)->dispose (object);
+  g_clear_pointer (&self->shown, sut_entry_unref);
+  g_clear_pointer (&self->outline, sut_outline_unref);
+  g_clear_pointer (&self->model, sut_model_unref);
+}
+
+static void
+sut_inspect_view_class_init (SutInspectViewClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->dispose = sut_inspect_view_dispose;
+  SUT_BROWSER_CLASS (klass)->reload = sut_inspect_view_reload;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (step_actions); i++)
+    gtk_widget_class_install_action (widget_class, step_actions[i], NULL, step_action);
+
+  g_type_ensure (SUT_TYPE_GROUP_SUMMARY);
+  g_type_ensure (SUT_TYPE_SPLIT);
+  g_type_ensure (SUT_TYPE_STATS_STRIP);
+  gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-inspect-view.ui");
+  gtk_widget_class_bind_template_child (widget_class, SutInspectView, split);
+  gtk_widget_class_bind_template_child (widget_class, SutInspectView, tree);
+  gtk_widget_class_bind_template_child (widget_class, SutInspectView, row_menu);
+  gtk_widget_class_bind_template_child (widget_class, SutInspectView, heading);
+  gtk_widget_class_bind_template_child (widget_class, SutInspectView, subheading);
+  gtk_widget_class_bind_template_child (widget_class, SutInspectView, remarks);
+  gtk_widget_class_bind_template_child (widget_class, SutInspectView, pages);
+  gtk_widget_class_bind_template_child (widget_class, SutInspectView, board);
+  gtk_widget_class_bind_template_child (widget_class, SutInspectView, stats);
+  gtk_widget_class_bind_template_child (widget_class, SutInspectView, summary);
+  gtk_widget_class_bind_template_callback (widget_class, selected_cb);
+}
+
+static void
+sut_inspect_view_init (SutInspectView *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+  sut_split_configure (self->split, 500, 0.42);
+  sut_outline_view_set_up (self->tree, _ ("Parameters"), _ ("Search Parameters"), columns,
+                           G_N_ELEMENTS (columns), self);
+  sut_outline_view_set_menu (self->tree, self->row_menu);
+}
+
+GtkWidget *
+sut_inspect_view_new (SutDocument *document)
+{
+  SutInspectView *self = g_object_new (SUT_TYPE_INSPECT_VIEW, NULL);
+
+  sut_browser_set_up (SUT_BROWSER (self), document, self->tree, self->board);
+  selected_cb (self);
+  return GTK_WIDGET (self);
+}

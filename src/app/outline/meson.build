@@ -1,0 +1,6 @@
+app_sources += files(
+  'sut-browser.c',
+  'sut-key-query.c',
+  'sut-outline-model.c',
+  'sut-outline-view.c',
+)

@@ -1,0 +1,8 @@
+app_sources += files(
+  'sut-bar.c',
+  'sut-figures.c',
+  'sut-pen.c',
+  'sut-ranking.c',
+  'sut-split.c',
+  'sut-wording.c',
+)
