@@ -1,5 +1,7 @@
 # One program per file of tests/core, named like the folder and the file that it tests.
 core_tests = [
+  'formats/pytorch',
+  'io/zip',
   'analysis/colormap',
   'analysis/diff',
   'analysis/heatmap',

@@ -64,7 +64,9 @@ def main() -> None:
         # The npz is made from the PyTorch file, so Suture also reads a zip of this size.
         for target in (Path(folder, "large.pt"), Path(folder, "large.npz")):
             start = time.monotonic()
-            subprocess.run([arguments.cli, "edit", source, "-o", target], check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(
+                [arguments.cli, "edit", source, "-o", target], check=True, stdout=subprocess.DEVNULL
+            )
             seconds = time.monotonic() - start
             source.unlink()
             check(target)

@@ -51,7 +51,7 @@ def load(path):
     return torch.load(path, weights_only=False, mmap=True)
 
 
-def assert_holds(path, tensors, bare_name):
+def assert_holds(path, source, tensors, bare_name):
     found = dict(find_tensors(load(path)))
     for expected in tensors:
         tensor = found.pop(expected["key"] or bare_name, None)
@@ -59,7 +59,9 @@ def assert_holds(path, tensors, bare_name):
             continue
         assert list(tensor.shape) == expected["shape"]
         if expected["dtype"].startswith("float8") and isinstance(tensor, np.ndarray):
-            tensor = torch.from_numpy(tensor).to(getattr(torch, expected["dtype"]))
+            # Widened to float32, which keeps each value but not the bits of a NaN.
+            np.testing.assert_array_equal(tensor, load(source)[expected["key"]].float().numpy(), strict=True)
+            continue
         spelt = str(tensor.dtype).removeprefix("torch.") if torch.is_tensor(tensor) else tensor.dtype.name
         assert (spelt.replace("void16", "bfloat16"), tensor_hash(tensor)) == (
             expected["dtype"],
@@ -79,14 +81,14 @@ def test_loads_with_the_same_hashes(cli, tmp_path, path, suffix):
 
     cli("edit", path, "-o", out)
 
-    assert_holds(out, tensors, "" if suffix == ".pt" else "tensor")
+    assert_holds(out, path, tensors, "" if suffix == ".pt" else "tensor")
 
 
 @pytest.mark.parametrize("path", [case for case in CASES if len(expectation(*case.values)["tensors"]) == 1])
 def test_loads_as_npy(cli, tmp_path, path):
     cli("edit", path, "-o", "out.npy")
 
-    assert_holds(tmp_path / "out.npy", [expectation(path)["tensors"][0] | {"key": ""}], "")
+    assert_holds(tmp_path / "out.npy", path, [expectation(path)["tensors"][0] | {"key": ""}], "")
 
 
 @pytest.mark.parametrize("path", [case for case in CASES if "weights_only" in expectation(*case.values)])

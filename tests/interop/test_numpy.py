@@ -61,13 +61,17 @@ def test_unchanged_members_are_copied(cli, tmp_path, save):
 def test_every_dtype_is_written(cli, tmp_path):
     arrays = numbers()
     np.savez(tmp_path / "in.npz", **arrays)
-    cli("edit", "in.npz", "-o", "between.pt", "-e", "rename block both", "-e", "drop both")
+    cli("edit", "in.npz", "-o", "between.pt")
     cli("edit", "between.pt", "-o", "out.npz")
 
     with np.load(tmp_path / "out.npz") as loaded:
-        assert {*loaded} == {key for key in arrays if not key.startswith("block")}
+        assert {*loaded} == {*arrays}
         for key, array in loaded.items():
-            np.testing.assert_array_equal(array, arrays[key], strict=True)
+            assert (array.dtype.name, tensor_hash(array)) == (
+                arrays[key].dtype.name,
+                tensor_hash(arrays[key]),
+            )
+            assert array.shape == arrays[key].shape
 
 
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])

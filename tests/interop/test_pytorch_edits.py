@@ -39,7 +39,12 @@ def assert_same(found, expected):
 def test_dropping_leaves_the_siblings(edit):
     loop = {"name": "loop", "junk": 1}
     loop["self"] = loop
-    tree = {"args": argparse.Namespace(a=1, b=2), "loop": loop, "slots": pickled.Slotted(), "junk": torch.ones(2)}
+    tree = {
+        "args": argparse.Namespace(a=1, b=2),
+        "loop": loop,
+        "slots": pickled.Slotted(),
+        "junk": torch.ones(2),
+    }
     tree["hyper"] = pickled.AttributeDict(lr=0.1, junk=2)
 
     found = edit(tree, "drop junk args/a loop/junk hyper/junk slots/steps")
@@ -133,7 +138,12 @@ def test_wrappers_survive_an_edit(edit):
         marked.no_weight_decay = True
         tagged = torch.ones(size).as_subclass(pickled.TaggedTensor)
         counts = nn.Parameter(torch.ones(size, dtype=dtype), requires_grad=dtype.is_floating_point)
-        return {"marked": marked, "tagged": tagged, "counts": counts, "leaf": torch.ones(size).requires_grad_()}
+        return {
+            "marked": marked,
+            "tagged": tagged,
+            "counts": counts,
+            "leaf": torch.ones(size).requires_grad_(),
+        }
 
     assert_same(edit(make(4, torch.float32), "slice '*' :2", "cast counts int32"), make(2, torch.int32))
 

@@ -112,7 +112,11 @@ def fingerprint(root, layout=True):
         return [describe(list(part) if hasattr(part, "__next__") else part) for part in recipe]
 
     def describe(node):
-        if node is None or type(node) in (bool, int, float, complex, str, bytes) or isinstance(node, np.dtype):
+        if (
+            node is None
+            or type(node) in (bool, int, float, complex, str, bytes)
+            or isinstance(node, np.dtype)
+        ):
             return repr(node)
         if isinstance(node, type | types.FunctionType | types.BuiltinFunctionType):
             return node

@@ -20,7 +20,8 @@ typedef struct
 
 static const Case cases[] = {
   { "python2-ordered-dict", PICKLE ("ccollections\nOrderedDict\n]](U\1w" FOUR_FLOATS "ea\x85R"), "w=[4] " },
-  { "python2-parameter", PICKLE ("ctorch.nn.parameter\nParameter\n)\x81(" FOUR_FLOATS "NN\x88\x89tb"), "=[4] " },
+  { "python2-parameter", PICKLE ("ctorch.nn.parameter\nParameter\n)\x81(" FOUR_FLOATS "NN\x88\x89tb"),
+    "=[4] " },
   { "python2-instance", PICKLE ("(cold\nStyle\no}U\1nL12L\nsb"), "n=12 " },
   { "protocol0-numbers", PICKLE ("(I-3\np0\nF0.5\ng0\nL-18446744073709551617L\nl"),
     "0=-3 1=0.5 2=-3 3=-18446744073709551617 " },
@@ -44,8 +45,8 @@ static const Case cases[] = {
   { "missing-storage", PICKLE (STORAGE ("1", "\4")), NULL, SUT_ERROR_DAMAGED },
   { "short-storage", PICKLE (STORAGE ("0", "\5")), NULL, SUT_ERROR_TRUNCATED },
   { "offset-past-end", PICKLE (TENSOR (STORAGE ("0", "\4"), "K\1K\4\x85K\1\x85")), NULL, SUT_ERROR_DAMAGED },
-  { "stride-overflow",
-    PICKLE (TENSOR (STORAGE ("0", "\4"), "K\0K\5\x85\x8a\x08\0\0\0\0\0\0\0\x40\x85")), NULL, SUT_ERROR_DAMAGED },
+  { "stride-overflow", PICKLE (TENSOR (STORAGE ("0", "\4"), "K\0K\5\x85\x8a\x08\0\0\0\0\0\0\0\x40\x85")),
+    NULL, SUT_ERROR_DAMAGED },
   { "negative-stride", PICKLE (TENSOR (STORAGE ("0", "\4"), "K\3K\4\x85J\xff\xff\xff\xff\x85")), NULL,
     SUT_ERROR_DAMAGED },
   { "ranks-differ", PICKLE (TENSOR (STORAGE ("0", "\4"), "K\0K\4\x85)")), NULL, SUT_ERROR_DAMAGED },
@@ -89,8 +90,8 @@ test_case (gconstpointer data)
   for (guint i = 0; i < checkpoint->entries->len; i++)
     {
       SutEntry *entry = sut_checkpoint_get (checkpoint, i);
-      g_autofree char *text =
-          entry->tensor != NULL ? sut_tensor_dup_shape_text (entry->tensor) : sut_value_to_text (entry->value);
+      g_autofree char *text = entry->tensor != NULL ? sut_tensor_dup_shape_text (entry->tensor)
+                                                    : sut_value_to_text (entry->value);
 
       g_string_append_printf (table, "%s=%s ", entry->path->key, text);
     }

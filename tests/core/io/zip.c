@@ -75,7 +75,8 @@ typedef struct
 } Fault;
 
 #define END(field) ((gint64) offsetof (SutZipEnd, field) - (gint64) sizeof (SutZipEnd))
-#define CENTRAL(field) ((gint64) offsetof (SutZipCentral, field) - (gint64) sizeof (SutZipCentral) - 1 + END (magic))
+#define CENTRAL(field)                                                                                       \
+  ((gint64) offsetof (SutZipCentral, field) - (gint64) sizeof (SutZipCentral) - 1 + END (magic))
 
 static const Fault faults[] = {
   { "cut-short", 0, 0, 1, SUT_ERROR_TRUNCATED },
@@ -139,7 +140,8 @@ test_inflate_anywhere (void)
       gint32 offset = g_test_rand_int_range (0, size);
       gint32 length = g_test_rand_int_range (0, i % 3 == 0 ? size - offset + 1 : MIN (size - offset, 100));
 
-      g_assert_true (sut_source_read (sources->pdata[i % 2 == 0 ? 0 : i / 2 % sources->len], offset, read, length, NULL));
+      g_assert_true (sut_source_read (sources->pdata[i % 2 == 0 ? 0 : i / 2 % sources->len], offset, read,
+                                      length, NULL));
       g_assert_cmpmem (read, length, data + offset, length);
     }
 

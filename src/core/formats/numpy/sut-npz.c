@@ -51,6 +51,22 @@ make_key (const SutZip *zip, const char *name)
   return g_steal_pointer (&stem);
 }
 
+/* Names nest at `/`, except below the name of another array, which cannot also be a container. */
+static SutPath *
+make_path (const SutZip *zip, const char *key)
+{
+  g_autoptr (GString) above = g_string_new (NULL);
+  int depth = 1;
+
+  for (const char *slash = strchr (key, '/'); slash != NULL; slash = strchr (slash + 1, '/'))
+    {
+      g_string_printf (above, "%.*s" SUFFIX, (int) (slash - key), key);
+      if (++depth > SUT_MAX_NESTING || sut_zip_lookup (zip, above->str) != NULL)
+        return sut_path_new_flat (key);
+    }
+  return sut_path_new_nested (key);
+}
+
 static SutTensor *
 read_member (const SutZip *zip, const SutZipMember *member, const char *key, SutNotes *notes, GError **error)
 {
@@ -69,16 +85,13 @@ add_member (SutCheckpoint *checkpoint, const SutZip *zip, const SutZipMember *me
             GError **error)
 {
   char *key = make_key (zip, member->name);
-  g_autoptr (SutPath) path = sut_path_new_nested (key);
+  g_autoptr (SutPath) path = make_path (zip, key);
   SutTensor *tensor;
 
   if (!g_hash_table_add (keys, key))
     return sut_fail (error, SUT_ERROR_DAMAGED,
                      _ ("%s has two members that are both called “%s”. Remove one."),
                      sut_file_get_path (zip->file), path->key);
-  if (path->depth > SUT_MAX_NESTING)
-    return sut_fail (error, SUT_ERROR_LIMIT, _ ("%s nests its keys deeper than the limit of %d levels."),
-                     sut_file_get_path (zip->file), SUT_MAX_NESTING);
   tensor = read_member (zip, member, path->key, checkpoint->notes, error);
   if (tensor != NULL)
     sut_checkpoint_add_stored (checkpoint, g_steal_pointer (&path), tensor, NULL, (gpointer) member);

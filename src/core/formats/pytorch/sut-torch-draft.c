@@ -197,12 +197,14 @@ make_draft (Matcher *self, SutTree *tree, SutPlace *namesake, gboolean may_be_mo
   return draft;
 }
 
-/* Top down: a draft that lost its place to another takes its namesake's, if that is free. */
+/* Top down: a draft that lost its place to another takes its namesake's, if that is free.
+ * @module: (nullable): the source of its parent, if it is a submodule. */
 static void
-settle (Matcher *self, SutDraft *draft, gboolean is_submodule)
+settle (Matcher *self, SutDraft *draft, const SutPlace *module)
 {
   /* A submodule may be repeated, as when a step doubles a layer. */
-  gboolean is_copy = is_submodule && draft->source != NULL && draft->votes % STAYED == draft->children->len;
+  gboolean is_copy = module != NULL && draft->source != NULL && draft->source->parent == module
+                     && draft->votes % STAYED == draft->children->len;
 
   if (g_hash_table_lookup (self->claims, draft->source) != draft && !is_copy)
     {
@@ -213,7 +215,7 @@ settle (Matcher *self, SutDraft *draft, gboolean is_submodule)
   if (draft->as_module != NULL)
     {
       draft->as_module->namesake = draft->namesake;
-      settle (self, draft->as_module, FALSE);
+      settle (self, draft->as_module, NULL);
     }
 
   for (guint i = 0; i < draft->children->len; i++)
@@ -223,7 +225,7 @@ settle (Matcher *self, SutDraft *draft, gboolean is_submodule)
       if (draft->source != NULL)
         child->namesake = find_child (self, draft->source, &child->level);
       if (child->entry == NULL)
-        settle (self, child, draft->tree == NULL);
+        settle (self, child, draft->tree == NULL ? draft->source : NULL);
     }
 }
 
@@ -251,7 +253,7 @@ sut_draft_new (SutArena *arena, SutCheckpoint *checkpoint, GError **error)
   sut_arena_keep (arena, tree, (GDestroyNotify) sut_tree_free);
   root = make_draft (&self, tree, keeps_root ? archive->root_place : NULL, keeps_root);
   if (root->entry == NULL)
-    settle (&self, root, FALSE);
+    settle (&self, root, NULL);
   if (root->entry == NULL && !keeps_root && !is_builtin (root->source))
     root->source = NULL;
   return root;
