@@ -9,6 +9,11 @@ core_tests = [
   'model/vocab-axes',
   'tokenizers/tokenizer',
   'analysis/outline',
+  'io/file',
+  'io/json',
+  'io/output',
+  'tensor/convert',
+  'tensor/views',
 ]
 
 foreach name : core_tests

@@ -1,0 +1,167 @@
+"""Where a save goes, what it replaces, and what it leaves alone."""
+
+import json
+import os
+import shutil
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+DROP = "drop decoder.final_layer_norm.weight"
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def model(tmp_path, sample_base):
+    return shutil.copytree(sample_base, tmp_path / "model")
+
+
+@pytest.fixture
+def sharded(cli, tmp_path, sample_base):
+    cli("edit", sample_base, "-o", "sharded", "--shard-size", "200KB")
+    return tmp_path / "sharded"
+
+
+def test_nothing_is_replaced_without_force(cli, tmp_path, model):
+    (tmp_path / "out.safetensors").write_text("mine")
+    assert "--force" in cli.error("edit", model, "-o", "out.safetensors")
+    assert "--force" in cli.error("edit", model, "-o", model)
+    assert (tmp_path / "out.safetensors").read_text() == "mine"
+    cli("edit", model, "-o", "out.safetensors", "--force")
+    assert cli.hashes("out.safetensors") == cli.hashes(model)
+    assert sorted(os.listdir(tmp_path)) == ["model", "out.safetensors"]
+
+
+def test_a_folder_keeps_its_other_files_but_no_stale_weights(cli, tmp_path, model, sharded):
+    (sharded / "runs").mkdir()
+    (sharded / "runs" / "log.txt").write_text("mine")
+    (sharded / "added_tokens.json").write_text("{}")
+    cli("edit", model, "-o", sharded, "--force", "--format", "pytorch")
+    wanted = set(contents(model)) - {"model.safetensors"} | {"pytorch_model.bin", "runs/log.txt"}
+    assert set(contents(sharded)) == wanted
+    assert cli.hashes(sharded) == cli.hashes(model)
+
+
+def test_side_files_are_copied_but_other_weights_are_not(cli, tmp_path, model):
+    (model / "1_Pooling").mkdir()
+    (model / "1_Pooling" / "config.json").write_text("{}")
+    wanted = set(contents(model))
+    for name in ["pytorch_model.bin", "tf_model.h5", "model.fp16.safetensors"]:
+        (model / name).write_text("old weights")
+    assert "tf_model.h5" in cli("edit", model, "-o", "out").stderr
+    assert set(contents(tmp_path / "out")) == wanted
+
+
+def test_shards_have_a_true_index(cli, model, sharded):
+    index = json.loads((sharded / "model.safetensors.index.json").read_text())
+    shards = {path.name: load_file(path) for path in sharded.glob("*.safetensors")}
+    assert len(shards) > 1
+    assert index["weight_map"] == {key: name for name, tensors in shards.items() for key in tensors}
+    assert index["metadata"]["total_size"] == sum(t.nbytes for shard in shards.values() for t in shard.values())
+    assert cli.hashes(sharded) == cli.hashes(model)
+
+
+def test_in_place_rewrites_only_the_changed_shard(cli, sharded):
+    before = {path.name: path.stat().st_ino for path in sharded.iterdir()}
+    index = json.loads((sharded / "model.safetensors.index.json").read_text())["weight_map"]
+    shard = index.pop("decoder.final_layer_norm.weight")
+    cli("edit", sharded, "--in-place", "-e", DROP)
+    changed = {path.name for path in sharded.iterdir() if path.stat().st_ino != before[path.name]}
+    assert changed == {shard, "model.safetensors.index.json"}
+    assert set(cli.hashes(sharded)) == set(index)
+
+
+def test_a_single_shard_left_becomes_a_single_file(cli, sharded):
+    cli("edit", sharded, "--in-place", "-e", "keep shared.weight")
+    assert [path.name for path in sharded.glob("model*")] == ["model.safetensors"]
+
+
+def test_one_changed_file_does_not_replace_its_folder(cli, model):
+    before = model.stat().st_ino
+    cli("edit", ".", "--in-place", "-e", DROP, cwd=model)
+    assert model.stat().st_ino == before
+    assert "decoder.final_layer_norm.weight" not in load_file(model / "model.safetensors")
+
+
+def test_one_file_cannot_hold_a_changed_side_file(cli, model, sample_finetune):
+    step = f"vocab-align '{sample_finetune}/spiece.model'"
+    assert "--no-side-files" in cli.error("edit", model, "-o", "out.safetensors", "-e", step)
+    cli("edit", model, "-o", "out.safetensors", "-e", step, "--no-side-files")
+
+
+@pytest.fixture
+def cache(tmp_path, sample_base):
+    repository = tmp_path / "hub" / "models--org--tiny"
+    for folder in ["blobs", "refs", "snapshots/abc123"]:
+        (repository / folder).mkdir(parents=True)
+    (repository / "refs" / "main").write_text("abc123")
+    for number, path in enumerate(sample_base.iterdir()):
+        shutil.copy(path, repository / "blobs" / str(number))
+        (repository / "snapshots" / "abc123" / path.name).symlink_to(f"../../blobs/{number}")
+    return repository
+
+
+def test_the_download_cache_is_read_through_its_links_and_never_written(cli, tmp_path, cache, sample_base):
+    env = {"HF_HUB_CACHE": str(cache.parent)}
+    blobs = contents(cache / "blobs")
+    cli("edit", "hf:org/tiny", "-o", "out", env=env)
+    assert set(contents(tmp_path / "out")) == set(contents(sample_base))
+    assert not any(path.is_symlink() for path in (tmp_path / "out").iterdir())
+    assert "hf:org/tiny" in cli.error("ls", "org/tiny", env=env)
+    assert "hf download org/other" in cli.error("ls", "hf:org/other", env=env)
+
+    for step in [DROP, "cast * float16"]:
+        cli("edit", "hf:org/tiny", "--in-place", "-e", step, env=env)
+    assert contents(cache / "blobs") == blobs
+    assert {tensor["dtype"] for tensor in cli.json("ls", cache)["tensors"]} == {"float16"}
+
+
+def test_a_pipeline_offers_its_parts_and_its_text_model_keeps_its_tokenizer(cli, tmp_path, model):
+    pipeline = tmp_path / "pipeline"
+    for part in ["tokenizer", "unet"]:
+        (pipeline / part).mkdir(parents=True)
+    (pipeline / "model_index.json").write_text("{}")
+    save_file({"w": np.ones(2, np.float32)}, pipeline / "unet" / "diffusion_pytorch_model.safetensors")
+    for name in ["spiece.model", "tokenizer.json", "tokenizer_config.json"]:
+        (model / name).rename(pipeline / "tokenizer" / name)
+    model.rename(pipeline / "text_encoder")
+    before = set(contents(pipeline))
+
+    assert "text_encoder, unet" in cli.error("ls", pipeline)
+    cli("edit", pipeline / "text_encoder", "-o", "out", "-e", DROP)
+    assert set(contents(tmp_path / "out")) == {name for name in before if name.startswith("t")}
+    cli("edit", pipeline / "unet", "-o", "unet", "--format", "pytorch")
+    assert os.listdir(tmp_path / "unet") == ["diffusion_pytorch_model.bin"]
+    cli("edit", pipeline / "text_encoder", "--in-place", "-e", "cast * float16")
+    assert set(contents(pipeline)) == before
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "LFS"),
+        (b"\n<!DOCTYPE html><html></html>", "HTML"),
+        (b'{"vocab_size": 12}', "JSON"),
+        (bytes(5000), "zeros"),
+    ],
+    ids=["empty", "lfs", "html", "json", "zeros"],
+)
+def test_what_is_no_checkpoint_is_named(cli, tmp_path, content, cause):
+    (tmp_path / "weights.bin").write_bytes(content)
+    message = cli.error("ls", "weights.bin")
+    assert cause in message and "weights.bin" in message
+
+
+def test_an_index_cannot_lead_out_of_its_folder(cli, model, sharded):
+    index = {"metadata": {}, "weight_map": {"shared.weight": "../model/model.safetensors"}}
+    (sharded / "model.safetensors.index.json").write_text(json.dumps(index))
+    assert "not inside its folder" in cli.error("ls", sharded)
+
+
+def test_an_address_must_be_local(cli):
+    assert "Mount it or copy it" in cli.error("ls", "gs://bucket/model")
