@@ -160,7 +160,7 @@ void
 sut_conform (GtkWindow *parent, SutDocument *document, const SutReply *reply)
 {
   SutLinks *links = sut_document_get_state (document)->links;
-  g_autoptr (SutMapping) mapping = sut_mapping_new (links);
+  g_autoptr (SutMapping) mapping = sut_mapping_new_settled (links);
   g_autoptr (GPtrArray) missing =
       sut_mapping_list_keys (sut_links_get_template (links)->checkpoint, mapping->targets, SUT_KEY_FREE);
   g_autoptr (GPtrArray) mismatched = sut_mapping_list_mismatches (mapping);

@@ -296,3 +296,29 @@ sut_mapping_count_targets (SutMapping *self, SutKeyStatus status)
 {
   return count_fates (self->targets, self->links->template_model->checkpoint, status);
 }
+
+SutMapping *
+sut_mapping_new_settled (SutLinks *open_links)
+{
+  g_autoptr (SutLinks) links = sut_links_derive (open_links);
+  g_autoptr (SutMapping) so_far = sut_mapping_new (open_links);
+  SutCheckpoint *source = sut_links_get_source (links);
+  SutCheckpoint *table = sut_links_get_template (links)->checkpoint;
+
+  for (guint i = 0; i < source->entries->len; i++)
+    {
+      const SutEntry *entry = sut_checkpoint_get (source, i);
+      guint target;
+
+      if (so_far->sources[i].status == SUT_KEY_FREE
+          && sut_key_index_find (sut_links_get_template_index (links), entry->path->key, &target)
+          && so_far->targets[target].status == SUT_KEY_FREE
+          && !sut_tensor_same_shape (entry->tensor, sut_checkpoint_get (table, target)->tensor))
+        {
+          g_autoptr (SutLink) link = sut_link_new (entry->tensor, SUT_NO_AXIS, &i, 1);
+
+          sut_links_set (links, target, link);
+        }
+    }
+  return sut_mapping_new (links);
+}

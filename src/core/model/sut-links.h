@@ -73,6 +73,8 @@ typedef struct
 
 /* Returns: (transfer full) */
 SutMapping *sut_mapping_new (SutLinks *links);
+/* The same as `conform` sees it: one name with two shapes is a mismatch even if no link said so. */
+SutMapping *sut_mapping_new_settled (SutLinks *open_links);
 SutMapping *sut_mapping_ref (SutMapping *self);
 void sut_mapping_unref (SutMapping *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutMapping, sut_mapping_unref)

@@ -38,33 +38,6 @@ conform_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
                                                                                     : state->model);
 }
 
-/* The same name with another shape is a mismatch even if no link said so. Returns: (transfer full) */
-static SutMapping *
-settle (SutLinks *open_links)
-{
-  g_autoptr (SutLinks) links = sut_links_derive (open_links);
-  g_autoptr (SutMapping) so_far = sut_mapping_new (open_links);
-  SutCheckpoint *source = sut_links_get_source (links);
-  SutCheckpoint *table = sut_links_get_template (links)->checkpoint;
-
-  for (guint i = 0; i < source->entries->len; i++)
-    {
-      const SutEntry *entry = sut_checkpoint_get (source, i);
-      guint target;
-
-      if (so_far->sources[i].status == SUT_KEY_FREE
-          && sut_key_index_find (sut_links_get_template_index (links), entry->path->key, &target)
-          && so_far->targets[target].status == SUT_KEY_FREE
-          && !sut_tensor_same_shape (entry->tensor, sut_checkpoint_get (table, target)->tensor))
-        {
-          g_autoptr (SutLink) link = sut_link_new (entry->tensor, SUT_NO_AXIS, &i, 1);
-
-          sut_links_set (links, target, link);
-        }
-    }
-  return sut_mapping_new (links);
-}
-
 /* One error names everything that is open, so that the user need not find it out in three runs. */
 static gboolean
 check_leftovers (SutStep *step, const Leftovers *left, GError **error)
@@ -287,7 +260,7 @@ conform_apply (SutStep *step, SutState *state, gpointer prepared, GError **error
 {
   SutModel *template_model = sut_links_get_template (state->links);
   gboolean keep_extras = option_is (step, "extra", "keep");
-  g_autoptr (SutMapping) mapping = settle (state->links);
+  g_autoptr (SutMapping) mapping = sut_mapping_new_settled (state->links);
   g_auto (Leftovers) left = {
     .missing = sut_mapping_list_keys (template_model->checkpoint, mapping->targets, SUT_KEY_FREE),
     .mismatched = sut_mapping_list_mismatches (mapping),
