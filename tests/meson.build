@@ -14,6 +14,12 @@ core_tests = [
   'io/output',
   'tensor/convert',
   'tensor/views',
+  'steps/history',
+  'steps/manual',
+  'steps/mover',
+  'steps/proposal',
+  'steps/text',
+  'tensor/pattern',
 ]
 
 foreach name : core_tests

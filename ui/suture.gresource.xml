@@ -36,6 +36,9 @@
     <file>sut-vocabulary-view.ui</file>
 
     <!-- Keys -->
+    <file>sut-key-list.ui</file>
+    <file>sut-key-row.ui</file>
+    <file>sut-keys-view.ui</file>
   </gresource>
   <gresource prefix="@APP_PATH@/icons/scalable/actions">
     <file alias="suture-compare-symbolic.svg">icons/suture-compare-symbolic.svg</file>

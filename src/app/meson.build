@@ -47,6 +47,7 @@ subdir('outline')
 subdir('heatmap')
 subdir('inspect')
 subdir('compare')
+subdir('keys')
 
 executable('suture', app_sources, app_resources,
   dependencies: app_deps,

@@ -2,8 +2,9 @@
 
 #include <glib/gi18n.h>
 
-#include "app/inspect/sut-inspect-view.h"
 #include "app/compare/sut-compare-view.h"
+#include "app/inspect/sut-inspect-view.h"
+#include "app/keys/sut-keys-view.h"
 #include "app/sut-view-table.h"
 #include "app/vocabulary/sut-vocabulary-view.h"
 
@@ -14,7 +15,7 @@ static const SutViewType view_types[] = {
 
   { "vocabulary", N_ ("Vocabulary"), "suture-vocabulary-symbolic", sut_vocabulary_view_new },
 
-  /* { "keys", N_ ("Keys"), "suture-keys-symbolic", sut_keys_view_new }, */
+  { "keys", N_ ("Keys"), "suture-keys-symbolic", sut_keys_view_new },
 
   { NULL },
 };

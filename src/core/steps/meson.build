@@ -9,6 +9,7 @@ core_sources += files(
   'sut-mover.c',
   'sut-option.c',
   'sut-overflow.c',
+  'sut-proposal.c',
   'sut-recipe.c',
   'sut-slice.c',
   'sut-state.c',

@@ -84,7 +84,8 @@ split_middle (const Change *change, const SutPath *old, const SutFormat *format)
     return g_new0 (char *, 1);
   parts = g_strsplit (change->middle, "/", -1);
   splits = parts[0] && (format->nests || g_strv_length (parts) == replaced);
-  /* A level with a slash of its own is a token such as `cat</w>`, and so is what takes its place. */
+  /* A token such as `cat</w>` is one level, and so is whatever replaces a level with a slash of its own. */
+  splits &= strstr (change->middle, "</") == NULL;
   for (guint i = 0; i < replaced; i++)
     splits &= strchr (old->levels[change->head + i].name, '/') == NULL;
   return splits ? g_steal_pointer (&parts) : g_strdupv ((char *[]){ change->middle, NULL });

@@ -1,0 +1,141 @@
+"""The plain steps and recipes, judged by NumPy."""
+
+import json
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+CUBE = np.arange(60, dtype=np.float32).reshape(3, 4, 5)
+
+
+@pytest.fixture
+def model(tmp_path):
+    folder = tmp_path / "model"
+    folder.mkdir()
+    weights = {
+        "net.embed.weight": np.arange(14, dtype=np.float32).reshape(7, 2),
+        "net.layers.1.fc.weight": CUBE,
+        "net.layers.10.fc.weight": CUBE + 100_000,
+        "net.position_ids": np.arange(4),
+        "head.bias": np.ones(7, dtype=np.float32),
+    }
+    save_file(weights, folder / "model.safetensors")
+    (folder / "config.json").write_text('{\n  "torch_dtype": "float32",\n  "vocab_size": 7\n}\n')
+    return folder
+
+
+@pytest.fixture
+def edit(cli, model, tmp_path):
+    """Gives the weights after the steps, and what the steps said."""
+
+    def run(*steps):
+        account = cli.json("edit", model, *(f for step in steps for f in ("-e", step)), "-o", "out", "--force")
+        notes = [note["text"] for step in account["steps"] for note in step["notes"]]
+        return load_file(tmp_path / "out/model.safetensors"), "\n".join(notes)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("steps", "keys"),
+    [
+        (["keep head net.layers.1"], {"head.bias", "net.layers.1.fc.weight"}),
+        (["drop '*.weight'"], {"head.bias", "net.position_ids"}),
+        (["select net.layers"], {"1.fc.weight", "10.fc.weight"}),
+        (["keep net/layers", "rename 'net.layers.{n}.fc' 'h_{n}'"], {"h_1.weight", "h_10.weight"}),
+        (["keep '*.fc'", r"rename --regex '^net\.layers\.(\d+)' 'h\1'"], {"h1.fc.weight", "h10.fc.weight"}),
+        (["keep head", r"rename -- head $'--a\'\n#'"], {"--a'\n#.bias"}),
+    ],
+)
+def test_keys_change_and_values_do_not(edit, model, steps, keys):
+    weights, _ = edit(*steps)
+
+    assert weights.keys() == keys
+    before = [array.tobytes() for array in load_file(model / "model.safetensors").values()]
+    assert all(array.tobytes() in before for array in weights.values())
+
+
+@pytest.mark.parametrize(
+    ("text", "index"),
+    [
+        (":2", np.s_[:2]),
+        ("-1", np.s_[-1]),
+        ("1,2,3", np.s_[1, 2, 3]),
+        (":,1:-1", np.s_[:, 1:-1]),
+        ("...,::2", np.s_[..., ::2]),
+        ("::-1", np.s_[::-1]),
+        ("[-2:, ..., -1:0:-2]", np.s_[-2:, ..., -1:0:-2]),
+        ("5:,::-1", np.s_[5:, ::-1]),
+        (":99,-99:2", np.s_[:99, -99:2]),
+        ("0,...,3::-9", np.s_[0, ..., 3::-9]),
+    ],
+)
+def test_slices_are_numpys(edit, text, index):
+    weights, _ = edit(f"slice net.layers.1 '{text}'")
+
+    np.testing.assert_array_equal(weights["net.layers.1.fc.weight"], CUBE[index], strict=True)
+
+
+def test_cutting_the_vocabulary_says_what_is_stale(edit):
+    _, said = edit("slice net.embed :5")
+
+    assert "vocab_size in config.json" in said
+    assert "head.bias" in said
+    assert "stale" not in edit("slice net.embed :,:1")[1]
+
+
+def test_a_broad_cast_spares_integers_and_reports_overflow(edit, tmp_path):
+    weights, said = edit("cast '*' float16")
+
+    np.testing.assert_array_equal(weights["net.layers.1.fc.weight"], CUBE.astype(np.float16), strict=True)
+    assert weights["net.position_ids"].dtype == np.int64
+    assert "not floating-point: net.position_ids" in said
+    assert "60 values overflow float16, in: net.layers.10.fc.weight" in said
+    assert (tmp_path / "out/config.json").read_text() == '{\n  "torch_dtype": "float16",\n  "vocab_size": 7\n}\n'
+
+
+def test_a_narrow_cast_takes_integers_and_leaves_the_configuration(edit, tmp_path):
+    weights, _ = edit("cast '*_ids' float64", "cast head fp16")
+
+    assert (weights["net.position_ids"].dtype, weights["head.bias"].dtype) == (np.float64, np.float16)
+    assert json.loads((tmp_path / "out/config.json").read_text())["torch_dtype"] == "float32"
+
+
+@pytest.mark.parametrize(
+    ("step", "said"),
+    [
+        ("drop net.embde", "Did you mean “net.embed”?"),
+        ("drop fc.weight", "“*.fc.weight” would match"),
+        ("drop '*'", "every key"),
+        ("rename 'net.layers.{n}' one", "would both be called “one.fc.weight”"),
+        ("rename net.embed.weight head.bias", "would both be called"),
+        ("rename head.bias ''", "without a name"),
+        ("rename --regex xyz a", "No key matches"),
+        ("select 'net.layers.{n}'", "only one sub-tree"),
+        ("slice head 7", "Index 7 is outside axis 0"),
+        ("slice head :,:", "more axes"),
+        ("link --same", "needs a template"),
+    ],
+)
+def test_a_step_that_does_not_fit_writes_nothing(cli, model, tmp_path, step, said):
+    assert said in cli.error("edit", model, "-e", step, "-o", "out")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_recipes_as_editors_save_them(cli, model, tmp_path, encoding):
+    text = "# suture recipe 1\r\n\r\nkeep head  # the rest goes\r\nrename head 'tête'\r\n"
+    (tmp_path / "a.recipe").write_bytes(text.encode(encoding))
+
+    assert list(cli.hashes(model, "-f", "a.recipe")) == ["tête.bias"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [("# suture recipe 2\nwarp 9\n", "newer Suture"), ("keep head\n\nkepe head\n", "line 3")],
+)
+def test_a_recipe_that_cannot_be_read(cli, model, tmp_path, text, said):
+    (tmp_path / "a.recipe").write_text(text)
+
+    assert said in cli.error("ls", model, "-f", "a.recipe")

@@ -1,0 +1,122 @@
+#include "core/steps/sut-proposal.h"
+#include "core/tensor/sut-views.h"
+
+#include <string.h>
+
+#define N_LAYERS 3
+
+/* Keys have spaces between them. `#` stands for each layer, and a final `!` gives another shape. */
+typedef struct
+{
+  const char *name, *sources, *targets;
+  const char *earlier;         /* nullable: a step */
+  const char *source, *target; /* what is dropped on what; NULL for Link Same Names */
+  const char *expected;
+  guint count;
+} Case;
+
+static const Case cases[] = {
+  { "layers", "h.#.up.w", "block.#.wi.w", NULL, "h.1.up.w", "block.1.wi.w",
+    "link 'h.{n}.up.w' --to 'block.{n}.wi.w'", 3 },
+  { "underscore", "layers_#/q", "h.#.q", NULL, "layers_0/q", "h.0.q", "link 'layers_{n}/q' --to 'h.{n}.q'",
+    3 },
+  { "zero-twice", "h.#.ln", "block.#.layer.0.ln block.#.layer.1.ln block.#.layer.2.ln", NULL, "h.0.ln",
+    "block.0.layer.0.ln", "link 'h.{n}.ln' --to 'block.{n}.layer.0.ln'", 3 },
+  { "two-numbers", "b.#.l.0.n b.#.l.1.n", "x.#.y.0.n x.#.y.1.n", NULL, "b.0.l.0.n", "x.0.y.0.n",
+    "link 'b.{n}.l.{m}.n' --to 'x.{n}.y.{m}.n'", 6 },
+  { "siblings", "h.#.ln.weight h.#.ln.bias", "h.#.norm.weight h.#.norm.bias", NULL, "h.0.ln.bias",
+    "h.0.norm.bias", "link 'h.{n}.ln.{p}' --to 'h.{n}.norm.{p}'", 6 },
+  { "name-with-digit", "fc1 fc2", "dense1 dense2", NULL, "fc1", "dense1", "link fc1 --to dense1", 1 },
+  { "other-layer", "a.#.w", "b.#.w", NULL, "a.0.w", "b.1.w", "link a.0.w --to b.1.w", 1 },
+  { "shapes-differ", "a.0.w a.1.w!", "b.0.w b.1.w", NULL, "a.0.w", "b.0.w", "link a.0.w --to b.0.w", 1 },
+  { "source-is-used", "a.0.w a.1.w", "b.0.w b.1.w c", "link a.1.w --to c", "a.0.w", "b.0.w",
+    "link a.0.w --to b.0.w", 1 },
+  { "correction", "#.q #.k", "#.query", "link '{n}.k' --to '{n}.query'", "0.q", "0.query",
+    "unlink '{n}.query'; link '{n}.q' --to '{n}.query'", 3 },
+  { "odd-key", "--a* --a*.b", "{c}", NULL, "--a*", "{c}", "link '\\--a\\*{$}' --to '\\{c\\}'", 1 },
+  { "same", "a b", "a c", NULL, NULL, NULL, "link --same", 1 },
+  { "wrapped-source", "model/h.#.w ema/h.#.w", "h.#.w", NULL, NULL, NULL, "link 'model/{key*}' --to '{key*}'",
+    3 },
+  { "wrapped-target", "h.#.w head", "net.h.#.w head", NULL, NULL, NULL,
+    "link --same; link '{key*}' --to 'net.{key*}'", 4 },
+  { "nothing-alike", "encoder.#.w", "decoder.#.w", NULL, NULL, NULL, "", 0 },
+};
+
+static void
+add_key (SutCheckpoint *checkpoint, const char *sketch, char layer)
+{
+  g_autofree char *key = g_strdelimit (g_strndup (sketch, strcspn (sketch, "!")), "#", layer);
+  g_autoptr (SutTensor) tensor =
+      sut_tensor_new_filled (SUT_DTYPE_FLOAT32, 1, (gint64[]){ strchr (sketch, '!') ? 3 : 2 }, 0);
+  g_autoptr (SutPath) path = sut_path_new_flat (key);
+  g_autoptr (SutEntry) entry = sut_entry_new (path, tensor, NULL);
+
+  sut_checkpoint_add (checkpoint, entry);
+}
+
+static SutModel *
+make_model (const char *keys)
+{
+  g_autoptr (SutModel) base =
+      sut_model_open (g_test_get_filename (G_TEST_DIST, "data/sample/base", NULL), NULL, NULL, NULL);
+  g_autoptr (SutCheckpoint) checkpoint = sut_checkpoint_derive (base->checkpoint);
+  g_auto (GStrv) sketches = g_strsplit (keys, " ", -1);
+
+  for (char **sketch = sketches; *sketch; sketch++)
+    for (int layer = 0; layer < (strchr (*sketch, '#') ? N_LAYERS : 1); layer++)
+      add_key (checkpoint, *sketch, (char) ('0' + layer));
+  return sut_model_derive (base, checkpoint);
+}
+
+static SutState *
+make_state (const Case *c)
+{
+  g_autoptr (SutModel) a = make_model (c->sources);
+  g_autoptr (SutModel) b = make_model (c->targets);
+  g_autoptr (SutState) state = sut_state_new (a);
+  g_autoptr (SutStep) earlier = c->earlier ? sut_step_parse (c->earlier, NULL, NULL) : NULL;
+
+  state->links = sut_links_new (a->checkpoint, b);
+  return earlier ? sut_step_run (earlier, state, NULL, NULL) : sut_state_ref (state);
+}
+
+static void
+test_proposal (gconstpointer data)
+{
+  const Case *c = data;
+  g_autoptr (SutState) state = make_state (c);
+  g_autoptr (SutProposal) proposal = NULL;
+  g_autoptr (GString) text = g_string_new (NULL);
+  guint source, target;
+
+  if (c->source)
+    {
+      g_assert_true (sut_key_index_find (sut_links_get_source_index (state->links), c->source, &source));
+      g_assert_true (sut_key_index_find (sut_links_get_template_index (state->links), c->target, &target));
+      proposal = sut_propose_rule (state, source, target);
+    }
+  else
+    proposal = sut_propose_same_names (state);
+
+  for (guint i = 0; i < proposal->steps->len; i++)
+    {
+      g_autofree char *line = sut_step_to_text (proposal->steps->pdata[i], NULL);
+
+      g_string_append_printf (text, "%s%s", i ? "; " : "", line);
+    }
+  g_assert_cmpstr (text->str, ==, c->expected);
+  g_assert_cmpuint (proposal->count, ==, c->count);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autofree char *path = g_strconcat ("/proposal/", cases[i].name, NULL);
+
+      g_test_add_data_func (path, &cases[i], test_proposal);
+    }
+  return g_test_run ();
+}
