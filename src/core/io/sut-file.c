@@ -132,39 +132,61 @@ sut_file_release (SutFile *self)
   g_mutex_unlock (&pool_lock);
 }
 
+static SutFile *
+file_new (const char *path, const struct stat *status, GError **error)
+{
+  SutFile *self;
+
+  if (!S_ISREG (status->st_mode))
+    return sut_fail_null (error, SUT_ERROR_IO,
+                          _ ("%s is a folder, a pipe or a device. Name an ordinary file here."), path);
+
+  self = g_atomic_rc_box_new0 (SutFile);
+  *self = (SutFile){
+    .path = g_strdup (path),
+    .device = status->st_dev,
+    .inode = status->st_ino,
+    .size = status->st_size,
+    .modified = status->st_mtim,
+    .fd = -1,
+    .link.data = self,
+  };
+  return self;
+}
+
 SutFile *
 sut_file_open (const char *path, GError **error)
 {
   g_autofree char *absolute = sut_file_make_absolute (path, NULL);
   int fd = open_descriptor (absolute);
   struct stat status;
-  SutFile *self;
+  SutFile *self = NULL;
 
-  if (fd < 0)
-    {
-      fail_reading (absolute, errno, error);
-      return NULL;
-    }
-  if (fstat (fd, &status) != 0 || !S_ISREG (status.st_mode))
-    {
-      close (fd);
-      return sut_fail_null (error, SUT_ERROR_IO,
-                            _ ("%s is a folder, a pipe or a device. Name an ordinary file here."), absolute);
-    }
+  if (fd < 0 || fstat (fd, &status) != 0)
+    fail_reading (absolute, errno, error);
+  else
+    self = file_new (absolute, &status, error);
 
-  self = g_atomic_rc_box_new0 (SutFile);
-  *self = (SutFile){
-    .path = g_steal_pointer (&absolute),
-    .device = status.st_dev,
-    .inode = status.st_ino,
-    .size = status.st_size,
-    .modified = status.st_mtim,
-    .fd = -1,
-    .link.data = self,
-  };
-  use_descriptor (self, fd);
-  sut_file_release (self);
+  if (self)
+    {
+      use_descriptor (self, fd);
+      sut_file_release (self);
+    }
+  else if (fd >= 0)
+    close (fd);
   return self;
+}
+
+SutFile *
+sut_file_open_lazily (const char *path, GError **error)
+{
+  g_autofree char *absolute = sut_file_make_absolute (path, NULL);
+  struct stat status;
+
+  if (stat (absolute, &status) == 0)
+    return file_new (absolute, &status, error);
+  fail_reading (absolute, errno, error);
+  return NULL;
 }
 
 SutFile *

@@ -10,6 +10,8 @@ typedef struct _SutFile SutFile;
 /* Follows symlinks, but keeps @path as given (made absolute), since siblings lie beside the link.
  * Returns: (transfer full) */
 SutFile *sut_file_open (const char *path, GError **error);
+/* The same, but the file is only stamped now, and opened when it is first read. */
+SutFile *sut_file_open_lazily (const char *path, GError **error);
 SutFile *sut_file_ref (SutFile *self);
 void sut_file_unref (SutFile *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutFile, sut_file_unref)

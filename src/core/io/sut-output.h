@@ -61,4 +61,7 @@ gboolean sut_sink_close (SutSink *self, GError **error);
 SutSink *sut_sink_new_scratch (GError **error);
 /* Frees @self. Returns: (transfer full): what was written; the space is freed with it. */
 SutSource *sut_sink_finish_scratch (SutSink *self, GError **error);
+/* Reads back what sut_sink_write_at() put into a skipped range of a scratch file. Any thread may call it,
+ * also while another goes on writing. */
+gboolean sut_sink_read_scratch (SutSink *self, gint64 offset, void *buffer, gint64 size, GError **error);
 void sut_sink_discard (SutSink *self);

@@ -214,6 +214,22 @@ sut_sink_new_scratch (GError **error)
                         g_strerror (cause));
 }
 
+gboolean
+sut_sink_read_scratch (SutSink *self, gint64 offset, void *buffer, gint64 size, GError **error)
+{
+  for (gint64 done = 0; done < size;)
+    {
+      ssize_t got = pread (self->fd, (guint8 *) buffer + done, (size_t) (size - done), offset + done);
+
+      if (got > 0)
+        done += got;
+      else if (got == 0 || errno != EINTR)
+        return sut_fail (error, SUT_ERROR_IO, _ ("%s cannot be read: %s."), self->label,
+                         g_strerror (got == 0 ? EIO : errno));
+    }
+  return TRUE;
+}
+
 typedef struct
 {
   SutSource parent;
@@ -223,19 +239,7 @@ typedef struct
 static gboolean
 scratch_read (SutSource *source, gint64 offset, void *buffer, gint64 size, GError **error)
 {
-  SutSink *sink = ((ScratchSource *) source)->sink;
-
-  for (gint64 done = 0; done < size;)
-    {
-      ssize_t got = pread (sink->fd, (guint8 *) buffer + done, (size_t) (size - done), offset + done);
-
-      if (got > 0)
-        done += got;
-      else if (got == 0 || errno != EINTR)
-        return sut_fail (error, SUT_ERROR_IO, _ ("%s cannot be read: %s."), sink->label,
-                         g_strerror (got == 0 ? EIO : errno));
-    }
-  return TRUE;
+  return sut_sink_read_scratch (((ScratchSource *) source)->sink, offset, buffer, size, error);
 }
 
 static void
