@@ -52,6 +52,20 @@ sut_value_new_float (double value)
 }
 
 SutValue *
+sut_value_new_complex (double real, double imaginary)
+{
+  g_autofree char *a = sut_text_from_double (real);
+  g_autofree char *b = sut_text_from_double (imaginary);
+  g_autofree char *text = g_strdup_printf ("complex(%s, %s)", a, b);
+  SutValue *self = sut_value_new_text (SUT_VALUE_OBJECT, text, -1);
+
+  self->is_complex = TRUE;
+  self->real = real;
+  self->imaginary = imaginary;
+  return self;
+}
+
+SutValue *
 sut_value_ref (SutValue *self)
 {
   return g_atomic_rc_box_acquire (self);
@@ -145,6 +159,26 @@ sut_value_to_text (const SutValue *self)
     }
 }
 
+static void
+write_as_object (const SutValue *self, SutJsonWriter *writer, const char *key)
+{
+  g_autoptr (GString) hex = g_string_new (NULL);
+
+  sut_json_write_object (writer, key);
+  if (self->is_complex)
+    {
+      sut_json_write_double (writer, "real", self->real);
+      sut_json_write_double (writer, "imag", self->imaginary);
+    }
+  else
+    {
+      for (gsize i = 0; i < self->length; i++)
+        g_string_append_printf (hex, "%02x", (guchar) self->text[i]);
+      sut_json_write_string (writer, "hex", hex->str);
+    }
+  sut_json_write_end (writer);
+}
+
 void
 sut_value_write_json (const SutValue *self, SutJsonWriter *writer, const char *key)
 {
@@ -159,7 +193,9 @@ sut_value_write_json (const SutValue *self, SutJsonWriter *writer, const char *k
     sut_json_write_null (writer, key);
   else if (self->kind == SUT_VALUE_BOOL)
     sut_json_write_bool (writer, key, self->integer != 0);
-  else if (self->kind == SUT_VALUE_BYTES || self->kind == SUT_VALUE_OBJECT || !isfinite (self->real))
+  else if (self->kind == SUT_VALUE_BYTES || self->is_complex)
+    write_as_object (self, writer, key);
+  else if (self->kind == SUT_VALUE_OBJECT || !isfinite (self->real))
     sut_json_write_string (writer, key, text);
   else
     sut_json_write_raw (writer, key, self->kind == SUT_VALUE_BIG_INT ? self->text : text);

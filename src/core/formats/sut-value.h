@@ -21,10 +21,12 @@ typedef enum
 typedef struct
 {
   SutValueKind kind;
-  gint64 integer; /* BOOL, INT */
-  double real;    /* FLOAT */
-  gsize length;   /* of @text, which is followed by a NUL */
-  char text[];    /* BIG_INT, STRING, BYTES, OBJECT */
+  gint64 integer;      /* BOOL, INT */
+  double real;         /* FLOAT */
+  gboolean is_complex; /* an OBJECT that is the number @real + @imaginary i */
+  double imaginary;
+  gsize length; /* of @text, which is followed by a NUL */
+  char text[];  /* BIG_INT, STRING, BYTES, OBJECT */
 } SutValue;
 
 /* Each returns: (transfer full) */
@@ -32,6 +34,7 @@ SutValue *sut_value_new (SutValueKind kind); /* NULL, EMPTY_MAP or EMPTY_LIST */
 SutValue *sut_value_new_bool (gboolean value);
 SutValue *sut_value_new_int (gint64 value);
 SutValue *sut_value_new_float (double value);
+SutValue *sut_value_new_complex (double real, double imaginary);
 SutValue *sut_value_new_text (SutValueKind kind, const char *text, gssize length);
 
 SutValue *sut_value_ref (SutValue *self);
@@ -43,5 +46,6 @@ gboolean sut_value_equal (const SutValue *a, const SutValue *b);
 const char *sut_value_get_type_name (const SutValue *self);
 /* Returns: (transfer full): one printable line, cut short if it is long. */
 char *sut_value_to_text (const SutValue *self);
-/* Bytes and objects, which JSON lacks, are written as their sut_value_to_text(). */
+/* JSON lacks bytes, which become {"hex"}; complex numbers, which become {"real", "imag"}; and other objects,
+ * which are written as their sut_value_to_text(). */
 void sut_value_write_json (const SutValue *self, SutJsonWriter *writer, const char *key);
