@@ -11,3 +11,7 @@ core_sources += files(
 )
 subdir('numpy')
 subdir('pytorch')
+subdir('flax')
+subdir('zarr')
+subdir('t5x')
+subdir('orbax')

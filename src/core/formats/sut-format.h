@@ -22,6 +22,9 @@ typedef struct
   const char *name;
   gint64 shard_size; /* for a format that splits itself; 0 keeps the layout */
   SutJob *job;       /* advance it by the bytes of the tensors written or copied */
+  /* Nullable: the names in the output that the save itself writes or leaves out. A format that carries the
+   * other files of its folder along leaves these out. */
+  GHashTable *reserved;
 } SutTarget;
 
 struct _SutFormat
@@ -49,9 +52,9 @@ struct _SutFormat
   /* Streams what adapt() returned, to the same bytes every time. A structure of another format, on the
    * checkpoint or on an entry's origin, is ignored. */
   gboolean (*write) (SutCheckpoint *checkpoint, const SutTarget *target, GError **error);
-  /* Optional: whether @name, relative to a folder that a save replaces, is part of a checkpoint of this
-   * format, and so must not stay beside the new one. */
-  gboolean (*owns) (const char *name);
+  /* For a format that is a folder: whether the file or sub-folder @name is part of the checkpoint at
+   * @folder, and so must not stay beside one that replaces it. */
+  gboolean (*owns) (const char *folder, const char *name);
 };
 
 /* Returns: (transfer none): the table, ended by NULL. */

@@ -27,6 +27,15 @@ static const struct
     N_ ("It is JSON, such as a configuration or a tokenizer. Open the model's folder or its weights file.") },
 };
 
+static gboolean
+is_tensorflow_folder (const char *folder)
+{
+  g_autofree char *path = g_build_filename (folder, "checkpoint", NULL);
+  g_autoptr (GBytes) list = sut_file_load (path, SUT_MIB, NULL);
+
+  return list && g_str_has_prefix (g_bytes_get_data (list, NULL), "model_checkpoint_path");
+}
+
 static const char *
 find_explanation (const SutProbe *probe)
 {
@@ -34,6 +43,8 @@ find_explanation (const SutProbe *probe)
   const char *start = g_str_has_prefix (lower, "\xef\xbb\xbf") ? lower + 3 : lower;
   static const guint8 zeros[SUT_PROBE_SIZE];
 
+  if (!probe->file && is_tensorflow_folder (probe->path))
+    return _ ("It is a TensorFlow checkpoint, not a T5X one. Export the weights as safetensors or npz.");
   if (!probe->file)
     return _ ("The folder holds no weights. Choose the folder that has them, or the weights file itself.");
   if (probe->head_size == 0)

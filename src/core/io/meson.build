@@ -1,4 +1,5 @@
 core_sources += files(
+  'sut-codec.c',
   'sut-disk.c',
   'sut-error.c',
   'sut-file.c',

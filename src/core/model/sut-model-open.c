@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/model/sut-address.h"
+#include "core/model/sut-run.h"
 #include "core/model/sut-side-files-find.h"
 
 /* Returns: (nullable): the weights that a Hugging Face loader would take from @folder. */
@@ -45,6 +46,17 @@ is_model_folder (const char *path)
     if (sut_get_weights_family (names[i], TRUE) != SUT_WEIGHTS_NONE)
       return TRUE;
   return weights || sut_checkpoint_is_folder (path);
+}
+
+/* Returns: (nullable): the step that @path means, if it is a run folder or a step's index. */
+static char *
+find_step (const char *path)
+{
+  g_autofree char *weights = find_standard_weights (path);
+
+  if (!g_file_test (path, G_FILE_TEST_IS_DIR))
+    return sut_run_find_step_of_index (path);
+  return weights || sut_checkpoint_is_folder (path) ? NULL : sut_run_find_latest_step (path);
 }
 
 /* Returns: the weights files in @folder or, if there are none, the models in its sub-folders. */
@@ -105,8 +117,9 @@ GStrv
 sut_model_list_parts (const char *path)
 {
   g_autofree char *folder = sut_address_resolve (path, NULL);
-  GPtrArray *parts =
-      folder && g_file_test (folder, G_FILE_TEST_IS_DIR) ? list_meanings (folder) : g_ptr_array_new ();
+  g_autofree char *step = folder ? find_step (folder) : NULL;
+  GPtrArray *parts = folder && !step && g_file_test (folder, G_FILE_TEST_IS_DIR) ? list_meanings (folder)
+                                                                                 : g_ptr_array_new ();
 
   if (parts->len == 1)
     g_ptr_array_set_size (parts, 0);
@@ -161,13 +174,18 @@ sut_model_open (const char *address, const SutOpenOptions *options, SutJob *job,
 {
   g_autofree char *path = sut_address_resolve (address, error);
   gboolean is_folder = path && g_file_test (path, G_FILE_TEST_IS_DIR);
-  g_autofree char *weights = is_folder ? choose_in_folder (path, error) : g_strdup (path);
+  g_autofree char *step = path ? find_step (path) : NULL;
+  g_autofree char *weights = step        ? g_strdup (step)
+                             : is_folder ? choose_in_folder (path, error)
+                                         : g_strdup (path);
   g_autoptr (SutCheckpoint) checkpoint = NULL;
   g_autoptr (SutModel) self = NULL;
 
   if (!weights)
     return NULL;
-  if (!g_str_equal (weights, path) && g_file_test (weights, G_FILE_TEST_IS_DIR))
+  if (step && !is_folder)
+    return sut_model_open (step, options, job, error);
+  if (!step && !g_str_equal (weights, path) && g_file_test (weights, G_FILE_TEST_IS_DIR))
     return open_part (path, weights, options, job, error);
   checkpoint = sut_checkpoint_open (weights, job, error);
   if (!checkpoint)
@@ -179,5 +197,8 @@ sut_model_open (const char *address, const SutOpenOptions *options, SutJob *job,
   self->location->named_folder = is_folder;
   self->location->format = checkpoint->format;
   self->location->name = make_name (self->location);
+  sut_run_locate (self->location);
+  if (step)
+    sut_notes_add (self->notes, SUT_NOTE_INFO, _ ("The run's latest finished step, %s, was opened."), step);
   return sut_model_find_side_files (self, options, error) ? g_steal_pointer (&self) : NULL;
 }

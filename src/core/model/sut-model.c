@@ -101,6 +101,7 @@ location_clear (gpointer data)
   g_free (location->folder);
   g_free (location->weights_path);
   g_free (location->tokenizer_folder);
+  g_free (location->run_folder);
 }
 
 static void

@@ -19,6 +19,8 @@ typedef struct
   const SutFormat *format; /* of the weights as opened; `conform` may give the checkpoint another */
   /* Nullable: for a pipeline's text model, the folder beside @folder that holds its tokenizer. */
   char *tokenizer_folder;
+  /* Nullable: the run of which the weights are a step (sut-run.h). It is @folder too. */
+  char *run_folder;
 } SutLocation;
 
 /* Read these fields freely. Only whoever is still building the model changes them. */

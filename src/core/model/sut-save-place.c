@@ -73,7 +73,7 @@ place_in_place (SutSaveWork *work, gboolean needs_side_files)
                       || plan->format != location->format
                       || sut_checkpoint_get_shards (sut_model_get_opened (work->model)->checkpoint);
 
-  plan->is_folder = location->format->is_folder || (location->folder && is_whole);
+  plan->is_folder = _sut_save_format_makes_folder (work) || (location->folder && is_whole);
   if (location->format->is_folder || !plan->is_folder)
     plan->path = g_strdup (location->weights_path);
   else
@@ -98,7 +98,7 @@ place_elsewhere (SutSaveWork *work, const char *path, gboolean needs_side_files)
 
   plan->path = sut_file_make_absolute (path, NULL);
   plan->is_folder =
-      plan->format->is_folder
+      _sut_save_format_makes_folder (work)
       || (!has_suffix
           && (wants_folder || location->named_folder || needs_side_files || work->options.shard_size > 0
               || sut_checkpoint_get_shards (work->model->checkpoint)));
@@ -173,6 +173,7 @@ _sut_save_choose_place (SutSaveWork *work, const SutSaveOptions *options, GError
   work->weights_folder = is_pipeline ? g_path_get_basename (location->folder) : g_strdup ("");
   work->tokenizer_folder = is_pipeline ? g_path_get_basename (location->tokenizer_folder) : g_strdup ("");
   work->with_side_files = plan->is_folder && !options->no_side_files;
+  _sut_save_place_step (work, needs_side_files);
   plan->replaces = g_file_test (plan->path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
 
   if (!plan->is_folder && !check_one_file (work, changed, error))

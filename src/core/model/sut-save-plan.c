@@ -49,6 +49,7 @@ add_item (SutSaveWork *work, const char *folder, const char *name, SutSaveItem i
               : item.file  ? sut_file_get_size (item.file)
                            : (gint64) g_bytes_get_size (item.bytes);
   plan->size = MIN (plan->size + file.size, G_MAXINT64 / 4);
+  g_hash_table_add (work->reserved, g_strdup (item.name));
   g_array_append_val (work->items, item);
   g_array_append_val (plan->files, file);
 }
@@ -121,8 +122,9 @@ add_weights (SutSaveWork *work, GError **error)
   SutSavePlan *plan = &work->public;
   SutCheckpoint *checkpoint = work->model->checkpoint;
   g_autoptr (SutCheckpoint) weights = plan->format->adapt (checkpoint, plan->notes, error);
-  g_autofree char *name =
-      plan->is_folder && !plan->format->is_folder ? choose_weights_name (work) : g_strdup ("");
+  g_autofree char *name = work->step_name                               ? g_strdup (work->step_name)
+                          : plan->is_folder && !plan->format->is_folder ? choose_weights_name (work)
+                                                                        : g_strdup ("");
   g_autoptr (GPtrArray) parts = NULL;
 
   if (!weights)
@@ -172,6 +174,20 @@ add_side_files (SutSaveWork *work)
                   (SutSaveItem){ .file = file->file ? sut_file_ref (file->file) : NULL,
                                  .bytes = file->bytes ? g_bytes_ref (file->bytes) : NULL });
     }
+}
+
+/* An Orbax CheckpointManager keeps this beside its steps. */
+static void
+add_run_metadata (SutSaveWork *work)
+{
+  static const char name[] = "metadata/_ROOT_METADATA";
+  const SutLocation *location = work->model->location;
+  g_autofree char *path = g_build_filename (location->path, name, NULL);
+  SutFile *file =
+      work->public.format == location->format && !is_planned (work, name) ? sut_file_open (path, NULL) : NULL;
+
+  if (file)
+    add_item (work, "", name, (SutSaveItem){ .file = file });
 }
 
 static gboolean
@@ -243,7 +259,8 @@ find_stale (SutSaveWork *work)
   g_autofree char *names = NULL;
 
   /* A format under no Hugging Face name replaces the usual weights all the same. */
-  if (family == SUT_WEIGHTS_NONE && !work->public.format->weights_name)
+  if (family == SUT_WEIGHTS_NONE && !work->public.format->weights_name
+      && !(work->in_place && work->step_name))
     family = SUT_WEIGHTS_TRANSFORMERS;
   find_stale_in (work, work->weights_folder, family, removed);
   if (!g_str_equal (work->tokenizer_folder, work->weights_folder))
@@ -275,9 +292,8 @@ gboolean
 _sut_save_is_stale (const char *name, gpointer data)
 {
   SutSaveWork *work = data;
-  const SutFormat *format = work->public.format;
 
-  return g_hash_table_contains (work->stale, name) || (format->owns && format->owns (name));
+  return g_hash_table_contains (work->stale, name);
 }
 
 SutSavePlan *
@@ -295,13 +311,19 @@ sut_save_plan_new (SutModel *model, const SutSaveOptions *options, GError **erro
   work->items = g_array_new (FALSE, FALSE, sizeof (SutSaveItem));
   g_array_set_clear_func (work->items, item_clear);
   work->stale = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  work->reserved = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
   if (!_sut_save_choose_place (work, options, error) || !add_weights (work, error))
     return NULL;
   if (work->with_side_files)
     add_side_files (work);
+  if (work->step_name)
+    add_run_metadata (work);
   if (self->is_folder)
-    find_stale (work);
+    {
+      find_stale (work);
+      _sut_save_find_stale_arrays (work);
+    }
   return g_steal_pointer (&self);
 }
 
@@ -318,5 +340,7 @@ sut_save_plan_free (SutSavePlan *self)
   g_free (work->tokenizer_folder);
   g_array_unref (work->items);
   g_hash_table_unref (work->stale);
+  g_hash_table_unref (work->reserved);
+  g_free (work->step_name);
   g_free (work);
 }

@@ -24,13 +24,21 @@ typedef struct
    */
   char *weights_folder;
   char *tokenizer_folder;
+  char *step_name; /* nullable: the result is a run folder, and the weights are this step of it */
 
-  GArray *items;     /* of SutSaveItem */
-  GHashTable *stale; /* the names in a replaced folder that go away with it */
+  GArray *items;        /* of SutSaveItem */
+  GHashTable *stale;    /* the names in a replaced folder that go away with it */
+  GHashTable *reserved; /* see SutTarget */
 } SutSaveWork;
 
 /* Sets the path, the format, and what kind of thing the result is. */
 gboolean _sut_save_choose_place (SutSaveWork *work, const SutSaveOptions *options, GError **error);
+/* Corrects that choice where the weights are, or become, a step of a run. */
+void _sut_save_place_step (SutSaveWork *work, gboolean needs_side_files);
+/* Whether the weights alone are a folder. */
+gboolean _sut_save_format_makes_folder (SutSaveWork *work);
+/* Completes @stale with the arrays of the checkpoint folder that is replaced, and @reserved. */
+void _sut_save_find_stale_arrays (SutSaveWork *work);
 SutOutputFlags _sut_save_get_flags (const SutSaveWork *work);
 /* A SutStaleFunc over a SutSaveWork. */
 gboolean _sut_save_is_stale (const char *name, gpointer work);

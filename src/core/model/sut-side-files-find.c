@@ -4,6 +4,8 @@
 
 #include "core/formats/sut-shards.h"
 #include "core/model/sut-address.h"
+#include "core/model/sut-gin.h"
+#include "core/model/sut-run.h"
 #include "core/model/sut-side-files-find.h"
 
 /* A folder with more is not just a model's. */
@@ -95,7 +97,8 @@ add_all (Search *search, const char *prefix, int depth)
       g_autofree char *path = g_build_filename (folder, names[i], NULL);
       gboolean is_folder = g_file_test (path, G_FILE_TEST_IS_DIR);
 
-      if (g_hash_table_contains (search->weights, path) || (is_folder && names[i][0] == '.'))
+      if (g_hash_table_contains (search->weights, path) || (is_folder && names[i][0] == '.')
+          || sut_run_holds_weights (model->location, name))
         continue;
       if (depth == 0 && is_edition (search, name))
         g_ptr_array_add (search->editions, g_steal_pointer (&name));
@@ -185,6 +188,35 @@ find_beside_weights (SutModel *model)
   add_pipeline_tokenizer (model);
 }
 
+static void
+add_gin (SutModel *model)
+{
+  g_autofree char *path = g_build_filename (model->location->folder, SUT_GIN_FILE_NAME, NULL);
+  g_autofree char *tokenizer = NULL;
+  SutSideFile *gin;
+
+  add_or_warn (model, SUT_GIN_FILE_NAME, path);
+  gin = sut_model_get_side_file (model, SUT_GIN_FILE_NAME);
+  tokenizer = gin ? sut_run_find_tokenizer (model->location->folder, gin) : NULL;
+  if (tokenizer)
+    add_or_warn (model, strrchr (tokenizer, '/') + 1, tokenizer);
+}
+
+/* A step's side files lie in its run, or else in the step itself. */
+static void
+find_around_step (SutModel *model)
+{
+  SutLocation *location = model->location;
+
+  location->folder = g_strdup (location->run_folder ? location->run_folder : location->weights_path);
+  if (has_file (location->folder, "config.json") && (!location->run_folder || sut_run_was_named (location)))
+    add_folder (model, SUT_WEIGHTS_NONE);
+  else if (has_file (location->folder, SUT_GIN_FILE_NAME))
+    add_gin (model);
+  else
+    add_matching (model, location->folder, sut_is_tokenizer_file);
+}
+
 static gboolean
 is_bpe_pair (const char *name)
 {
@@ -228,7 +260,9 @@ use_tokenizer (SutModel *model, const char *address, GError **error)
 gboolean
 sut_model_find_side_files (SutModel *model, const SutOpenOptions *options, GError **error)
 {
-  if (!model->checkpoint->format->is_folder)
+  if (model->location->run_folder || g_file_test (model->location->weights_path, G_FILE_TEST_IS_DIR))
+    find_around_step (model);
+  else
     find_beside_weights (model);
   if (options && options->tokenizer && !use_tokenizer (model, options->tokenizer, error))
     return FALSE;

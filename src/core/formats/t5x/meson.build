@@ -1,0 +1,4 @@
+core_sources += files(
+  'sut-t5x-write.c',
+  'sut-t5x.c',
+)

@@ -1,0 +1,78 @@
+/* What a result is when the input or the output is a step of a run. */
+#include "core/formats/flax/sut-pytree.h"
+#include "core/formats/t5x/sut-t5x.h"
+#include "core/model/sut-run.h"
+#include "core/model/sut-save-private.h"
+
+static gboolean
+is_run (SutSaveWork *work)
+{
+  const SutLocation *location = work->model->location;
+  const SutFormat *format = work->public.format;
+  gboolean has_side_files = work->with_side_files && work->model->side_files->len > 0;
+
+  if (!format->is_folder)
+    return sut_run_was_named (location) && format == location->format && work->options.shard_size == 0;
+  return sut_run_was_named (location)
+         || (has_side_files && (format == &sut_format_t5x || location->run_folder));
+}
+
+void
+_sut_save_place_step (SutSaveWork *work, gboolean needs_side_files)
+{
+  const SutLocation *location = work->model->location;
+  SutSavePlan *plan = &work->public;
+
+  if (!work->in_place)
+    {
+      if (plan->is_folder && is_run (work))
+        work->step_name = sut_run_name_step (work->model, plan->format);
+    }
+  else if (location->run_folder && plan->format == location->format && work->options.shard_size == 0)
+    {
+      /* The run, which a job may be writing to, is replaced only to change its files and the step together.
+       */
+      g_free (plan->path);
+      plan->path = g_strdup (needs_side_files ? location->run_folder : location->weights_path);
+      plan->is_folder = needs_side_files || plan->format->is_folder;
+      work->with_side_files = needs_side_files;
+      work->step_name = needs_side_files ? g_path_get_basename (location->weights_path) : NULL;
+    }
+}
+
+gboolean
+_sut_save_format_makes_folder (SutSaveWork *work)
+{
+  return work->public.format->is_folder
+         && !(work->public.format == &sut_format_t5x && sut_t5x_is_lone_file (work->model->checkpoint));
+}
+
+/* The side files that lay in the step folder are the save's to write or leave out, not the format's. */
+static void
+reserve_side_files (SutSaveWork *work)
+{
+  SutModel *opened = sut_model_get_opened (work->model);
+
+  for (guint i = 0; !opened->location->run_folder && i < opened->side_files->len; i++)
+    {
+      const SutSideFile *file = g_ptr_array_index (opened->side_files, i);
+
+      g_hash_table_add (work->reserved,
+                        g_build_filename (work->step_name ? work->step_name : "", file->name, NULL));
+    }
+}
+
+void
+_sut_save_find_stale_arrays (SutSaveWork *work)
+{
+  SutSavePlan *plan = &work->public;
+
+  reserve_side_files (work);
+  /* A step that is replaced by a run would hide it. */
+  if (plan->format->is_folder && !(work->in_place && work->step_name))
+    sut_run_list_step (plan->path, "", work->stale);
+  if (work->step_name)
+    sut_run_list_step (plan->path, work->step_name, work->stale);
+  if (work->step_name && !work->in_place)
+    sut_run_warn_of_later_step (plan->path, work->step_name, plan->notes);
+}
