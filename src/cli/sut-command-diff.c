@@ -180,7 +180,11 @@ print_hint (const SutDiffHint *hint)
                                 ? g_strconcat ("\"", hint->step, "\"", NULL)
                                 : g_shell_quote (hint->step);
 
-  if (hint->in_a)
+  if (*hint->other_prefix != '\0')
+    sut_console_message (
+        _ ("hint: Keys in A begin with “%s”, and those in B with “%s”. To line them up, add: -e %s"),
+        hint->prefix, hint->other_prefix, quoted);
+  else if (hint->in_a)
     sut_console_message (
         _ ("hint: Keys in A begin with “%s”, and those in B do not. To line them up, add: -e %s"),
         hint->prefix, quoted);

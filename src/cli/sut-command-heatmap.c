@@ -9,6 +9,8 @@
 #include <glib/gi18n-lib.h>
 
 #define MAX_SIDE 4096
+/* A picture looks blank if nearly all of its cells keep within this share of the legend. */
+#define PALE_SHARE 0.15
 
 typedef struct
 {
@@ -218,9 +220,23 @@ write_json (SutJsonWriter *json, const char *path, const SutFigure *figure, cons
   sut_json_write_end (json);
 }
 
+static void
+advise_on_range (const SutFigure *figure, SutNotes *notes)
+{
+  const SutColorScale *scale = figure->scale;
+  SutColorScale bulk;
+
+  sut_color_scale_fit (&bulk, &figure->heatmap, 1, scale->reduction, SUT_RANGE_PERCENTILE, FALSE);
+  if (scale->knee == 0 && bulk.high - bulk.low < PALE_SHARE * (scale->high - scale->low))
+    sut_notes_add (notes, SUT_NOTE_INFO,
+                   _ ("A few large values take up most of the colours. To see the rest, add --range symlog "
+                      "or --range percentile."));
+}
+
 /* @json: (nullable) */
 static gboolean
-draw (const Subject *subject, const Settings *settings, SutJsonWriter *json, SutJob *job, GError **error)
+draw (const Subject *subject, const Settings *settings, SutJsonWriter *json, SutNotes *notes, SutJob *job,
+      GError **error)
 {
   g_autoptr (SutHeatmap) heatmap = compute (subject, settings, job, error);
   g_autofree char *subtitle = heatmap != NULL ? write_subtitle (subject, heatmap) : NULL;
@@ -235,6 +251,7 @@ draw (const Subject *subject, const Settings *settings, SutJsonWriter *json, Sut
   sut_color_scale_fit (&scale, &figure.heatmap, 1, settings->reduction, settings->range, FALSE);
   if (subject->other_entry != NULL)
     sut_color_scale_make_signed (&scale, FALSE);
+  advise_on_range (&figure, notes);
 
   png = sut_figure_render_png (&figure, &area, error);
   if (png == NULL || !sut_job_check (job, error))
@@ -249,16 +266,18 @@ static SutExit
 run (SutCall *call, GError **error)
 {
   g_auto (Subject) subject = { 0 };
+  g_autoptr (SutNotes) notes = sut_notes_new ();
   Settings settings;
   gboolean done;
 
   if (!read_settings (call, &settings, error) || !open_subject (call, &subject, error))
     return SUT_EXIT_ERROR;
-  done = draw (&subject, &settings, call->json, sut_progress_begin (_ ("Drawing")), error);
+  done = draw (&subject, &settings, call->json, notes, sut_progress_begin (_ ("Drawing")), error);
   sut_progress_end ();
   if (!done)
     return SUT_EXIT_ERROR;
 
+  sut_console_notes (notes, SUT_NOTE_INFO);
   if (call->json == NULL)
     sut_console_line (_ ("Saved %s"), settings.path);
   return SUT_EXIT_FINE;

@@ -89,10 +89,13 @@ def test_diff_lists_what_differs(cli, model, save):
 
 
 @pytest.mark.parametrize("prefix", ["module.", "state_dict/_orig_mod.", "it's {odd} $x*."])
-@pytest.mark.parametrize("in_a", [True, False])
-def test_a_wrapper_gets_a_hint_that_works(cli, model, save, prefix, in_a):
-    wrapped = save("wrapped", {prefix + key: tensor for key, tensor in TENSORS.items()})
-    pair = (wrapped, model) if in_a else (model, wrapped)
+@pytest.mark.parametrize("other_prefix", ["", "bert."])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_wrapper_gets_a_hint_that_works(cli, save, prefix, other_prefix, order):
+    pair = [
+        save(name, {start + key: tensor for key, tensor in TENSORS.items()})
+        for name, start in [("a", prefix), ("b", other_prefix)][::order]
+    ]
     result = cli("diff", *pair, "--json", status=1)
     assert {row["status"] for row in result.json()["tensors"]} == {"only_a", "only_b"}
     assert shlex.split(result.stderr.partition("add: ")[2]) == ["-e", result.json()["hint"]]
@@ -114,7 +117,9 @@ def read_map(result, folder):
 def test_heatmap_shows_one_nan_and_one_outlier(cli, save, tmp_path):
     table = np.random.default_rng(0).normal(size=(3000, 2000)).astype(np.float16)
     table[2995, 11], table[1234, 1500] = np.nan, 500
-    result = cli.json("heatmap", save("table", {"w": table}), "w", "-o", "w.png", "--size", "200x300")
+    run = cli("heatmap", save("table", {"w": table}), "w", "-o", "w.png", "--size", "200x300", "--json")
+    assert "--range symlog" in run.stderr
+    result = run.json()
     pixels = read_map(result, tmp_path)
     assert np.argwhere((pixels == MAGENTA).all(axis=2)).tolist() == [[299, 1]]
     assert np.argwhere(pixels.max(axis=2) < 128).tolist() == [[123, 150]]

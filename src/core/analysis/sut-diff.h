@@ -84,9 +84,10 @@ const char *sut_diff_status_title (SutDiffStatus status);
 typedef struct
 {
   char *prefix;
-  gboolean in_a; /* A has the wrapper; else B has */
-  guint gained;  /* how many more keys pair up after @step */
-  char *step;    /* the text of a step that lines A's keys up with B's */
+  gboolean in_a;      /* A has the wrapper; else B has */
+  char *other_prefix; /* what B has in the place of A's wrapper; mostly "" */
+  guint gained;       /* how many more keys pair up after @step */
+  char *step;         /* the text of a step that lines A's keys up with B's */
 } SutDiffHint;
 
 /* Reads no data. Returns: (transfer full) (nullable): NULL unless such a step would pair many more keys. */
