@@ -146,7 +146,13 @@ static char *
 describe_hint (const SutDiffHint *hint)
 {
   g_autofree char *prefix = sut_text_printable (hint->prefix);
+  g_autofree char *other_prefix = sut_text_printable (hint->other_prefix);
 
+  if (*other_prefix != '\0')
+    return g_strdup_printf (
+        ngettext ("A has its keys under “%s” and B under “%s”. Renamed, %u more key pairs up.",
+                  "A has its keys under “%s” and B under “%s”. Renamed, %u more keys pair up.", hint->gained),
+        prefix, other_prefix, hint->gained);
   if (hint->in_a)
     return g_strdup_printf (ngettext ("A has its keys under “%s”. Without that, %u more key pairs up.",
                                       "A has its keys under “%s”. Without that, %u more keys pair up.",
