@@ -197,3 +197,19 @@ def test_a_contradicting_tokenizer_json_is_refused(cli, model):
 def test_rows_are_never_guessed(cli, model, tmp_path, rows, name, config, words):
     old = write_model(tmp_path / "old", OLD, {"shared.weight": table(rows, 2)}, name=name, config=config)
     assert words in cli.error("edit", old, "-e", "vocab-align new.model", "-o", "out")
+
+
+def test_a_gin_file_gives_the_sentinels_and_stays_true(cli, model, tmp_path):
+    gin = "SIZE = 12  # rows\nT5Config.vocab_size = %SIZE\nseqio.SentencePieceVocabulary:\n  extra_ids = 2\n"
+    gin += "  sentencepiece_model_file = 'spiece.model'\n"
+    old = write_model(tmp_path / "old", OLD, {"shared.weight": table(12, 2)})
+    (old / "config.gin").write_text(gin)
+    cli("edit", old, "-e", "vocab-align new.model", "-o", "out")
+
+    assert np.array_equal(
+        load_file(tmp_path / "out/model.safetensors")["shared.weight"][9:], table(12, 2)[8:10]
+    )
+    assert (tmp_path / "out/config.gin").read_text() == gin.replace("12", "11").replace(
+        "'spiece.model'", '"new.model"'
+    )
+    assert [path.name for path in (tmp_path / "out").glob("*.model")] == ["new.model"]

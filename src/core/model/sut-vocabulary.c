@@ -72,16 +72,16 @@ check_successor (SutVocabulary *old, SutTokenizer *tokenizer, GError **error)
 {
   const SutTokenLayout *layout = old->layout;
 
+  if (old->tokenizer->spelling != SUT_SPELLING_METASPACE)
+    return sut_fail (error, SUT_ERROR_UNSUPPORTED,
+                     _ ("Only a model with a SentencePiece vocabulary can move to another, and this model's "
+                        "%s is of another kind."),
+                     old->file->name);
   if (tokenizer->kind != &sut_tokenizer_sentencepiece)
     return sut_fail (
         error, SUT_ERROR_UNSUPPORTED,
         _ ("A model can move only to a SentencePiece vocabulary, and %s is not one. Choose a .model file."),
         tokenizer->name);
-  if (old->tokenizer->spelling != SUT_SPELLING_METASPACE)
-    return sut_fail (error, SUT_ERROR_UNSUPPORTED,
-                     _ ("Only a model with a SentencePiece vocabulary can move to another, and %s spells its "
-                        "pieces differently."),
-                     old->tokenizer->name);
   if (layout->is_unknown)
     return sut_fail (error, SUT_ERROR_UNSUPPORTED,
                      _ ("This model's tokenizer class shifts the pieces of %s in a way that Suture does not "

@@ -173,6 +173,8 @@ static void
 make_class_generic (SutJsonEdit *edit, const SutJson *root, const SutTokenLayout *layout)
 {
   sut_json_edit_set (edit, root, "tokenizer_class", GENERIC_CLASS);
+  if (layout->title != NULL)
+    sut_json_edit_set (edit, root, "model_input_names", "[\"input_ids\", \"attention_mask\"]");
   for (const SutSpecialToken *token = layout->special_tokens; token != NULL && token->key != NULL; token++)
     if (sut_json_member (root, token->key) == NULL)
       {

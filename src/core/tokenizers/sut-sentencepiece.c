@@ -13,6 +13,7 @@
 /* Field 1, length-delimited: a piece in the model, and the text in a piece. */
 #define FIRST_FIELD 0x0A
 #define N_BYTE_PIECES 256
+#define MAX_PIECE_LENGTH (8 * SUT_KIB)
 /* Two bytes of a file can ask for a whole struct. The largest real models need about 25 MiB. */
 #define MAX_PARSED_SIZE (512 * SUT_MIB)
 
@@ -54,8 +55,9 @@ read_piece (SutTokenizer *self, const SutSpm__Piece *stored, GError **error)
 {
   SutPiece piece = { (const char *) stored->text.data, stored->score, stored->type };
 
-  if (stored->text.len == 0 || memchr (stored->text.data, 0, stored->text.len) != NULL)
-    return fail_damaged (self, _ ("A piece is empty or holds a NUL."), error);
+  if (stored->text.len == 0 || stored->text.len > MAX_PIECE_LENGTH
+      || memchr (stored->text.data, 0, stored->text.len) != NULL)
+    return fail_damaged (self, _ ("A piece is empty, too long, or holds a NUL."), error);
   if (stored->type < SUT_PIECE_NORMAL || stored->type > SUT_PIECE_BYTE || !isfinite (stored->score))
     return fail_damaged (self, _ ("A piece has an impossible type or score."), error);
   if (!sut_pieces_append (self->pieces, &piece, (gssize) stored->text.len))
