@@ -32,6 +32,19 @@ sut_document_open_a (SutDocument *self, const char *path, const SutOpenOptions *
 }
 
 void
+sut_document_reopen_a (SutDocument *self, const SutOpenOptions *options)
+{
+  SutRequest *request = sut_request_new (sut_request_reopen_a, NULL);
+
+  request->needs_a = TRUE;
+  request->tokenizer = g_strdup (options->tokenizer);
+  request->config = g_strdup (options->config);
+  request->activity = g_strdup (_ ("Opening the model again…"));
+  request->heading = _ ("Could Not Use That File");
+  sut_document_enqueue (self, request);
+}
+
+void
 sut_document_open_b (SutDocument *self, const char *path, const SutReply *reply)
 {
   sut_document_enqueue (self, open_request_new (sut_request_open_b, path, reply));

@@ -116,14 +116,14 @@ commit (SutDocument *self, SutRequest *request)
     sut_timeline_mark_saved (self->timeline);
   if (request->move != 0)
     sut_timeline_move (self->timeline, request->move);
-  if (request->new_history != NULL)
-    sut_timeline_add (self->timeline, request->new_history);
   if (request->new_a != NULL)
     {
       g_clear_pointer (&self->timeline, sut_timeline_free);
       self->timeline = sut_timeline_new (request->new_a);
       set_options (self, request->tokenizer, request->config);
     }
+  if (request->new_history != NULL)
+    sut_timeline_add (self->timeline, request->new_history);
   b_changes = request->new_b != NULL || request->closes_b;
   if (b_changes)
     {
@@ -198,10 +198,11 @@ start (SutDocument *self, SutRequest *request)
 
   request->history = self->timeline != NULL ? sut_history_ref (sut_document_get_history (self)) : NULL;
   request->b = self->b != NULL ? sut_model_ref (self->b) : NULL;
-  if (request->saves)
+  if (request->needs_a && !request->swaps)
     {
-      request->tokenizer = g_strdup (self->options.tokenizer);
-      request->config = g_strdup (self->options.config);
+      request->tokenizer =
+          request->tokenizer != NULL ? request->tokenizer : g_strdup (self->options.tokenizer);
+      request->config = request->config != NULL ? request->config : g_strdup (self->options.config);
     }
 
   if (request->run != NULL)
@@ -316,12 +317,6 @@ SutModel *
 sut_document_get_b (SutDocument *self)
 {
   return self->b;
-}
-
-const SutOpenOptions *
-sut_document_get_open_options (SutDocument *self)
-{
-  return &self->options;
 }
 
 gboolean

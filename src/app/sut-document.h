@@ -43,12 +43,12 @@ SutModel *sut_document_get_a (SutDocument *self);
 SutState *sut_document_get_link_state (SutDocument *self);
 /* Returns: (transfer none) (nullable) */
 SutModel *sut_document_get_b (SutDocument *self);
-/* Returns: (transfer none): what A was opened with. */
-const SutOpenOptions *sut_document_get_open_options (SutDocument *self);
 
 /* Opening A forgets its steps without asking. @options: (nullable) */
 void sut_document_open_a (SutDocument *self, const char *path, const SutOpenOptions *options,
                           const SutReply *reply);
+/* Opens A again with the side file that @options names, and replays its steps, all or nothing. */
+void sut_document_reopen_a (SutDocument *self, const SutOpenOptions *options);
 void sut_document_open_b (SutDocument *self, const char *path, const SutReply *reply);
 void sut_document_close_b (SutDocument *self);
 /* Exchanges B with A as it was opened, and forgets the steps. */

@@ -49,6 +49,22 @@ sut_message_label_new (const char *text, const char *css_class)
   return GTK_WIDGET (label);
 }
 
+/* libadwaita 1.2 reaches for the parent as the dialog is freed, which is after the answer's handlers. */
+static void
+leave_parent_cb (GtkWindow *dialog)
+{
+  gtk_window_set_transient_for (dialog, NULL);
+}
+
+AdwMessageDialog *
+sut_question_new (GtkWindow *parent, const char *heading, const char *body)
+{
+  GtkWidget *dialog = adw_message_dialog_new (parent, heading, body);
+
+  g_signal_connect (dialog, "response", G_CALLBACK (leave_parent_cb), NULL);
+  return ADW_MESSAGE_DIALOG (dialog);
+}
+
 static void
 error_answered_cb (AdwMessageDialog *dialog, const char *response, const char *message)
 {
@@ -66,7 +82,7 @@ free_closure_data (gpointer data, GClosure *closure)
 void
 sut_show_error (GtkWindow *parent, const char *heading, const char *message)
 {
-  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (parent, heading, NULL));
+  AdwMessageDialog *dialog = sut_question_new (parent, heading, NULL);
   GtkWidget *label = sut_message_label_new (message, NULL);
   GtkScrolledWindow *scroller = GTK_SCROLLED_WINDOW (gtk_scrolled_window_new ());
 

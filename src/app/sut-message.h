@@ -5,6 +5,9 @@
 
 #include "core/model/sut-model.h"
 
+/* Returns: (transfer none): a dialog without responses yet, whose answer may destroy @parent. @body:
+ * (nullable) */
+AdwMessageDialog *sut_question_new (GtkWindow *parent, const char *heading, const char *body);
 /* A dialog whose @message can be selected and copied. */
 void sut_show_error (GtkWindow *parent, const char *heading, const char *message);
 

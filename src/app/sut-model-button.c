@@ -4,6 +4,7 @@
 
 #include "app/sut-message.h"
 #include "app/sut-model-button.h"
+#include "app/widgets/sut-wording.h"
 
 #define MAX_NOTES 50
 
@@ -37,8 +38,8 @@ describe_totals (SutModel *model)
 {
   SutTotals totals = sut_checkpoint_get_totals (model->checkpoint);
   g_autofree char *size = g_format_size (totals.size);
-  g_autofree char *n_tensors = g_strdup_printf ("%'" G_GINT64_FORMAT, totals.tensors);
-  g_autofree char *n_parameters = g_strdup_printf ("%'" G_GINT64_FORMAT, totals.parameters);
+  g_autofree char *n_tensors = sut_word_count (totals.tensors);
+  g_autofree char *n_parameters = sut_word_count (totals.parameters);
   g_autofree char *tensors =
       g_strdup_printf (ngettext ("%s tensor", "%s tensors", totals.tensors), n_tensors);
   g_autofree char *parameters =

@@ -55,6 +55,24 @@ sut_request_open_a (SutRequest *self, SutJob *job, GError **error)
 }
 
 gboolean
+sut_request_reopen_a (SutRequest *self, SutJob *job, GError **error)
+{
+  g_autoptr (GPtrArray) steps = g_ptr_array_new ();
+  g_autoptr (SutHistory) fresh = NULL;
+
+  self->path = g_strdup (sut_history_get_state (self->history, 0)->model->location->path);
+  if (!sut_request_open_a (self, job, error))
+    return FALSE;
+  for (guint i = 0; i < sut_history_get_cursor (self->history); i++)
+    g_ptr_array_add (steps, sut_history_get_step (self->history, i));
+  if (steps->len == 0)
+    return TRUE;
+  fresh = sut_history_new (self->new_a);
+  self->new_history = sut_history_push (fresh, steps, job, error);
+  return self->new_history != NULL;
+}
+
+gboolean
 sut_request_open_b (SutRequest *self, SutJob *job, GError **error)
 {
   self->new_b = sut_model_open (self->path, NULL, job, error);

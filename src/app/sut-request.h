@@ -18,7 +18,7 @@ struct _SutRequest
 
   /* Arguments */
   char *path;
-  char *tokenizer;
+  char *tokenizer; /* with @needs_a, these two default to what A was opened with */
   char *config;
   GStrv words;
   GPtrArray *steps;
@@ -47,6 +47,7 @@ void sut_request_free (SutRequest *self);
 void sut_document_enqueue (SutDocument *self, SutRequest *request);
 
 gboolean sut_request_open_a (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_reopen_a (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_open_b (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_push (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_push_words (SutRequest *self, SutJob *job, GError **error);

@@ -251,8 +251,7 @@ static void
 ask_to_replace (SutSaveDialog *self)
 {
   g_autofree char *path = sut_text_printable (self->account->plan->path);
-  AdwMessageDialog *dialog =
-      ADW_MESSAGE_DIALOG (adw_message_dialog_new (GTK_WINDOW (self), _ ("Replace It?"), NULL));
+  AdwMessageDialog *dialog = sut_question_new (GTK_WINDOW (self), _ ("Replace It?"), NULL);
 
   adw_message_dialog_format_body (dialog, _ ("“%s” exists already. Replacing it cannot be undone."), path);
   adw_message_dialog_add_responses (dialog, "close", _ ("_Cancel"), "replace", _ ("_Replace"), NULL);

@@ -91,21 +91,13 @@ b_chosen_cb (gpointer widget, const char *path)
 static void
 tokenizer_chosen_cb (gpointer widget, const char *path)
 {
-  SutWindow *self = widget;
-  SutOpenOptions options = *sut_document_get_open_options (self->document);
-
-  options.tokenizer = path;
-  sut_window_open (self, sut_document_get_a (self->document)->location->path, &options, NULL);
+  sut_document_reopen_a (SUT_WINDOW (widget)->document, &(SutOpenOptions){ .tokenizer = path });
 }
 
 static void
 config_chosen_cb (gpointer widget, const char *path)
 {
-  SutWindow *self = widget;
-  SutOpenOptions options = *sut_document_get_open_options (self->document);
-
-  options.config = path;
-  sut_window_open (self, sut_document_get_a (self->document)->location->path, &options, NULL);
+  sut_document_reopen_a (SUT_WINDOW (widget)->document, &(SutOpenOptions){ .config = path });
 }
 
 static void

@@ -32,6 +32,7 @@ struct _SutWindow
   GtkStack *title_stack;
   AdwViewSwitcher *switcher;
   GtkWidget *edit_buttons;
+  GtkButton *save_button;
   GtkStack *pages;
   AdwStatusPage *start_page;
   AdwViewStack *views;

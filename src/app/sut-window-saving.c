@@ -9,6 +9,7 @@
 #include "app/sut-message.h"
 #include "app/sut-save-dialog.h"
 #include "app/sut-window-private.h"
+#include "core/model/sut-address.h"
 
 static void
 call_once (SutWindow *self, SutWindowFunc *field)
@@ -75,7 +76,7 @@ static char *
 suggest_path (SutWindow *self, const char *suffix)
 {
   const SutLocation *location = sut_document_get_a (self->document)->location;
-  gboolean is_ours = strchr (location->name, '/') == NULL && !sut_window_shows_sample (self);
+  gboolean is_ours = !sut_address_is_cached (location->path) && !sut_window_shows_sample (self);
   g_autofree char *folder = is_ours ? g_path_get_dirname (location->path) : g_strdup (g_get_home_dir ());
   g_autofree char *stem = g_path_get_basename (location->named_folder ? location->name : location->path);
   char *dot = location->named_folder ? NULL : strrchr (stem, '.');
@@ -177,8 +178,7 @@ unsaved_question_new (SutWindow *self)
           "“%s” has %u steps that are not saved. They will be lost unless you save the model or the recipe.",
           count),
       name, count);
-  AdwMessageDialog *dialog =
-      ADW_MESSAGE_DIALOG (adw_message_dialog_new (GTK_WINDOW (self), _ ("Save Steps?"), body));
+  AdwMessageDialog *dialog = sut_question_new (GTK_WINDOW (self), _ ("Save Steps?"), body);
 
   adw_message_dialog_add_responses (dialog, "cancel", _ ("_Cancel"), "discard", _ ("_Discard"), "recipe",
                                     _ ("Save _Recipe…"), "save", _ ("_Save As…"), NULL);
@@ -191,9 +191,9 @@ unsaved_question_new (SutWindow *self)
 static AdwMessageDialog *
 saving_question_new (SutWindow *self)
 {
-  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (
+  AdwMessageDialog *dialog = sut_question_new (
       GTK_WINDOW (self), _ ("Stop Saving?"),
-      _ ("The model is still being saved. If you stop now, nothing is written and its steps are lost.")));
+      _ ("The model is still being saved. If you stop now, nothing is written and its steps are lost."));
 
   adw_message_dialog_add_responses (dialog, "cancel", _ ("_Keep Saving"), "stop", _ ("_Stop"), NULL);
   adw_message_dialog_set_response_appearance (dialog, "stop", ADW_RESPONSE_DESTRUCTIVE);

@@ -176,6 +176,12 @@ width_changed_cb (SutWindow *self, GParamSpec *pspec, GdkSurface *surface)
   adw_view_switcher_set_policy (self->switcher,
                                 is_narrow ? ADW_VIEW_SWITCHER_POLICY_NARROW : ADW_VIEW_SWITCHER_POLICY_WIDE);
   gtk_widget_set_visible (self->steps_panel, !is_narrow);
+  if (is_narrow)
+    gtk_button_set_icon_name (self->save_button, "document-save-as-symbolic");
+  else
+    gtk_button_set_label (self->save_button, _ ("Save As…"));
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->save_button), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                  _ ("Save As"), -1);
 }
 
 static void
@@ -266,6 +272,7 @@ sut_window_class_init (SutWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutWindow, title_stack);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, switcher);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, edit_buttons);
+  gtk_widget_class_bind_template_child (widget_class, SutWindow, save_button);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, pages);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, start_page);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, views);

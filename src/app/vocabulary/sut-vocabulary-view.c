@@ -22,8 +22,7 @@ struct _SutVocabularyView
   SutAlignBar *bar;
 
   SutDocument *document;
-  char *chosen;             /* nullable: the tokenizer that takes the place of B's */
-  GPtrArray *steps_to_redo; /* nullable: while A is being opened again with a tokenizer */
+  char *chosen; /* nullable: the tokenizer that takes the place of B's */
   gboolean stale;
   SutTask *task;
   SutComparison *comparison;
@@ -171,29 +170,9 @@ choose_new_cb (SutVocabularyView *self)
 }
 
 static void
-reopened (gpointer owner, const GError *error)
-{
-  SutVocabularyView *self = owner;
-  g_autoptr (GPtrArray) steps = g_steal_pointer (&self->steps_to_redo);
-
-  if (error == NULL && steps != NULL && steps->len > 0)
-    sut_document_push_steps (self->document, steps, NULL);
-}
-
-/* A model's tokenizer is settled when it is opened, so A is opened again and its steps are replayed. */
-static void
 old_chosen (gpointer widget, const char *path)
 {
-  SutVocabularyView *self = widget;
-  SutHistory *history = sut_document_get_history (self->document);
-
-  g_clear_pointer (&self->steps_to_redo, g_ptr_array_unref);
-  self->steps_to_redo = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_step_unref);
-  for (guint i = 0; i < sut_history_get_cursor (history); i++)
-    g_ptr_array_add (self->steps_to_redo, sut_step_ref (sut_history_get_step (history, i)));
-  sut_document_open_a (self->document, sut_history_get_state (history, 0)->model->location->path,
-                       &(SutOpenOptions){ .tokenizer = path },
-                       &(SutReply){ .owner = self, .done = reopened });
+  sut_document_reopen_a (SUT_VOCABULARY_VIEW (widget)->document, &(SutOpenOptions){ .tokenizer = path });
 }
 
 static void
@@ -226,7 +205,6 @@ sut_vocabulary_view_dispose (GObject *object)
     g_signal_handlers_disconnect_by_data (self->document, self);
   g_clear_object (&self->document);
   g_clear_pointer (&self->chosen, g_free);
-  g_clear_pointer (&self->steps_to_redo, g_ptr_array_unref);
   g_clear_pointer (&self->comparison, sut_comparison_unref);
   G_OBJECT_CLASS (sut_vocabulary_view_parent_class)->dispose (object);
 }
