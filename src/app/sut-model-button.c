@@ -78,6 +78,7 @@ sut_model_button_set_model (SutModelButton *self, SutModel *model)
   g_clear_pointer (&self->model, sut_model_unref);
   self->model = model != NULL ? sut_model_ref (model) : NULL;
   gtk_label_set_text (self->name, name);
+  gtk_widget_set_tooltip_text (GTK_WIDGET (self->name), model != NULL ? name : NULL);
   gtk_widget_set_visible (self->facts, model != NULL);
   gtk_widget_set_visible (
       self->warning, model != NULL && sut_notes_find_warning (sut_model_get_opened (model)->notes) != NULL);

@@ -30,6 +30,7 @@ struct _SutWindow
   GtkWidget *a_button;
   GtkWidget *b_button;
   GtkStack *title_stack;
+  GtkScrolledWindow *switcher_frame; /* lets the window shrink before the switcher has */
   AdwViewSwitcher *switcher;
   GtkWidget *edit_buttons;
   GtkButton *save_button;

@@ -175,6 +175,7 @@ width_changed_cb (SutWindow *self, GParamSpec *pspec, GdkSurface *surface)
   self->is_narrow = is_narrow;
   adw_view_switcher_set_policy (self->switcher,
                                 is_narrow ? ADW_VIEW_SWITCHER_POLICY_NARROW : ADW_VIEW_SWITCHER_POLICY_WIDE);
+  gtk_scrolled_window_set_propagate_natural_width (self->switcher_frame, !is_narrow);
   gtk_widget_set_visible (self->steps_panel, !is_narrow);
   if (is_narrow)
     gtk_button_set_icon_name (self->save_button, "document-save-as-symbolic");
@@ -270,6 +271,7 @@ sut_window_class_init (SutWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutWindow, a_button);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, b_button);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, title_stack);
+  gtk_widget_class_bind_template_child (widget_class, SutWindow, switcher_frame);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, switcher);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, edit_buttons);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, save_button);
