@@ -244,7 +244,7 @@ merge_patch (gconstpointer partial, gpointer data)
 static gsize
 count_touched (const Axis *axis, gint64 elements)
 {
-  return MIN (MIN (axis->cells, elements), elements / get_cell_size (axis, 0) + 2);
+  return MIN (MIN (axis->cells, elements), elements / MAX (1, get_cell_size (axis, 0)) + 2);
 }
 
 static SutCell
