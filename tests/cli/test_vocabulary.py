@@ -174,9 +174,11 @@ def test_optimizer_slots_start_sensibly_and_factors_trade_places(cli, model, tmp
         ("vocab-align new.model --pad-to 9000000000000000000", "more rows"),
         ("vocab-align model/config.json", "no model.vocab"),
         ("vocab-align absent.model", "absent.model"),
+        ("vocab-align new.vocab", "neither a tokenizer nor a model"),
     ],
 )
 def test_bad_steps_are_refused(cli, model, step, words):
+    (cli.folder / "new.vocab").write_text("<pad>\t0\n")
     assert words in cli.error("edit", model, "-e", step, "-o", "out")
 
 

@@ -455,11 +455,21 @@ sut_vocabulary_open (const char *path, SutJob *job, GError **error)
 {
   g_autoptr (GPtrArray) files = list_tokenizer_folder (path);
   g_autoptr (SutModel) model = NULL;
+  g_autoptr (GError) failure = NULL;
 
   if (files != NULL)
     return read_files (files, NULL, error);
   if (is_tokenizer_file (path))
     return open_bare (path, error);
-  model = sut_model_open (path, NULL, job, error);
-  return model != NULL ? sut_vocabulary_new_for_model (model, error) : NULL;
+  if ((model = sut_model_open (path, NULL, job, &failure)) != NULL)
+    return sut_vocabulary_new_for_model (model, error);
+
+  if (g_error_matches (failure, SUT_ERROR, SUT_ERROR_UNSUPPORTED)
+      && g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
+                          _ ("%s is neither a tokenizer nor a model that Suture reads. Choose a "
+                             "SentencePiece .model file or a tokenizer.json."),
+                          path);
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return NULL;
 }
