@@ -33,6 +33,8 @@ sut_entry_get_origin_in (const SutEntry *entry, const SutFormat *format)
 static gboolean
 is_native (Adapter *adapter, const SutEntry *entry)
 {
+  if (entry->tensor && entry->tensor->encoding && adapter->capacity->holds_encoded)
+    return adapter->capacity->holds_encoded (entry->tensor);
   return sut_entry_has_original_leaf (entry) && sut_entry_get_origin_in (entry, adapter->capacity->format);
 }
 

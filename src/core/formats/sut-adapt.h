@@ -15,6 +15,8 @@ typedef struct
   gboolean metadata;   /* else it is left out */
   gboolean flat;       /* a path becomes one level, its key; keys that then collide are refused */
   gboolean named_root; /* it cannot hold a leaf without a name, so a bare tensor is given one */
+                       /* Optional: whether it holds this tensor, which has an encoding, as it is. */
+  gboolean (*holds_encoded) (SutTensor *tensor);
 } SutCapacity;
 
 /* An unchanged leaf that came from a file of the same format always stays as it is: an object, an opaque or

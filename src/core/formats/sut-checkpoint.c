@@ -165,6 +165,31 @@ sut_checkpoint_add (SutCheckpoint *self, SutEntry *entry)
   g_ptr_array_add (self->entries, sut_entry_ref (entry));
 }
 
+SutEntry *
+sut_checkpoint_lookup_metadata (SutCheckpoint *self, const char *name)
+{
+  for (guint i = 0; i < self->metadata->len; i++)
+    if (g_str_equal (((SutEntry *) g_ptr_array_index (self->metadata, i))->path->key, name))
+      return g_ptr_array_index (self->metadata, i);
+  return NULL;
+}
+
+void
+sut_checkpoint_set_metadata (SutCheckpoint *self, const char *name, SutValue *value)
+{
+  g_autoptr (SutPath) path = sut_path_new_flat (name);
+  SutEntry *old = sut_checkpoint_lookup_metadata (self, name);
+  SutEntry *entry = sut_entry_new (path, NULL, value);
+  guint index = self->metadata->len;
+
+  if (old && g_ptr_array_find (self->metadata, old, &index))
+    {
+      entry->origin = old->origin ? sut_entry_ref (old->origin) : NULL;
+      g_ptr_array_remove_index (self->metadata, index);
+    }
+  g_ptr_array_insert (self->metadata, (int) index, entry);
+}
+
 SutCheckpoint *
 sut_checkpoint_replace_tensors (SutCheckpoint *base, GHashTable *replacements)
 {

@@ -81,6 +81,10 @@ void sut_checkpoint_add_stored_metadata (SutCheckpoint *self, const char *name, 
 SutCheckpoint *sut_checkpoint_derive (SutCheckpoint *base);
 /* Appends @entry, taking a reference. */
 void sut_checkpoint_add (SutCheckpoint *self, SutEntry *entry);
+/* Puts @value, taking a reference, in place of the metadata called @name, or after the rest. */
+void sut_checkpoint_set_metadata (SutCheckpoint *self, const char *name, SutValue *value);
+/* Returns: (transfer none) (nullable) */
+SutEntry *sut_checkpoint_lookup_metadata (SutCheckpoint *self, const char *name);
 /* @base with each tensor that is a key of @replacements exchanged for its value, under every key that holds
  * it, so that ties stay ties. Returns: (transfer full) */
 SutCheckpoint *sut_checkpoint_replace_tensors (SutCheckpoint *base, GHashTable *replacements);

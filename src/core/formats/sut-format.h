@@ -55,6 +55,9 @@ struct _SutFormat
   /* For a format that is a folder: whether the file or sub-folder @name is part of the checkpoint at
    * @folder, and so must not stay beside one that replaces it. */
   gboolean (*owns) (const char *folder, const char *name);
+  /* Optional, for a format whose shards need no index: returns (transfer full) @shard, marked as number
+   * @index of the @count that @whole is written as. Unsplit weights are shard 0 of 1. */
+  SutCheckpoint *(*label_shard) (SutCheckpoint *whole, SutCheckpoint *shard, guint index, guint count);
 };
 
 /* Returns: (transfer none): the table, ended by NULL. */

@@ -383,14 +383,6 @@ write_header (SutCheckpoint *checkpoint, SutSink *sink, GError **error)
 }
 
 static gboolean
-write_tensor (SutTensor *tensor, SutSink *sink, SutJob *job, GError **error)
-{
-  if (tensor->encoding)
-    return sut_sink_write_source (sink, tensor->source, 0, tensor->source->size, job, error);
-  return sut_tensor_write (tensor, sink, NULL, job, error);
-}
-
-static gboolean
 safetensors_write (SutCheckpoint *checkpoint, const SutTarget *target, GError **error)
 {
   SutSink *sink = sut_output_create (target->output, target->name, error);
@@ -402,7 +394,7 @@ safetensors_write (SutCheckpoint *checkpoint, const SutTarget *target, GError **
       {
         const SutEntry *entry = sut_checkpoint_get (checkpoint, i);
 
-        if (get_width (entry) == width && !write_tensor (entry->tensor, sink, target->job, error))
+        if (get_width (entry) == width && !sut_tensor_write_stored (entry->tensor, sink, target->job, error))
           return FALSE;
       }
   return sut_sink_close (sink, error);

@@ -39,6 +39,13 @@ find_original_part (SutCheckpoint *checkpoint, const SutEntry *entry, GHashTable
   return namesake ? g_hash_table_lookup (part_of, namesake->structure) : part;
 }
 
+/* A GGUF model's first part may never have held anything but metadata. */
+static gboolean
+is_emptied (SutCheckpoint *part)
+{
+  return part->entries->len == 0 && sut_checkpoint_get_opened (part)->entries->len > 0;
+}
+
 GPtrArray *
 sut_shards_split (SutCheckpoint *checkpoint, gint64 shard_size)
 {
@@ -76,7 +83,7 @@ sut_shards_split (SutCheckpoint *checkpoint, gint64 shard_size)
     }
 
   for (guint i = parts->len; i-- > 0 && parts->len > 1;)
-    if (((SutCheckpoint *) g_ptr_array_index (parts, i))->entries->len == 0)
+    if (is_emptied (g_ptr_array_index (parts, i)))
       g_ptr_array_remove_index (parts, i);
   return parts;
 }

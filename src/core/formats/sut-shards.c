@@ -49,7 +49,7 @@ list_names (SutShards *self, const SutJson *map, GError **error)
 
       is_valid = name && self->names->len < SUT_MAX_SHARDS;
       if (is_valid && g_hash_table_add (seen, (gpointer) name))
-        g_ptr_array_add (self->names, (gpointer) name);
+        g_ptr_array_add (self->names, g_strdup (name));
     }
   g_ptr_array_sort (self->names, compare_names);
   return is_valid
@@ -114,11 +114,11 @@ merge_entries (SutShards *self, SutCheckpoint *merged, GError **error)
 }
 
 static void
-merge_metadata (SutShards *self, SutCheckpoint *merged)
+merge_metadata (SutShards *self, guint count, SutCheckpoint *merged)
 {
   g_autoptr (GHashTable) paths = g_hash_table_new (sut_path_hash, sut_path_equal);
 
-  for (guint i = 0; i < self->shards->len; i++)
+  for (guint i = 0; i < count; i++)
     {
       const GPtrArray *metadata = ((SutCheckpoint *) g_ptr_array_index (self->shards, i))->metadata;
 
@@ -141,18 +141,35 @@ check_index (SutShards *self, const SutJson *map, SutCheckpoint *merged, GError 
   return TRUE;
 }
 
+static SutStructure *
+shards_new (SutFile *file)
+{
+  SutShards *self = sut_structure_alloc (sizeof *self, &index_format, file, shards_finalize);
+
+  self->names = g_ptr_array_new_with_free_func (g_free);
+  self->shards = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_checkpoint_unref);
+  return &self->parent;
+}
+
+static SutCheckpoint *
+merge (SutShards *self, GError **error)
+{
+  g_autoptr (SutCheckpoint) merged = sut_checkpoint_new (&self->parent);
+
+  merged->format = ((SutCheckpoint *) g_ptr_array_index (self->shards, 0))->format;
+  merge_metadata (self, self->index ? self->shards->len : 1, merged);
+  return merge_entries (self, merged, error) ? g_steal_pointer (&merged) : NULL;
+}
+
 SutCheckpoint *
 sut_shards_open (const SutProbe *probe, SutJob *job, GError **error)
 {
-  g_autoptr (SutStructure) structure =
-      sut_structure_alloc (sizeof (SutShards), &index_format, probe->file, shards_finalize);
+  g_autoptr (SutStructure) structure = shards_new (probe->file);
   g_autoptr (GBytes) text = sut_file_read_all (probe->file, SUT_MAX_INDEX_SIZE, error);
-  g_autoptr (SutCheckpoint) merged = sut_checkpoint_new (structure);
+  g_autoptr (SutCheckpoint) merged = NULL;
   SutShards *self = (SutShards *) structure;
   const SutJson *map;
 
-  self->names = g_ptr_array_new ();
-  self->shards = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_checkpoint_unref);
   self->index = text ? sut_json_parse_file_bytes (text, probe->path, error) : NULL;
   map = sut_json_member (sut_json_doc_get_root (self->index), "weight_map");
   if (!self->index || !list_names (self, map, error))
@@ -160,16 +177,58 @@ sut_shards_open (const SutProbe *probe, SutJob *job, GError **error)
   for (guint i = 0; i < self->names->len; i++)
     if (!open_shard (self, g_ptr_array_index (self->names, i), job, error))
       return NULL;
+  merged = merge (self, error);
+  return merged && check_index (self, map, merged, error) ? g_steal_pointer (&merged) : NULL;
+}
 
-  merged->format = ((SutCheckpoint *) g_ptr_array_index (self->shards, 0))->format;
-  merge_metadata (self, merged);
-  if (!merge_entries (self, merged, error) || !check_index (self, map, merged, error))
-    return NULL;
-  return g_steal_pointer (&merged);
+SutCheckpoint *
+sut_shards_join (const GPtrArray *shards, GError **error)
+{
+  g_autoptr (SutStructure) structure =
+      shards_new (((SutCheckpoint *) g_ptr_array_index (shards, 0))->structure->file);
+  SutShards *self = (SutShards *) structure;
+
+  for (guint i = 0; i < shards->len; i++)
+    {
+      SutCheckpoint *shard = g_ptr_array_index (shards, i);
+
+      g_ptr_array_add (self->shards, sut_checkpoint_ref (shard));
+      g_ptr_array_add (self->names, g_path_get_basename (sut_file_get_path (shard->structure->file)));
+    }
+  return merge (self, error);
 }
 
 SutShards *
 sut_checkpoint_get_shards (SutCheckpoint *checkpoint)
 {
   return checkpoint->structure->format == &index_format ? (SutShards *) checkpoint->structure : NULL;
+}
+
+static const char *
+find_suffix (const char *name)
+{
+  const char *dot = strrchr (name, '.');
+
+  return dot && !strchr (dot, '/') ? dot : name + strlen (name);
+}
+
+char *
+sut_shards_make_name (const char *name, guint index, guint count)
+{
+  const char *suffix = find_suffix (name);
+
+  return g_strdup_printf ("%.*s-%05u-of-%05u%s", (int) (suffix - name), name, index + 1, count, suffix);
+}
+
+char *
+sut_shards_strip_name (const char *name)
+{
+  static const char form[] = "-00000-of-00000";
+  const char *suffix = find_suffix (name);
+  gssize stem = suffix - name - (gssize) strlen (form);
+
+  for (gsize i = 0; stem >= 0 && form[i]; i++)
+    if (form[i] == '0' ? !g_ascii_isdigit (name[stem + (gssize) i]) : name[stem + (gssize) i] != form[i])
+      stem = -1;
+  return stem < 0 ? g_strdup (name) : g_strdup_printf ("%.*s%s", (int) stem, name, suffix);
 }

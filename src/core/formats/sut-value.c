@@ -92,7 +92,7 @@ sut_value_get_type_name (const SutValue *self)
     [SUT_VALUE_NULL] = "None",     [SUT_VALUE_BOOL] = "bool",      [SUT_VALUE_INT] = "int",
     [SUT_VALUE_BIG_INT] = "int",   [SUT_VALUE_FLOAT] = "float",    [SUT_VALUE_STRING] = "str",
     [SUT_VALUE_BYTES] = "bytes",   [SUT_VALUE_EMPTY_MAP] = "dict", [SUT_VALUE_EMPTY_LIST] = "list",
-    [SUT_VALUE_OBJECT] = "object",
+    [SUT_VALUE_OBJECT] = "object", [SUT_VALUE_LIST] = "list",
   };
 
   return names[self->kind];
@@ -198,5 +198,6 @@ sut_value_write_json (const SutValue *self, SutJsonWriter *writer, const char *k
   else if (self->kind == SUT_VALUE_OBJECT || !isfinite (self->real))
     sut_json_write_string (writer, key, text);
   else
-    sut_json_write_raw (writer, key, self->kind == SUT_VALUE_BIG_INT ? self->text : text);
+    sut_json_write_raw (writer, key,
+                        self->kind == SUT_VALUE_BIG_INT || self->kind == SUT_VALUE_LIST ? self->text : text);
 }

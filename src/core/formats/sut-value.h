@@ -16,6 +16,7 @@ typedef enum
   SUT_VALUE_EMPTY_MAP,
   SUT_VALUE_EMPTY_LIST,
   SUT_VALUE_OBJECT, /* @text describes it; only the structure that it came from can write it */
+  SUT_VALUE_LIST,   /* only in metadata, where a list is one value; @text is its JSON */
 } SutValueKind;
 
 typedef struct
@@ -26,7 +27,7 @@ typedef struct
   gboolean is_complex; /* an OBJECT that is the number @real + @imaginary i */
   double imaginary;
   gsize length; /* of @text, which is followed by a NUL */
-  char text[];  /* BIG_INT, STRING, BYTES, OBJECT */
+  char text[];  /* BIG_INT, STRING, BYTES, OBJECT, LIST */
 } SutValue;
 
 /* Each returns: (transfer full) */

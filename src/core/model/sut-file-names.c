@@ -58,15 +58,6 @@ sut_get_weights_family (const char *name, gboolean variants)
   return SUT_WEIGHTS_NONE;
 }
 
-char *
-sut_make_shard_name (const char *weights_name, guint index, guint count)
-{
-  const char *suffix = strrchr (weights_name, '.');
-
-  return g_strdup_printf ("%.*s-%05u-of-%05u%s", (int) (suffix - weights_name), weights_name, index + 1,
-                          count, suffix);
-}
-
 gboolean
 sut_is_other_edition (const char *name)
 {

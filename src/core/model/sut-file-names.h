@@ -20,8 +20,6 @@ const char *sut_get_weights_name (SutWeightsFamily family, const SutFormat *form
 /* Returns: the family whose weights file, shard or index @name is. With @variants, the likes of
  * `model.fp16.safetensors` count too. */
 SutWeightsFamily sut_get_weights_family (const char *name, gboolean variants);
-/* Returns: (transfer full): `model-00002-of-00003.safetensors` for `model.safetensors`, 1 and 3. */
-char *sut_make_shard_name (const char *weights_name, guint index, guint count);
 
 /* Whether @name is a file or folder with another edition of the weights: an export, or a training step. */
 gboolean sut_is_other_edition (const char *name);

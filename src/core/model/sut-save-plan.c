@@ -79,40 +79,51 @@ choose_weights_name (SutSaveWork *work)
   const char *standard = sut_get_weights_name (sut_get_weights_family (original, TRUE), format);
   gboolean is_same_format = format == work->model->location->format;
 
-  if (is_same_format && (work->in_place || !standard) && strchr (original, '.')
-      && !g_str_has_suffix (original, ".json"))
-    return g_steal_pointer (&original);
+  if (is_same_format && (work->in_place || !standard) && !g_str_has_suffix (original, ".json"))
+    return sut_shards_strip_name (original);
   return standard ? g_strdup (standard) : g_strconcat ("model", format->suffixes[0], NULL);
+}
+
+/* Returns: (transfer full): @part as it is written, when it is number @index of the @count parts of @whole.
+ */
+static SutCheckpoint *
+label (SutSaveWork *work, SutCheckpoint *whole, SutCheckpoint *part, guint index, guint count)
+{
+  const SutFormat *format = work->public.format;
+
+  return format->label_shard ? format->label_shard (whole, part, index, count) : sut_checkpoint_ref (part);
 }
 
 static gboolean
 add_shards (SutSaveWork *work, SutCheckpoint *weights, const GPtrArray *parts, const char *weights_name,
             GError **error)
 {
+  const SutFormat *format = work->public.format;
   SutShards *shards = sut_checkpoint_get_shards (weights);
   gboolean keeps_names = shards && work->options.shard_size == 0 && shards->names->len == parts->len
-                         && weights->format == work->public.format;
+                         && weights->format == format;
   g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
   g_autofree char *index_name = keeps_names ? g_path_get_basename (sut_file_get_path (shards->parent.file))
                                             : g_strconcat (weights_name, ".index.json", NULL);
 
   for (guint i = 0; i < parts->len; i++)
     {
-      SutCheckpoint *part = g_ptr_array_index (parts, i);
+      g_autoptr (SutCheckpoint) part = label (work, weights, g_ptr_array_index (parts, i), i, parts->len);
       SutSaveItem item = { 0 };
 
       g_ptr_array_add (names, keeps_names ? g_strdup (g_ptr_array_index (shards->names, i))
-                                          : sut_make_shard_name (weights_name, i, parts->len));
+                                          : sut_shards_make_name (weights_name, i, parts->len));
       if (is_as_stored (work, part))
         item.file = sut_file_ref (part->structure->file);
       else
-        item.weights = work->public.format->adapt (part, NULL, error);
+        item.weights = format->adapt (part, NULL, error);
       if (!item.file && !item.weights)
         return FALSE;
       add_item (work, work->weights_folder, g_ptr_array_index (names, i), item);
     }
-  add_item (work, work->weights_folder, index_name,
-            (SutSaveItem){ .bytes = sut_shards_make_index (weights, parts, names) });
+  if (!format->label_shard)
+    add_item (work, work->weights_folder, index_name,
+              (SutSaveItem){ .bytes = sut_shards_make_index (weights, parts, names) });
   return TRUE;
 }
 
@@ -130,7 +141,7 @@ add_weights (SutSaveWork *work, GError **error)
   if (!weights)
     return FALSE;
   plan->totals = sut_checkpoint_get_totals (weights);
-  if (*name && plan->format->weights_name)
+  if (*name && (plan->format->weights_name || plan->format->label_shard))
     parts = sut_shards_split (weights, work->options.shard_size);
   else if (work->options.shard_size > 0 && !plan->format->splits_itself)
     return sut_fail (error, SUT_ERROR_USAGE, _ ("%s cannot be split into shards. Leave out the shard size."),
@@ -142,7 +153,8 @@ add_weights (SutSaveWork *work, GError **error)
     add_item (work, work->weights_folder, name,
               (SutSaveItem){ .file = sut_file_ref (checkpoint->structure->file) });
   else
-    add_item (work, work->weights_folder, name, (SutSaveItem){ .weights = g_steal_pointer (&weights) });
+    add_item (work, work->weights_folder, name,
+              (SutSaveItem){ .weights = label (work, weights, weights, 0, 1) });
   return TRUE;
 }
 
@@ -207,8 +219,11 @@ would_mislead (SutSaveWork *work, const char *name, SutWeightsFamily family)
   static const char *const tokenizer_models[] = { "spiece.model", "tokenizer.model",
                                                   "sentencepiece.bpe.model", "spm.model", NULL };
   SutModel *model = work->model;
+  g_autofree char *written = sut_shards_strip_name (g_array_index (work->items, SutSaveItem, 0).name);
+  g_autofree char *found = sut_shards_strip_name (name);
 
-  if (family != SUT_WEIGHTS_NONE && sut_get_weights_family (name, FALSE) == family)
+  if (g_str_equal (found, written)
+      || (family != SUT_WEIGHTS_NONE && sut_get_weights_family (name, FALSE) == family))
     return TRUE;
   if (!work->with_side_files)
     return FALSE;
@@ -258,10 +273,6 @@ find_stale (SutSaveWork *work)
   g_autoptr (GPtrArray) removed = g_ptr_array_new_with_free_func (g_free);
   g_autofree char *names = NULL;
 
-  /* A format under no Hugging Face name replaces the usual weights all the same. */
-  if (family == SUT_WEIGHTS_NONE && !work->public.format->weights_name
-      && !(work->in_place && work->step_name))
-    family = SUT_WEIGHTS_TRANSFORMERS;
   find_stale_in (work, work->weights_folder, family, removed);
   if (!g_str_equal (work->tokenizer_folder, work->weights_folder))
     find_stale_in (work, work->tokenizer_folder, family, removed);

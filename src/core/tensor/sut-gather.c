@@ -111,6 +111,8 @@ sut_tensor_gather (SutTensor *input, int axis, const gint64 *indices, gint64 cou
   gint64 slice = 1;
   Gather *self;
 
+  if (input->klass->pick_rows && axis < input->rank - 1)
+    return input->klass->pick_rows (input, axis, indices, count);
   _sut_view_resize_axis (input, axis, count, shape);
   self = _sut_view_alloc (&klass, sizeof *self, input, input->dtype, shape);
   self->axis = axis;

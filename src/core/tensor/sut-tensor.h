@@ -26,6 +26,8 @@ typedef struct
   gboolean (*verify) (SutTensor *self, SutJob *job, GError **error);
   /* Optional: frees the subclass's fields. */
   void (*finalize) (SutTensor *self);
+  /* Optional: sut_tensor_gather() along any axis but the last, for an encoding that survives it. */
+  SutTensor *(*pick_rows) (SutTensor *self, int axis, const gint64 *indices, gint64 count);
 } SutTensorClass;
 
 /* Read these fields freely; only a constructor sets them. The tensor owns what they point to. */

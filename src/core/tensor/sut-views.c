@@ -51,11 +51,21 @@ typedef struct
   gint64 step;
 } Slice;
 
+static SutTensor *
+gather_evenly (SutTensor *input, int axis, gint64 start, gint64 size, gint64 step)
+{
+  g_autofree gint64 *indices = g_new (gint64, (gsize) size);
+
+  for (gint64 i = 0; i < size; i++)
+    indices[i] = start + i * step;
+  return sut_tensor_gather (input, axis, indices, size);
+}
+
 static gboolean
 slice_read (SutTensor *tensor, const SutBox *box, void *out, GError **error)
 {
   Slice *self = (Slice *) tensor;
-  g_autofree gint64 *indices = NULL;
+
   g_autoptr (SutTensor) picked = NULL;
   gint64 first = self->start + box->start[self->axis] * self->step;
   SutBox moved = *box;
@@ -64,10 +74,8 @@ slice_read (SutTensor *tensor, const SutBox *box, void *out, GError **error)
   if (self->step == 1)
     return sut_tensor_read (_sut_view_get_input (tensor, 0), &moved, out, error);
 
-  indices = g_new (gint64, (gsize) box->size[self->axis]);
-  for (gint64 i = 0; i < box->size[self->axis]; i++)
-    indices[i] = first + i * self->step;
-  picked = sut_tensor_gather (_sut_view_get_input (tensor, 0), self->axis, indices, box->size[self->axis]);
+  picked =
+      gather_evenly (_sut_view_get_input (tensor, 0), self->axis, first, box->size[self->axis], self->step);
   moved.start[self->axis] = 0;
   return sut_tensor_read (picked, &moved, out, error);
 }
@@ -81,6 +89,8 @@ sut_tensor_slice (SutTensor *input, int axis, gint64 start, gint64 size, gint64 
   gint64 offset;
   Slice *self;
 
+  if (input->klass->pick_rows && axis < input->rank - 1)
+    return gather_evenly (input, axis, start, size, step);
   _sut_view_resize_axis (input, axis, size, shape);
   if (size < 2)
     step = 1;

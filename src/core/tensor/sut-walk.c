@@ -246,6 +246,14 @@ sut_tensor_write (SutTensor *self, SutSink *sink, guint32 *crc, SutJob *job, GEr
   return sut_tensor_stream (self, write_piece, &writing, job, error);
 }
 
+gboolean
+sut_tensor_write_stored (SutTensor *self, SutSink *sink, SutJob *job, GError **error)
+{
+  if (self->encoding)
+    return sut_sink_write_source (sink, self->source, 0, self->source->size, job, error);
+  return sut_tensor_write (self, sink, NULL, job, error);
+}
+
 GBytes *
 sut_tensor_read_all (SutTensor *self, GError **error)
 {

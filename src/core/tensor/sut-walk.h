@@ -30,6 +30,8 @@ gboolean sut_tensor_stream (SutTensor *self, SutStreamFunc func, gpointer user_d
 /* Appends the elements to @sink in C order and advances @job by their bytes.
  * @crc: (nullable) (inout): a running CRC-32. Without one, no order needs a scratch file. */
 gboolean sut_tensor_write (SutTensor *self, SutSink *sink, guint32 *crc, SutJob *job, GError **error);
+/* The same without a CRC, but a tensor that has an encoding is written as its encoded bytes. */
+gboolean sut_tensor_write_stored (SutTensor *self, SutSink *sink, SutJob *job, GError **error);
 /* Returns: (transfer full): all elements; only for tensors known to be small. */
 GBytes *sut_tensor_read_all (SutTensor *self, GError **error);
 /* Returns: (transfer full): the elements in C order, in a scratch file. @job is only checked. */
