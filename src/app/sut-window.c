@@ -32,13 +32,23 @@ update_title (SutWindow *self)
 }
 
 static void
+show_page (SutWindow *self, const char *name)
+{
+  if (g_strcmp0 (gtk_stack_get_visible_child_name (self->pages), name) == 0)
+    return;
+  gtk_stack_set_visible_child_name (self->pages, name);
+  /* Else it stays on the main menu, which was the only control while a model was opening. */
+  gtk_window_set_focus (GTK_WINDOW (self), NULL);
+}
+
+static void
 update (SutWindow *self)
 {
   SutState *state = sut_document_get_state (self->document);
   gboolean is_busy = sut_document_is_busy (self->document);
   const char *empty_page = is_busy ? "opening" : "start";
 
-  gtk_stack_set_visible_child_name (self->pages, state != NULL ? "views" : empty_page);
+  show_page (self, state != NULL ? "views" : empty_page);
   gtk_stack_set_visible_child_name (self->title_stack, state != NULL ? "switcher" : "title");
   gtk_widget_set_visible (self->models, state != NULL);
   gtk_widget_set_visible (self->edit_buttons, state != NULL);

@@ -1,5 +1,6 @@
 """The window around the views: opening, the steps panel, finishing a mapping, and saving."""
 
+import json
 import re
 import subprocess
 
@@ -257,6 +258,33 @@ def test_unfinished_mapping_is_asked_about_and_reopened(launch, model, other, tm
     app.find("Saved “tiny-edited.safetensors”", "label")
     expected = load_file(other) | {"body.weight": WEIGHTS["body.weight"]}
     np.testing.assert_equal(load_file(tmp_path / "tiny-edited.safetensors"), expected)
+
+
+def test_leaving_the_keys_view_finishes_the_mapping(launch, model):
+    app = launch(model, model)
+    app.find("Keys", "tab").click()
+    app.find("Link Same Names", "button").click()
+    steps = app.find("Steps", "list")
+    steps.find("link --same", "label")
+    app.key("alt+1")
+    steps.find("conform", "label")
+
+
+def test_slow_step_can_be_cancelled(launch, tmp_path):
+    """The file is a hole of a terabyte, which `cast` reads to look for overflow."""
+    size = 1 << 40
+    header = json.dumps({"w": {"dtype": "F32", "shape": [size // 4096, 1024], "data_offsets": [0, size]}})
+    with (tmp_path / "huge.safetensors").open("wb") as file:
+        file.write(len(header).to_bytes(8, "little") + header.encode())
+        file.truncate(file.tell() + size)
+    app = launch("huge.safetensors", "--recipe", write_recipe(tmp_path, "cast w float16"))
+
+    app.find("Progress", "progress bar")
+    app.find("Keys", "tab").click()
+    app.find("Cancel", "button").click()
+    app.wait_gone("Progress")
+    app.find("No Steps Yet", "label")
+    assert len(app.windows()) == 1
 
 
 @pytest.mark.parametrize("arguments", [["a", "b", "c"], ["--sample", "a"], ["--recipe", "steps"]])
