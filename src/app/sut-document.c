@@ -7,6 +7,8 @@
 #include "app/sut-timeline.h"
 #include "core/io/sut-text.h"
 
+#define OFFER_SECONDS 15
+
 struct _SutDocument
 {
   GObject parent_instance;
@@ -79,6 +81,8 @@ show_reply_toast (SutDocument *self, SutRequest *request, GObject *owner)
 
   if (reply->button != NULL && owner != NULL)
     {
+      /* Unlike Undo, this offer is nowhere else, so it stays longer. */
+      adw_toast_set_timeout (toast, OFFER_SECONDS);
       adw_toast_set_button_label (toast, reply->button);
       g_signal_connect_object (toast, "button-clicked", G_CALLBACK (reply->clicked), owner,
                                G_CONNECT_SWAPPED);
