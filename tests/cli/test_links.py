@@ -49,7 +49,12 @@ def test_rules_fill_only_free_keys_in_order(cli, make, tmp_path):
 
     account = cli.json(*arguments(*steps))
 
-    mapping = {"x/w": "x.w", "ln.gamma": "norm.weight", "h.0.fc.w": "block.0.dense.w", "h.0.fc.b": "block.0.dense.b"}
+    mapping = {
+        "x/w": "x.w",
+        "ln.gamma": "norm.weight",
+        "h.0.fc.w": "block.0.dense.w",
+        "h.0.fc.b": "block.0.dense.b",
+    }
     assert (account["mapping"], account["unused_source"]) == (mapping, ["spare"])
     assert "keeps its earlier link" in str(account["steps"][-2])
     assert_saved(tmp_path, {target: a[source] for source, target in mapping.items()})
@@ -72,7 +77,9 @@ def test_joining_and_splitting(cli, make, tmp_path, axis):
     )
 
     gate, up = np.split(a["0.gate_up.w"], [2], axis)
-    assert_saved(tmp_path, {"0.qk.w": np.concatenate([a["0.q.w"], a["0.k.w"]], axis), "0.gate.w": gate, "0.up.w": up})
+    assert_saved(
+        tmp_path, {"0.qk.w": np.concatenate([a["0.q.w"], a["0.k.w"]], axis), "0.gate.w": gate, "0.up.w": up}
+    )
     assert account["mapping"]["0.gate_up.w"] == ["0.gate.w", "0.up.w"]
 
 
@@ -81,7 +88,9 @@ def test_conform_names_all_that_is_open_and_takes_answers(cli, make, tmp_path):
     b = make("b", {"body": 2, "head": 4, "new": 5})
 
     message = cli.error(*arguments("link body --to body", "conform"))
-    account = cli.json(*arguments("link --same", "conform --missing template --mismatch template --extra keep"))
+    account = cli.json(
+        *arguments("link --same", "conform --missing template --mismatch template --extra keep")
+    )
 
     assert all(part in message for part in ("not linked: new", "head ([3], not [4])", "not used: old"))
     assert account["shape_mismatch"] == [{"key": "head", "found": [3], "template": [4]}]
@@ -152,7 +161,9 @@ def test_tied_keys_need_one_link_and_change_together(cli, make, tmp_path):
     saved = torch.load(tmp_path / "out.pt", weights_only=True)
     assert (saved["epoch"], list(saved["model"])) == (3, list(tied))
     assert len({tensor.data_ptr() for tensor in saved["model"].values()}) == 1
-    np.testing.assert_array_equal(saved["model"]["shared"].numpy(), a["shared"][:3].astype(np.float16), strict=True)
+    np.testing.assert_array_equal(
+        saved["model"]["shared"].numpy(), a["shared"][:3].astype(np.float16), strict=True
+    )
     assert back["unused_source"] == []
     assert back["tied_in_source"] == {"model/encoder.embed": "model/shared", "model/lm_head": "model/shared"}
 

@@ -30,7 +30,9 @@ def edit(cli, model, tmp_path):
     """Gives the weights after the steps, and what the steps said."""
 
     def run(*steps):
-        account = cli.json("edit", model, *(f for step in steps for f in ("-e", step)), "-o", "out", "--force")
+        account = cli.json(
+            "edit", model, *(f for step in steps for f in ("-e", step)), "-o", "out", "--force"
+        )
         notes = [note["text"] for step in account["steps"] for note in step["notes"]]
         return load_file(tmp_path / "out/model.safetensors"), "\n".join(notes)
 
@@ -92,7 +94,9 @@ def test_a_broad_cast_spares_integers_and_reports_overflow(edit, tmp_path):
     assert weights["net.position_ids"].dtype == np.int64
     assert "not floating-point: net.position_ids" in said
     assert "60 values overflow float16, in: net.layers.10.fc.weight" in said
-    assert (tmp_path / "out/config.json").read_text() == '{\n  "torch_dtype": "float16",\n  "vocab_size": 7\n}\n'
+    assert (
+        tmp_path / "out/config.json"
+    ).read_text() == '{\n  "torch_dtype": "float16",\n  "vocab_size": 7\n}\n'
 
 
 def test_a_narrow_cast_takes_integers_and_leaves_the_configuration(edit, tmp_path):

@@ -373,11 +373,14 @@ find_y (SutKeyList *self, guint rank, GtkWidget *relative_to, SutRowGeometry *ge
 }
 
 void
-sut_key_list_reveal (SutKeyList *self, guint rank, guint partner_rank)
+sut_key_list_select (SutKeyList *self, guint rank, guint partner_rank)
 {
   SutRowGeometry geometry;
   double y, level;
+  guint row;
 
+  gtk_single_selection_set_selected (
+      self->selection, sut_rank_model_find (self->rows, rank, &row) ? row : GTK_INVALID_LIST_POSITION);
   if (find_y (self->partner, partner_rank, GTK_WIDGET (self), &geometry, &level)
       && find_y (self, rank, GTK_WIDGET (self), &geometry, &y) && (y < geometry.top || y > geometry.bottom))
     gtk_adjustment_set_value (self->adjustment, gtk_adjustment_get_value (self->adjustment) + y

@@ -39,5 +39,6 @@ guint sut_key_list_get_hovered (SutKeyList *self);
 SutRankModel *sut_key_list_get_rows (SutKeyList *self);
 /* Returns: FALSE if no row shows. */
 gboolean sut_key_list_measure (SutKeyList *self, GtkWidget *relative_to, SutRowGeometry *geometry);
-/* If the key of @rank is scrolled out of sight, brings it level with the partner's key of @partner_rank. */
-void sut_key_list_reveal (SutKeyList *self, guint rank, guint partner_rank);
+/* Selects the key of @rank, or none if it is filtered out. If it is scrolled out of sight, brings it level
+ * with the partner's key of @partner_rank. */
+void sut_key_list_select (SutKeyList *self, guint rank, guint partner_rank);

@@ -18,15 +18,6 @@ struct _SutKeyRow
 
 G_DEFINE_FINAL_TYPE (SutKeyRow, sut_key_row, GTK_TYPE_BOX)
 
-static void
-set_class (SutKeyRow *self, const char *name, gboolean present)
-{
-  if (present)
-    gtk_widget_add_css_class (GTK_WIDGET (self), name);
-  else
-    gtk_widget_remove_css_class (GTK_WIDGET (self), name);
-}
-
 void
 sut_key_row_show (SutKeyRow *self, const SutKeyColumn *column, guint rank, SutTensor *dragged,
                   gboolean hovered)
@@ -46,17 +37,24 @@ sut_key_row_show (SutKeyRow *self, const SutKeyColumn *column, guint rank, SutTe
   g_autofree char *key = sut_text_printable (entry->path->key);
 
   gtk_label_set_text (self->key, key);
-  gtk_widget_set_tooltip_text (GTK_WIDGET (self->key), key);
+  gtk_widget_set_has_tooltip (GTK_WIDGET (self->key), dragged == NULL);
   sut_label_take (self->shape, sut_word_shape (entry->tensor));
   gtk_widget_set_visible (self->tied, status == SUT_KEY_TIED);
   gtk_image_set_from_icon_name (self->icon,
                                 unfit && hovered ? "action-unavailable-symbolic" : looks[status].icon);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->icon), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                   _ (looks[status].label), -1);
-  set_class (self, "done", !sut_key_column_is_left (column, rank));
-  set_class (self, "mismatched", status == SUT_KEY_MISMATCHED);
-  set_class (self, "unfit", unfit);
-  set_class (self, "hovered", hovered);
+  sut_widget_set_class (self, "done", !sut_key_column_is_left (column, rank));
+  sut_widget_set_class (self, "mismatched", status == SUT_KEY_MISMATCHED);
+  sut_widget_set_class (self, "unfit", unfit);
+  sut_widget_set_class (self, "hovered", hovered);
+}
+
+static gboolean
+query_tooltip_cb (GtkLabel *key, int x, int y, gboolean from_keyboard, GtkTooltip *tooltip)
+{
+  gtk_tooltip_set_text (tooltip, gtk_label_get_text (key));
+  return pango_layout_is_ellipsized (gtk_label_get_layout (key));
 }
 
 static void
@@ -69,6 +67,7 @@ sut_key_row_class_init (SutKeyRowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutKeyRow, key);
   gtk_widget_class_bind_template_child (widget_class, SutKeyRow, tied);
   gtk_widget_class_bind_template_child (widget_class, SutKeyRow, shape);
+  gtk_widget_class_bind_template_callback (widget_class, query_tooltip_cb);
 }
 
 static void

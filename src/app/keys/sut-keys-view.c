@@ -18,7 +18,7 @@ struct _SutKeysView
   SutKeySheet *sheet; /* nullable */
   SutTask *task;
   gboolean stale;      /* the document changed while the view was hidden */
-  gboolean showing;    /* the lists are taking a new sheet */
+  gboolean updating;   /* the selections change, but not by the user */
   SutSide active_side; /* of the latest selection */
 
   GtkStack *pages;
@@ -109,15 +109,6 @@ describe_progress (SutKeysView *self)
 }
 
 static void
-set_class (gpointer widget, const char *name, gboolean present)
-{
-  if (present)
-    gtk_widget_add_css_class (widget, name);
-  else
-    gtk_widget_remove_css_class (widget, name);
-}
-
-static void
 update_controls (SutKeysView *self)
 {
   guint selected[SUT_N_SIDES], dragged[SUT_N_SIDES];
@@ -125,21 +116,21 @@ update_controls (SutKeysView *self)
   const SutKeyEdge *edge;
   gboolean has_pair, is_linked;
 
-  if (self->sheet == NULL || self->showing)
+  if (self->sheet == NULL || self->updating)
     return;
   edge = get_active_edge (self);
   has_pair = get_selected_pair (self, selected);
   is_linked = edge != NULL && memcmp (edge->ranks, selected, sizeof selected) == 0;
   if (get_dragged_pair (self, dragged))
     pair = dragged;
-  else if (edge != NULL)
-    pair = edge->ranks;
   else if (has_pair)
     pair = selected;
+  else if (edge != NULL)
+    pair = edge->ranks;
 
   sut_label_take (self->status, pair != NULL ? describe_pair (self, pair) : describe_progress (self));
-  set_class (self->status, "error", pair != NULL && !sut_key_sheet_fits (self->sheet, pair));
-  set_class (self->finish, "suggested-action", self->sheet->columns[SUT_SIDE_B].n_left == 0);
+  sut_widget_set_class (self->status, "error", pair != NULL && !sut_key_sheet_fits (self->sheet, pair));
+  sut_widget_set_class (self->finish, "suggested-action", self->sheet->columns[SUT_SIDE_B].n_left == 0);
   gtk_widget_action_set_enabled (GTK_WIDGET (self), "keys.unlink", edge != NULL);
   gtk_widget_action_set_enabled (GTK_WIDGET (self), "keys.link",
                                  has_pair && !is_linked && sut_key_sheet_fits (self->sheet, selected));
@@ -150,10 +141,10 @@ update_controls (SutKeysView *self)
 static void
 show_sheet (SutKeysView *self)
 {
-  self->showing = TRUE;
+  self->updating = TRUE;
   for (int side = 0; side < SUT_N_SIDES; side++)
     sut_key_list_show (self->lists[side], self->sheet, gtk_toggle_button_get_active (self->unlinked_only));
-  self->showing = FALSE;
+  self->updating = FALSE;
   sut_key_curves_show (self->curves, self->sheet);
   update_controls (self);
 }
@@ -223,19 +214,32 @@ sut_keys_view_map (GtkWidget *widget)
 
 /* What the user does */
 
+/* A linked key brings its partner, unless a key that is still left waits on the other side to be linked. */
+static void
+select_partner (SutKeysView *self)
+{
+  SutSide other = sut_side_opposite (self->active_side);
+  guint waiting = sut_key_list_get_selected (self->lists[other]);
+  const SutKeyEdge *edge = get_active_edge (self);
+
+  if (edge == NULL
+      || (waiting != SUT_NO_RANK && sut_key_column_is_left (&self->sheet->columns[other], waiting)))
+    return;
+  self->updating = TRUE;
+  sut_key_list_select (self->lists[other], edge->ranks[other], edge->ranks[self->active_side]);
+  self->updating = FALSE;
+}
+
 static void
 selected_cb (SutKeysView *self, SutKeyList *list)
 {
   SutSide side = get_side (self, list);
-  SutSide other = sut_side_opposite (side);
-  const SutKeyEdge *edge;
 
-  if (self->showing)
+  if (self->updating)
     return;
-  self->active_side = sut_key_list_get_selected (list) != SUT_NO_RANK ? side : other;
-  edge = get_active_edge (self);
-  if (edge != NULL && self->active_side == side)
-    sut_key_list_reveal (self->lists[other], edge->ranks[other], edge->ranks[side]);
+  self->active_side = sut_key_list_get_selected (list) != SUT_NO_RANK ? side : sut_side_opposite (side);
+  if (self->active_side == side)
+    select_partner (self);
   update_controls (self);
 }
 
@@ -301,7 +305,7 @@ sut_keys_view_dispose (GObject *object)
 {
   SutKeysView *self = SUT_KEYS_VIEW (object);
 
-  self->showing = TRUE;
+  self->updating = TRUE;
   if (self->document != NULL)
     g_signal_handlers_disconnect_by_data (self->document, self);
   sut_task_clear (&self->task);

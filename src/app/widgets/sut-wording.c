@@ -106,3 +106,12 @@ sut_label_take (GtkLabel *label, char *text)
   gtk_label_set_text (label, text != NULL ? text : "");
   g_free (text);
 }
+
+void
+sut_widget_set_class (gpointer widget, const char *name, gboolean present)
+{
+  if (present)
+    gtk_widget_add_css_class (widget, name);
+  else
+    gtk_widget_remove_css_class (widget, name);
+}

@@ -26,3 +26,5 @@ const char *sut_word_value_kind (const SutValue *value);
 
 /* Sets @label to @text (nullable), and frees that. */
 void sut_label_take (GtkLabel *label, char *text);
+/* Adds the style class @name to @widget, or removes it. */
+void sut_widget_set_class (gpointer widget, const char *name, gboolean present);

@@ -211,7 +211,6 @@ static void
 note_absent (const GPtrArray *sources, const GPtrArray *targets, SutNotes *notes)
 {
   g_autofree char *source_list = sut_notes_list_names (sources);
-  g_autofree char *target_list = sut_notes_list_names (targets);
 
   if (sources->len > 0)
     sut_notes_add (notes, SUT_NOTE_WARNING,
@@ -220,9 +219,9 @@ note_absent (const GPtrArray *sources, const GPtrArray *targets, SutNotes *notes
                    sources->len, source_list);
   if (targets->len > 0)
     sut_notes_add (notes, SUT_NOTE_INFO,
-                   ngettext ("%u name is not in the template: %s.", "%u names are not in the template: %s.",
-                             targets->len),
-                   targets->len, target_list);
+                   ngettext ("%u name is not in the template: %s.",
+                             "%u names are not in the template, such as %s.", targets->len),
+                   targets->len, (const char *) targets->pdata[0]);
 }
 
 gboolean
