@@ -26,7 +26,7 @@ ENDS = np.arange(COLUMNS, dtype=np.float32)
 
 
 def write_source(path: Path) -> None:
-    """A sparse safetensors file: one tensor over 4 GiB, of zeros between its ends, and a small one after it."""
+    """A sparse safetensors file: a tensor over 4 GiB, zero between its ends, and a small one after it."""
     size = ROWS * ENDS.nbytes
     header = json.dumps(
         {

@@ -45,6 +45,7 @@ static const Case cases[] = {
   { "missing-storage", PICKLE (STORAGE ("1", "\4")), NULL, SUT_ERROR_DAMAGED },
   { "short-storage", PICKLE (STORAGE ("0", "\5")), NULL, SUT_ERROR_TRUNCATED },
   { "offset-past-end", PICKLE (TENSOR (STORAGE ("0", "\4"), "K\1K\4\x85K\1\x85")), NULL, SUT_ERROR_DAMAGED },
+  { "view-past-count", PICKLE (TENSOR (STORAGE ("0", "\3"), "K\0K\4\x85K\1\x85")), NULL, SUT_ERROR_DAMAGED },
   { "stride-overflow", PICKLE (TENSOR (STORAGE ("0", "\4"), "K\0K\5\x85\x8a\x08\0\0\0\0\0\0\0\x40\x85")),
     NULL, SUT_ERROR_DAMAGED },
   { "negative-stride", PICKLE (TENSOR (STORAGE ("0", "\4"), "K\3K\4\x85J\xff\xff\xff\xff\x85")), NULL,

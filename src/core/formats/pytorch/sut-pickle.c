@@ -72,6 +72,7 @@ sut_arena_copy (SutArena *self, const char *text, gssize length)
 
   if (size > 0)
     memcpy (copy, text, size);
+  copy[size] = '\0';
   return copy;
 }
 

@@ -264,7 +264,7 @@ locate_legacy_storages (SutTorchArchive *self, const SutNode *keys, gint64 offse
                             "download the file again."),
                          get_path (self));
       storage->start = offset + (gint64) sizeof count;
-      offset = storage->start + count * sut_dtype_size (storage->dtype);
+      offset = storage->start + sut_storage_get_size (storage);
       if (offset > file_size)
         return fail_legacy_truncated (self, error);
     }
@@ -341,7 +341,7 @@ find_legacy_start (const SutStorage *storage)
 gboolean
 sut_torch_archive_open_storage (SutTorchArchive *self, SutStorage *storage, const char *key, GError **error)
 {
-  gint64 size = storage->count * sut_dtype_size (storage->dtype);
+  gint64 size = sut_storage_get_size (storage);
   const SutZipMember *member;
 
   if (storage->source != NULL)

@@ -26,6 +26,12 @@ struct _SutStorage
   gboolean listed; /* a key of the table leads to it */
 };
 
+static inline gint64
+sut_storage_get_size (const SutStorage *self)
+{
+  return self->count * sut_dtype_size (self->dtype);
+}
+
 /* One mention of a storage: what a persistent node is resolved to. */
 typedef struct
 {

@@ -223,7 +223,8 @@ list_items (Builder *self, const SutDraft *draft)
   SutNodeList items = { NULL };
 
   for (guint i = 0; i < draft->children->len; i++)
-    sut_node_list_add (self->arena, &items, ordered[i]->node);
+    sut_node_list_add (self->arena, &items,
+                       (ordered != NULL ? ordered[i] : sut_draft_get_child (draft, i))->node);
   return items;
 }
 
@@ -334,18 +335,33 @@ tell_of_lost_class (Builder *self, const SutDraft *draft)
                    draft->level.name, class);
 }
 
-/* Python has one kind of key for names and attributes, and one for integers and positions. */
+/* Python has fewer kinds of key than paths have: an attribute and a name are both strings. */
 static gboolean
-check_distinct (const SutDraft *draft, const SutDraft *child, GError **error)
+check_distinct (Builder *self, const SutDraft *draft, GError **error)
 {
-  SutLevel twin = { child->level.kind == SUT_LEVEL_INDEX ? SUT_LEVEL_INTEGER : SUT_LEVEL_NAME,
-                    child->level.name };
+  g_autoptr (GHashTable) strings = NULL;
+  g_autoptr (GHashTable) numbers = NULL;
+  gboolean mixed = FALSE;
 
-  if ((child->level.kind != SUT_LEVEL_INDEX && child->level.kind != SUT_LEVEL_ATTRIBUTE)
-      || sut_tree_find (draft->tree, &twin) == NULL)
+  for (guint i = 1; i < draft->children->len; i++)
+    mixed = mixed || sut_draft_get_child (draft, i)->level.kind != sut_draft_get_child (draft, 0)->level.kind;
+  if (!mixed)
     return TRUE;
-  return sut_fail (error, SUT_ERROR_MISMATCH,
-                   _ ("Two keys of one dict are both called “%s”. Rename one of them."), child->level.name);
+
+  strings = g_hash_table_new (g_str_hash, g_str_equal);
+  numbers = g_hash_table_new (g_int64_hash, g_int64_equal);
+  for (guint i = 0; i < draft->children->len; i++)
+    {
+      SutNode *key = build_key (self, sut_draft_get_child (draft, i));
+      const char *string = sut_node_get_string (key);
+
+      if (string != NULL ? !g_hash_table_add (strings, (gpointer) string)
+                         : key->kind == SUT_NODE_INT && !g_hash_table_add (numbers, &key->integer))
+        return sut_fail (error, SUT_ERROR_MISMATCH,
+                         _ ("Two keys of one dict are both called “%s”. Rename or drop one of them."),
+                         sut_draft_get_child (draft, i)->level.name);
+    }
+  return TRUE;
 }
 
 static SutNode *
@@ -358,6 +374,8 @@ build (Builder *self, SutDraft *draft, gboolean in_config, GError **error)
     return build_leaf (self, draft, in_config);
   if (is_whole_module (draft->as_module))
     return build_module (self, draft->as_module);
+  if (!check_distinct (self, draft, error))
+    return NULL;
 
   left_config =
       !in_config && draft->source != NULL && sut_place_is (draft->source->parent, SUT_CONTAINER_CONFIG);
@@ -366,8 +384,6 @@ build (Builder *self, SutDraft *draft, gboolean in_config, GError **error)
     {
       SutDraft *child = sut_draft_get_child (draft, i);
 
-      if (!check_distinct (draft, child, error))
-        return NULL;
       child->node = build (self, child, reuse && sut_place_is (draft->source, SUT_CONTAINER_CONFIG), error);
       if (child->node == NULL)
         return NULL;

@@ -268,7 +268,7 @@ new_dtype (SutArena *arena, SutDtype dtype)
 static SutNode *
 new_data (SutArena *arena, SutTensor *tensor, const SutNode *like)
 {
-  gboolean raw = sut_node_is (like, SUT_NODE_BYTES) || sut_node_is (like, SUT_NODE_BYTEARRAY);
+  gboolean raw = like != NULL && (like->kind == SUT_NODE_BYTES || like->kind == SUT_NODE_BYTEARRAY);
   SutNode *text = sut_node_new (arena, raw ? like->kind : SUT_NODE_STRING);
 
   text->length = raw ? tensor->count * sut_dtype_size (tensor->dtype) : 0;

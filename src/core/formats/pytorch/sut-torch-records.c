@@ -70,19 +70,13 @@ view_range (Planner *self, SutStorage *storage, gint64 start, gint64 end)
                          (GDestroyNotify) sut_tensor_unref);
 }
 
-static gint64
-get_size (const SutStorage *storage)
-{
-  return storage->count * sut_dtype_size (storage->dtype);
-}
-
 static void
 plan_whole (Planner *self, GPtrArray *mentions, SutStorage *storage)
 {
   SutRecord record = { .storage = storage };
 
-  if (storage->big_endian || storage->source->size != get_size (storage))
-    record = (SutRecord){ .tensor = view_range (self, storage, 0, get_size (storage)) };
+  if (storage->big_endian || storage->source->size != sut_storage_get_size (storage))
+    record = (SutRecord){ .tensor = view_range (self, storage, 0, sut_storage_get_size (storage)) };
   redirect (self, mentions, add_record (self, record, storage->class, storage->count));
 }
 
@@ -183,7 +177,7 @@ is_worth_trimming (GPtrArray *mentions, const SutStorage *storage)
     cluster = find_cluster (mentions, cluster.after);
 
   /* Views that all survive keep their layout, unless it is mostly waste. */
-  return (mentions->len < storage->n_uses ? needed : 2 * needed) < get_size (storage);
+  return (mentions->len < storage->n_uses ? needed : 2 * needed) < sut_storage_get_size (storage);
 }
 
 static void

@@ -271,6 +271,9 @@ make_stored (SutTorchArchive *archive, const View *view, SutStorageUse *use, Sut
   use->end = start + (count > 0 ? size : 0);
   for (int i = 0; i < view->rank && count > 0; i++)
     use->end += (view->sizes[i] - 1) * strides[i] * size;
+  /* The member may be longer than the storage. */
+  if (use->end > sut_storage_get_size (view->storage))
+    g_clear_pointer (&tensor, sut_tensor_unref);
   return tensor;
 }
 

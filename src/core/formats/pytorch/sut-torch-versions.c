@@ -103,7 +103,7 @@ rename_pairs (SutArena *arena, const SutNodeList *pairs, GHashTable *renames, GH
       guint position = new != NULL ? GPOINTER_TO_UINT (g_hash_table_lookup (positions, new)) : 0;
 
       /* Where two modules become one, the later is the inner one, which had the tensors. */
-      if (position > 0 && g_hash_table_contains (renames, old))
+      if (position > 0 && position < renamed.length && g_hash_table_contains (renames, old))
         renamed.nodes[position] = pairs->nodes[i + 1];
       if (new == NULL || position > 0)
         continue;
