@@ -220,3 +220,23 @@ def test_ties_survive_an_edit(edit):
 
     assert found["head.weight"].dtype == torch.bfloat16
     assert found["head.weight"].data_ptr() == found["embed.weight"].data_ptr()
+
+
+def test_tensors_of_two_files_meet(edit, tmp_path):
+    table = torch.randn(6, 2)
+    template = collections.OrderedDict(
+        kept=torch.zeros(3), new=table[:3], more=table[2:], shared=torch.zeros(3)
+    )
+    torch.save(template, tmp_path / "template.pt")
+    weight = torch.randn(3)
+
+    found = edit(
+        {"model": {"old": weight}, "args": argparse.Namespace()},
+        "select model",
+        "template template.pt",
+        "link old --to kept shared",
+        "conform --missing template",
+        weights_only=True,
+    )
+
+    assert_same(dict(found), dict(template, kept=weight, shared=weight.detach()))

@@ -2,6 +2,10 @@
 #include "core/formats/sut-format.h"
 #include "core/io/sut-zip-writer.h"
 
+#include <glib/gstdio.h>
+
+static char *path;
+
 #define PICKLE(text) "\x80\x02" text ".", sizeof ("\x80\x02" text ".") - 1
 
 /* A tensor over data/0, which has four floats. */
@@ -57,13 +61,11 @@ static SutCheckpoint *
 open_pickle (const char *pickle, gsize size, GError **error)
 {
   static const float floats[4];
-  g_autofree char *path = g_build_filename (g_get_user_cache_dir (), "test.pt", NULL);
   g_autoptr (SutOutput) output = NULL;
   g_autoptr (SutZipWriter) zip = NULL;
   SutSink *sink;
 
-  g_mkdir_with_parents (g_get_user_cache_dir (), 0700);
-  output = sut_output_begin (path, SUT_OUTPUT_FILE, 0, NULL);
+  output = sut_output_begin (path, SUT_OUTPUT_REPLACE, 0, NULL);
   sink = sut_output_create (output, "", NULL);
   zip = sut_zip_writer_new (sink);
   g_assert_true (sut_zip_writer_add_bytes (zip, "x/data/0", floats, sizeof floats, NULL));
@@ -113,7 +115,10 @@ test_deep_nesting (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  int status;
+
+  g_test_init (&argc, &argv, NULL);
+  g_close (g_file_open_tmp ("XXXXXX-test.pt", &path, NULL), NULL);
   g_test_add_func ("/pytorch/deep-nesting", test_deep_nesting);
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     {
@@ -121,5 +126,8 @@ main (int argc, char **argv)
 
       g_test_add_data_func (name, &cases[i], test_case);
     }
-  return g_test_run ();
+  status = g_test_run ();
+  g_remove (path);
+  g_free (path);
+  return status;
 }

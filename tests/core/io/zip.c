@@ -8,6 +8,8 @@
 
 #define CONTENT "0123456789"
 
+static char *path;
+
 /* Returns: (transfer full): an archive of @count members called 0, 1, ... that each hold CONTENT. */
 static SutSource *
 make_archive (guint count)
@@ -31,7 +33,6 @@ static gboolean
 read_back (guint count, gint64 offset, guint8 bits, gint64 cut, GError **error)
 {
   g_autoptr (SutSource) archive = make_archive (count);
-  g_autofree char *path = g_build_filename (g_get_user_cache_dir (), "test.zip", NULL);
   g_autofree char *last = g_strdup_printf ("%u", count - 1);
   g_autofree guint8 *bytes = g_malloc (archive->size);
   g_autoptr (SutFile) file = NULL;
@@ -41,7 +42,6 @@ read_back (guint count, gint64 offset, guint8 bits, gint64 cut, GError **error)
 
   g_assert_true (sut_source_read (archive, 0, bytes, archive->size, NULL));
   bytes[offset < 0 ? archive->size + offset : offset] ^= bits;
-  g_mkdir_with_parents (g_get_user_cache_dir (), 0700);
   g_assert_true (g_file_set_contents (path, (char *) bytes, archive->size - cut, NULL));
 
   file = sut_file_open (path, NULL);
@@ -153,7 +153,10 @@ test_inflate_anywhere (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  int status;
+
+  g_test_init (&argc, &argv, NULL);
+  g_close (g_file_open_tmp ("XXXXXX-test.zip", &path, NULL), NULL);
   g_test_add_func ("/zip/member-counts", test_member_counts);
   g_test_add_func ("/zip/inflate-anywhere", test_inflate_anywhere);
   for (gsize i = 0; i < G_N_ELEMENTS (faults); i++)
@@ -162,5 +165,8 @@ main (int argc, char **argv)
 
       g_test_add_data_func (name, &faults[i], test_fault);
     }
-  return g_test_run ();
+  status = g_test_run ();
+  g_remove (path);
+  g_free (path);
+  return status;
 }

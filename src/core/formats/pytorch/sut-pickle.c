@@ -229,12 +229,6 @@ sut_node_copy (SutArena *arena, const SutNode *node)
 }
 
 gboolean
-sut_node_is (const SutNode *self, SutNodeKind kind)
-{
-  return self != NULL && self->kind == kind;
-}
-
-gboolean
 sut_node_has_text (const SutNode *self)
 {
   return self != NULL && self->kind >= SUT_NODE_BIG_INT && self->kind <= SUT_NODE_BYTEARRAY;

@@ -129,7 +129,13 @@ void sut_node_list_add (SutArena *arena, SutNodeList *list, SutNode *node);
 SutNodeParts *sut_node_ensure_parts (SutArena *arena, SutNode *node);
 
 /* The getters accept NULL and nodes of any kind, so that they can be chained over unchecked input. */
-gboolean sut_node_is (const SutNode *self, SutNodeKind kind);
+
+static inline gboolean
+sut_node_is (const SutNode *self, SutNodeKind kind)
+{
+  return self != NULL && self->kind == kind;
+}
+
 gboolean sut_node_has_text (const SutNode *self);
 gboolean sut_node_has_items (const SutNode *self);
 gboolean sut_node_is_call (const SutNode *self);
