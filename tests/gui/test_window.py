@@ -27,7 +27,9 @@ def model(tmp_path):
 @pytest.fixture
 def other(tmp_path):
     weights = {"body.weight": np.ones((3, 4)), "body.bias": np.ones(5), "pooler.weight": np.ones(2)}
-    save_file({key: array.astype(np.float32) for key, array in weights.items()}, tmp_path / "other.safetensors")
+    save_file(
+        {key: array.astype(np.float32) for key, array in weights.items()}, tmp_path / "other.safetensors"
+    )
     return tmp_path / "other.safetensors"
 
 
@@ -52,7 +54,9 @@ def assert_controls_are_named(window):
     def is_named(control):
         # GTK 4.8 names the inner part of a drop-down or a column view after its class.
         around = [control, *control.ancestors()[:1]]
-        return any(widget.name and not re.fullmatch(r"(Gtk|Adw|Sut)[A-Z]\w+", widget.name) for widget in around)
+        return any(
+            widget.name and not re.fullmatch(r"(Gtk|Adw|Sut)[A-Z]\w+", widget.name) for widget in around
+        )
 
     controls = window.find_all(role=CONTROLS)
     assert controls
@@ -66,6 +70,7 @@ def drop_files(launch, app, files, at):
     source.find("Files", "label").drag_to(app.window(), target_at=at)
 
 
+@pytest.mark.slow
 def test_start_page_opens_a_chosen_file(launch, model):
     app = launch()
     assert_controls_are_named(app.window())
@@ -229,6 +234,7 @@ def test_save_in_place_reopens_without_steps(launch, model):
     assert {array.dtype.name for array in load_file(model).values()} == {"float16"}
 
 
+@pytest.mark.slow
 def test_unfinished_mapping_is_asked_about_and_reopened(launch, model, other, tmp_path):
     app = launch(model, other)
     add_step(app, "link --same")
@@ -270,6 +276,17 @@ def test_leaving_the_keys_view_finishes_the_mapping(launch, model):
     steps.find("conform", "label")
 
 
+@pytest.mark.slow
+def test_another_tokenizer_keeps_the_steps(launch, model, sample_base):
+    app = launch(model, "--recipe", write_recipe(model.parent, "drop head"))
+    app.find("Model A", "button").click()
+    app.find("Use Another Tokenizer…").click()
+    app.choose_file("Choose the Tokenizer of A", sample_base / "spiece.model")
+    app.find("spiece.model", "label")
+    app.find("Steps", "list").find("drop head", "label")
+
+
+@pytest.mark.slow
 def test_slow_step_can_be_cancelled(launch, tmp_path):
     """The file is a hole of a terabyte, which `cast` reads to look for overflow."""
     size = 1 << 40
