@@ -27,6 +27,7 @@ app_sources = files(
   'sut-message.c',
   'sut-model-button.c',
   'sut-option-row.c',
+  'sut-part-dialog.c',
   'sut-request.c',
   'sut-save-dialog.c',
   'sut-step-dialog.c',

@@ -33,6 +33,7 @@ enum
   TOAST,
   FAILED,
   CHOOSE_B,
+  CHOOSE_PART,
   N_SIGNALS
 };
 
@@ -152,7 +153,9 @@ finish (SutDocument *self, SutRequest *request, const GError *error)
     commit (self, request);
   if (error == NULL && reply->toast != NULL)
     show_reply_toast (self, request, owner);
-  if (error != NULL && !(reply->quiet && is_heard))
+  if (request->parts != NULL && request->parts[0] != NULL)
+    g_signal_emit (self, signals[CHOOSE_PART], 0, request->parts, request->run == sut_request_open_b);
+  else if (error != NULL && !(reply->quiet && is_heard))
     sut_document_show_error (self, request->heading, error);
   if (request->reopen_error != NULL)
     sut_document_show_error (self, _ ("Saved, but Could Not Open the Result"), request->reopen_error);
@@ -388,6 +391,7 @@ sut_document_class_init (SutDocumentClass *klass)
   signals[TOAST] = add_signal ("toast", 1, ADW_TYPE_TOAST, 0);
   signals[FAILED] = add_signal ("failed", 2, G_TYPE_STRING, G_TYPE_STRING);
   signals[CHOOSE_B] = add_signal ("choose-b", 0, 0, 0);
+  signals[CHOOSE_PART] = add_signal ("choose-part", 2, G_TYPE_STRV, G_TYPE_BOOLEAN);
 }
 
 static void

@@ -6,7 +6,8 @@
  *   "b-changed"      B was opened, exchanged or closed
  * The property "busy" is TRUE while a request runs.
  *
- * For the window: "toast" (AdwToast *), "failed" (const char *heading, const char *message) and "choose-b".
+ * For the window: "toast" (AdwToast *), "failed" (const char *heading, const char *message), "choose-b" and
+ * "choose-part" (GStrv paths, gboolean is_b).
  */
 #pragma once
 

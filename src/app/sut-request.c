@@ -34,6 +34,7 @@ sut_request_free (SutRequest *self)
   g_free (self->tokenizer);
   g_free (self->config);
   g_strfreev (self->words);
+  g_strfreev (self->parts);
   g_clear_pointer (&self->steps, g_ptr_array_unref);
   g_clear_pointer (&self->old_step, sut_step_unref);
   g_clear_pointer (&self->history, sut_history_unref);
@@ -45,12 +46,22 @@ sut_request_free (SutRequest *self)
   g_free (self);
 }
 
+static SutModel *
+open_model (SutRequest *self, const SutOpenOptions *options, SutJob *job, GError **error)
+{
+  SutModel *model = sut_model_open (self->path, options, job, error);
+
+  if (model == NULL)
+    self->parts = sut_model_list_parts (self->path);
+  return model;
+}
+
 gboolean
 sut_request_open_a (SutRequest *self, SutJob *job, GError **error)
 {
   const SutOpenOptions options = { .tokenizer = self->tokenizer, .config = self->config };
 
-  self->new_a = sut_model_open (self->path, &options, job, error);
+  self->new_a = open_model (self, &options, job, error);
   return self->new_a != NULL && sut_job_check (job, error);
 }
 
@@ -75,7 +86,7 @@ sut_request_reopen_a (SutRequest *self, SutJob *job, GError **error)
 gboolean
 sut_request_open_b (SutRequest *self, SutJob *job, GError **error)
 {
-  self->new_b = sut_model_open (self->path, NULL, job, error);
+  self->new_b = open_model (self, NULL, job, error);
   return self->new_b != NULL && sut_job_check (job, error);
 }
 

@@ -37,6 +37,7 @@ struct _SutRequest
   SutHistory *new_history;
   SutModel *new_a;
   SutModel *new_b;
+  GStrv parts;          /* opening failed, and @path holds these models */
   GError *reopen_error; /* the save succeeded, but a model that it replaced could not be opened again */
 };
 

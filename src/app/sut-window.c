@@ -6,6 +6,7 @@
 #include "app/sut-drop-zones.h"
 #include "app/sut-message.h"
 #include "app/sut-model-button.h"
+#include "app/sut-part-dialog.h"
 #include "app/sut-steps-panel.h"
 #include "app/sut-view-table.h"
 #include "app/sut-window-private.h"
@@ -328,6 +329,7 @@ sut_window_init (SutWindow *self)
   g_signal_connect_swapped (self->document, "toast", G_CALLBACK (toast_cb), self);
   g_signal_connect_swapped (self->document, "failed", G_CALLBACK (failed_cb), self);
   g_signal_connect_swapped (self->document, "choose-b", G_CALLBACK (sut_window_choose_b), self);
+  g_signal_connect_swapped (self->document, "choose-part", G_CALLBACK (sut_ask_for_part), self);
   update (self);
 }
 

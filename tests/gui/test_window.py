@@ -309,3 +309,12 @@ def test_wrong_arguments_need_no_screen(desktop, arguments):
     result = subprocess.run([paths.APP, *arguments], env={}, capture_output=True, text=True, check=False)
     assert result.returncode == 2
     assert result.stderr.startswith("suture: ")
+
+
+def test_a_folder_of_several_models_offers_them(launch, tmp_path):
+    for part, key in [("text_encoder", "embedding"), ("<b>unet", "convolution")]:
+        (tmp_path / "pipeline" / part).mkdir(parents=True)
+        save_file({key: np.ones(3, np.float32)}, tmp_path / "pipeline" / part / "model.safetensors")
+    app = launch(tmp_path / "pipeline")
+    app.find("Models").find("<b>unet").click()
+    app.wait(lambda: "convolution" in app.texts(), "the chosen part to open")

@@ -20,8 +20,7 @@ typedef struct
   SutOutput *output;
   /* The file to create; for a format that is a folder, the folder, and "" for the output itself. */
   const char *name;
-  gint64 shard_size; /* for a format that splits itself; 0 keeps the layout */
-  SutJob *job;       /* advance it by the bytes of the tensors written or copied */
+  SutJob *job; /* advance it by the bytes of the tensors written or copied */
   /* Nullable: the names in the output that the save itself writes or leaves out. A format that carries the
    * other files of its folder along leaves these out. */
   GHashTable *reserved;
@@ -35,10 +34,9 @@ struct _SutFormat
   /* Nullable: what a Hugging Face folder calls these weights (`model.safetensors`). Such a format can be
    * sharded behind an index, which sut-shards.c does for it. */
   const char *weights_name;
-  gboolean nests;         /* a new key splits at `/` */
-  gboolean is_folder;     /* a checkpoint of this format is a folder */
-  gboolean holds_ties;    /* tied keys are stored once */
-  gboolean splits_itself; /* it heeds a SutTarget's shard_size */
+  gboolean nests;      /* a new key splits at `/` */
+  gboolean is_folder;  /* a checkpoint of this format is a folder */
+  gboolean holds_ties; /* tied keys are stored once */
 
   /* Decides by content. It cannot fail: a damaged file of this format is still of this format. */
   gboolean (*probe) (const SutProbe *probe);

@@ -143,7 +143,7 @@ add_weights (SutSaveWork *work, GError **error)
   plan->totals = sut_checkpoint_get_totals (weights);
   if (*name && (plan->format->weights_name || plan->format->label_shard))
     parts = sut_shards_split (weights, work->options.shard_size);
-  else if (work->options.shard_size > 0 && !plan->format->splits_itself)
+  else if (work->options.shard_size > 0)
     return sut_fail (error, SUT_ERROR_USAGE, _ ("%s cannot be split into shards. Leave out the shard size."),
                      plan->format->title);
 

@@ -16,7 +16,7 @@ verify_weights (SutCheckpoint *weights, SutJob *job, GError **error)
 static gboolean
 write_item (SutSaveWork *work, const SutSaveItem *item, SutOutput *output, SutJob *job, GError **error)
 {
-  SutTarget target = { output, item->name, work->options.shard_size, job, work->reserved };
+  SutTarget target = { output, item->name, job, work->reserved };
   gsize size;
   const void *data;
 
