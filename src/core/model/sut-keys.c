@@ -64,22 +64,22 @@ sut_keys_dup_nearest (SutCheckpoint *checkpoint, const char *text)
   for (guint i = 0; i < checkpoint->entries->len; i++)
     {
       const char *key = sut_checkpoint_get (checkpoint, i)->path->key;
-      const char *p = key;
+      gssize end = 0;
 
       /* The nodes that it shares with the key before it have been offered. */
-      while (*p && *p == previous[p - key])
-        p++;
-      for (; *p; p++)
-        if (sut_is_separator (*p))
-          sut_spelling_offer (&spelling, key, p - key);
+      while (key[end] && key[end] == previous[end])
+        end++;
+      for (; key[end]; end++)
+        if (sut_is_separator (key[end]))
+          sut_spelling_offer (&spelling, key, end);
       sut_spelling_offer (&spelling, key, -1);
       previous = key;
     }
   return g_steal_pointer (&spelling.nearest);
 }
 
-/* Returns: (nullable): a key that @text would match if it did not have to start at the key's start. */
-static const char *
+/* Returns: (nullable): an entry that @text would match if it did not have to start at the key's start. */
+static const SutEntry *
 find_deeper_match (SutCheckpoint *checkpoint, const char *text)
 {
   g_autofree char *anywhere = g_strconcat ("*.", text, NULL);
@@ -87,14 +87,14 @@ find_deeper_match (SutCheckpoint *checkpoint, const char *text)
 
   for (guint i = 0; pattern && i < checkpoint->entries->len; i++)
     if (sut_pattern_match (pattern, sut_checkpoint_get (checkpoint, i)->path->key, NULL))
-      return sut_checkpoint_get (checkpoint, i)->path->key;
+      return sut_checkpoint_get (checkpoint, i);
   return NULL;
 }
 
 gboolean
 sut_keys_fail_unmatched (SutCheckpoint *checkpoint, const char *pattern, GError **error)
 {
-  const char *deeper = find_deeper_match (checkpoint, pattern);
+  const SutEntry *deeper = find_deeper_match (checkpoint, pattern);
   g_autofree char *nearest = deeper ? NULL : sut_keys_dup_nearest (checkpoint, pattern);
 
   if (deeper)

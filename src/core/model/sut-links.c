@@ -199,7 +199,7 @@ sut_links_is_filled (SutLinks *self, guint target)
 static SutKeyFate *
 fates_new (SutCheckpoint *checkpoint)
 {
-  SutKeyFate *fates = g_new (SutKeyFate, checkpoint->entries->len + 1);
+  SutKeyFate *fates = g_new0 (SutKeyFate, checkpoint->entries->len + 1);
 
   for (guint i = 0; i < checkpoint->entries->len; i++)
     fates[i] = (SutKeyFate){ sut_checkpoint_get (checkpoint, i)->tensor ? SUT_KEY_FREE : SUT_KEY_VALUE, i };
