@@ -101,7 +101,7 @@ sut_keys_fail_unmatched (SutCheckpoint *checkpoint, const char *pattern, GError 
     return sut_fail (
         error, SUT_ERROR_NOT_FOUND,
         _ ("No key matches “%s”. A pattern starts where the key starts: “*.%s” would match “%s”."), pattern,
-        pattern, deeper);
+        pattern, deeper->path->key);
   if (nearest && !g_str_equal (nearest, pattern))
     return sut_fail (error, SUT_ERROR_NOT_FOUND, _ ("No key matches “%s”. Did you mean “%s”?"), pattern,
                      nearest);
