@@ -50,6 +50,16 @@ def test_every_layout_is_edited_in_place(cli, tmp_path, use_ocdbt, use_zarr3):
     assert json.loads((tmp_path / "tree/layers.0/.zarray").read_text())["compressor"]["id"] == "zstd"
 
 
+@pytest.mark.parametrize("use_ocdbt", [False, True])
+def test_separators_in_keys(cli, tmp_path, use_ocdbt):
+    tree = {"mlp/~/linear": normal(3), "mlp": normal(4), "a b'c": normal(5)}
+    save(tmp_path / "in", tree, use_ocdbt=use_ocdbt)
+
+    cli("edit", "in", "-o", "out")
+
+    assert describe(load_orbax(tmp_path / "out")) == describe(tree)
+
+
 def test_keys_strings_and_numbers_keep_their_types(cli, tmp_path):
     tree = {"rng": jax.random.key(3), "step": 7, "name": "héllo", "a/b": "x", "a/c/d": "y", "none": None}
     save(tmp_path / "in", tree)
@@ -142,6 +152,7 @@ def test_the_oldest_layout(cli, tmp_path):
     [
         ({"a.b": normal(2), "a": {"b": normal(2)}}, "would store both"),
         ({"../up": normal(2)}, "cannot be one"),
+        ({"back\\slash": normal(2)}, "cannot be one"),
         ({"_METADATA": normal(2)}, "cannot be one"),
         ({"empty": normal((0, 2))}, "no elements"),
     ],

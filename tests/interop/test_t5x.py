@@ -157,7 +157,9 @@ def test_a_large_array_is_cut_into_padded_chunks(cli, tmp_path):
 
 def test_keys_do_not_steer_the_output(cli, tmp_path):
     tree = {"..": {"..": {"up": normal(2)}}, "checkpoint": normal(3), "a.b": normal(4), "a": {"b": normal(5)}}
-    (tmp_path / "in.msgpack").write_bytes(serialization.to_bytes(tree | {"é" * 200: normal(6)}))
+    (tmp_path / "in.msgpack").write_bytes(
+        serialization.to_bytes(tree | {"é" * 200: normal(6), "back\\slash": normal(7)})
+    )
 
     cli("edit", "in.msgpack", "-o", "out", "--format", "t5x")
 

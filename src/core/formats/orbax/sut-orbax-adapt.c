@@ -14,7 +14,8 @@ is_safe_folder (const char *name)
     if (strlen (parts[i]) > NAME_MAX || g_str_equal (parts[i], "") || g_str_equal (parts[i], ".")
         || g_str_equal (parts[i], "..") || g_str_equal (parts[i], ".zarray"))
       return FALSE;
-  return parts[0] != NULL && !_sut_orbax_is_reserved (parts[0]);
+  /* tensorstore takes a backslash for a separator and Orbax does not, so no folder suits both. */
+  return parts[0] != NULL && strchr (name, '\\') == NULL && !_sut_orbax_is_reserved (parts[0]);
 }
 
 static gboolean

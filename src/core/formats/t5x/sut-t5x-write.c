@@ -70,7 +70,7 @@ choose_folder_name (const SutEntry *entry, GHashTable *taken)
 
   g_utf8_validate (cut, -1, &valid_end);
   cut[valid_end - cut] = '\0';
-  g_strdelimit (cut, "/", '.');
+  g_strdelimit (cut, "/\\", '.'); /* tensorstore takes both for separators */
 
   const char *guard = cut[0] == '.' || cut[0] == '\0' ? "_" : "";
   char *name = g_strconcat (guard, cut, NULL);
