@@ -4,7 +4,7 @@
 /* Octal escapes, since hexadecimal ones would swallow the letters that follow. */
 #define BYTES(text) text, sizeof text - 1
 #define MAP_W "\201\241w"
-#define INT8_PAIR(a, b) "\307\015\001\223\221\002\244int8\304\002" a b
+#define INT8_PAIR(a, b) "\307\014\001\223\221\002\244int8\304\002" a b
 #define SPLIT(size)                                                                                          \
   MAP_W "\203\271" SUT_MSGPACK_CHUNKED_KEY "\303\245shape\202\2410\002\2411" size                            \
         "\246chunks\202\2411" INT8_PAIR ("c", "d") "\2410" INT8_PAIR ("a", "b")
@@ -36,9 +36,9 @@ static const BadFile bad_files[] = {
   { "nul-in-key", BYTES ("\201\242w\000\001"), SUT_ERROR_DAMAGED },
   { "huge-count", BYTES (MAP_W "\335\377\377\377\377"), SUT_ERROR_TRUNCATED },
   { "huge-string", BYTES (MAP_W "\333\377\377\377\377"), SUT_ERROR_TRUNCATED },
-  { "too-few-bytes", BYTES (MAP_W "\307\015\001\223\221\003\244int8\304\002ab"), SUT_ERROR_DAMAGED },
-  { "negative-size", BYTES (MAP_W "\307\015\001\223\221\376\244int8\304\002ab"), SUT_ERROR_DAMAGED },
-  { "payload-too-long", BYTES (MAP_W "\307\014\001\223\221\002\244int8\304\002ab"), SUT_ERROR_DAMAGED },
+  { "too-few-bytes", BYTES (MAP_W "\307\014\001\223\221\003\244int8\304\002ab"), SUT_ERROR_DAMAGED },
+  { "negative-size", BYTES (MAP_W "\307\014\001\223\221\376\244int8\304\002ab"), SUT_ERROR_DAMAGED },
+  { "payload-overruns", BYTES (MAP_W "\307\013\001\223\221\002\244int8\304\002ab"), SUT_ERROR_DAMAGED },
   { "split-too-short", BYTES (SPLIT ("\003")), SUT_ERROR_DAMAGED },
 };
 

@@ -129,6 +129,29 @@ test_absent_and_short_chunks (void)
   assert_unreadable (cut, SUT_ERROR_TRUNCATED);
 }
 
+static void
+test_notices_a_rewritten_chunk (void)
+{
+  const char *folder = g_get_user_cache_dir ();
+  g_autofree char *path = g_build_filename (folder, "0", NULL);
+  g_autoptr (SutStore) described = store_new ("'shape':[2]");
+
+  g_mkdir_with_parents (folder, 0700);
+  g_assert_true (g_file_set_contents (path, "12345678", 8, NULL));
+
+  g_autoptr (SutStore) files = sut_store_list (folder, NULL, NULL, NULL);
+
+  g_hash_table_insert (files, g_strdup (".zarray"),
+                       sut_source_ref (g_hash_table_lookup (described, ".zarray")));
+
+  g_autoptr (SutTensor) array = open_store (files, NULL);
+
+  g_assert_true (sut_tensor_verify (array, NULL, NULL));
+  g_assert_true (g_file_set_contents (path, "87654321", 8, NULL));
+  assert_unreadable (array, SUT_ERROR_CHANGED);
+  g_assert_false (sut_tensor_verify (array, NULL, NULL));
+}
+
 /* One shard of two chunks, of which the first is absent. */
 static SutTensor *
 open_shard (guint64 offset, guint32 crc_error)
@@ -236,7 +259,7 @@ int
 main (int argc, char **argv)
 {
   g_setenv ("SUTURE_THREADS", "4", TRUE);
-  g_test_init (&argc, &argv, NULL);
+  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (bad_arrays); i++)
     {
       g_autofree char *name = g_strconcat ("/zarr/rejects/", bad_arrays[i].name, NULL);
@@ -250,6 +273,7 @@ main (int argc, char **argv)
       g_test_add_data_func (name, &grids[i], test_decodes_each_chunk_once);
     }
   g_test_add_func ("/zarr/absent-and-short-chunks", test_absent_and_short_chunks);
+  g_test_add_func ("/zarr/notices-a-rewritten-chunk", test_notices_a_rewritten_chunk);
   g_test_add_func ("/zarr/shards", test_shards);
   return g_test_run ();
 }

@@ -152,7 +152,7 @@ add_aggregated (Reader *self, const SutMsgpack *node, guint depth, const char *t
   if (node->value != NULL)
     return add_leaf (self, depth, NULL, sut_value_ref (node->value), type, error);
 
-  for (guint i = 0; i < node->children->len; i++)
+  for (guint i = 0; node->children != NULL && i < node->children->len; i++)
     {
       const SutMsgpack *child = g_ptr_array_index (node->children, i);
 
@@ -314,7 +314,7 @@ _sut_orbax_read_tree (SutCheckpoint *checkpoint, const char *folder, const char 
 {
   g_auto (Reader) self = {
     .checkpoint = checkpoint,
-    .structure = _sut_orbax_get_structure (checkpoint),
+    .structure = (SutOrbaxStructure *) checkpoint->structure,
     .folder = folder,
     .metadata_path = g_build_filename (folder, SUT_ORBAX_TREE_METADATA, NULL),
     .job = job,

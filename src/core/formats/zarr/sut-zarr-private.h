@@ -64,7 +64,7 @@ gint64 _sut_zarr_get_used_size (SutZarr *self, gint64 index);
 static inline void
 _sut_zarr_unravel (gint64 index, int rank, const gint64 *grid, gint64 *place)
 {
-  for (int axis = rank - 1; axis >= 0; axis--)
+  for (int axis = rank; axis-- > 0;)
     {
       place[axis] = index % grid[axis];
       index /= grid[axis];

@@ -50,12 +50,12 @@ choose_chunks (SutZarrLayout *layout)
 {
   gint64 room = CHUNK_SIZE / sut_dtype_size (layout->dtype);
 
-  for (int axis = layout->rank - 1; axis >= 0; axis--)
+  for (int axis = layout->rank; axis-- > 0;)
     {
       gint64 n_parts = (layout->shape[axis] + room - 1) / room;
 
       layout->chunk[axis] = (layout->shape[axis] + n_parts - 1) / n_parts;
-      room = n_parts > 1 ? 1 : room / layout->chunk[axis];
+      room = MAX (room / layout->shape[axis], 1);
     }
 }
 

@@ -34,7 +34,7 @@ run_length (int rank, const gint64 *shape, const gint64 *size)
 {
   gint64 length = 1;
 
-  for (int axis = rank - 1; axis >= 0; axis--)
+  for (int axis = rank; axis-- > 0;)
     {
       length *= size[axis];
       if (size[axis] != shape[axis])
@@ -98,9 +98,8 @@ zarr_read (SutTensor *tensor, const SutBox *box, void *out, GError **error)
 {
   SutZarr *self = (SutZarr *) tensor;
   gint64 crossed[SUT_MAX_RANK], place[SUT_MAX_RANK], n_parts = 1;
-  Part part;
+  Part part = { .in_chunk.rank = box->rank };
 
-  part.in_chunk.rank = box->rank;
   for (int axis = 0; axis < box->rank; axis++)
     {
       crossed[axis] = (box->start[axis] + box->size[axis] - 1) / self->chunk[axis]
@@ -248,7 +247,7 @@ describe (SutStore *files, const char *path, const SutZarrLayout *fallback, SutZ
 SutTensor *
 sut_zarr_open (SutStore *files, const char *path, const SutZarrOptions *options, GError **error)
 {
-  SutZarrDescription description;
+  SutZarrDescription description = { 0 };
 
   if (!describe (files, path, options->fallback, &description, error)
       || !check_grid (&description, path, error))
