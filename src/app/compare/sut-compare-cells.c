@@ -66,7 +66,7 @@ sut_change_cell_new (void)
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 6);
   GtkWidget *label = sut_outline_cell_new_number ();
 
-  gtk_label_set_width_chars (GTK_LABEL (label), 7);
+  gtk_label_set_width_chars (GTK_LABEL (label), 6);
   gtk_box_append (GTK_BOX (box), sut_bar_new ());
   gtk_box_append (GTK_BOX (box), label);
   gtk_widget_add_css_class (box, "change");

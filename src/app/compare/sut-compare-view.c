@@ -51,8 +51,8 @@ update_change (gpointer owner, GtkWidget *cell, guint node)
 }
 
 static const SutOutlineColumn columns[] = {
-  { N_ ("Status"), 104, 0, sut_status_cell_new, update_status },
-  { N_ ("Relative L2"), 124, 340, sut_change_cell_new, update_change },
+  { N_ ("Status"), 94, 0, sut_status_cell_new, update_status },
+  { N_ ("Relative L2"), 104, 325, sut_change_cell_new, update_change },
 };
 
 static SutDiffStatus
@@ -415,7 +415,7 @@ sut_compare_view_init (SutCompareView *self)
   };
 
   gtk_widget_init_template (GTK_WIDGET (self));
-  sut_split_configure (self->split, 720, 0.36);
+  sut_split_configure (self->split, 720, 0.42);
   sut_outline_view_set_up (self->tree, _ ("Differences"), _ ("Search Differences"), columns,
                            G_N_ELEMENTS (columns), self);
 

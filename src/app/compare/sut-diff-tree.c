@@ -122,5 +122,5 @@ sut_word_change (double rel_l2)
 {
   if (isinf (rel_l2))
     return g_strdup ("∞");
-  return g_strdup_printf (rel_l2 < 0.001 ? "%.1e" : "%#.3g", rel_l2);
+  return g_strdup_printf (rel_l2 < 0.001 ? "%.0e" : "%#.3g", rel_l2);
 }

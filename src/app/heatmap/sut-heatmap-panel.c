@@ -117,6 +117,8 @@ describe_extent (SutHeatmapPanel *self)
   g_autofree char *shape = sut_word_shape (self->tensor);
   g_autofree char *folded = sut_word_shape (self->matrix);
 
+  if (self->tensor->rank <= 2 && !gtk_widget_get_visible (GTK_WIDGET (self->title)))
+    return g_strdup (_ ("Point to read a value, scroll to zoom"));
   /* Translators: a tensor's shape, and the shape of the matrix that it is drawn as. */
   return self->tensor->rank > 2 ? g_strdup_printf (_ ("%s, shown as %s"), shape, folded)
                                 : g_steal_pointer (&shape);
@@ -131,6 +133,7 @@ update_readout (SutHeatmapPanel *self)
   const SutCell *cell = pointer != NULL ? sut_pictures_get_cell (self->pictures, *pointer, &covered) : NULL;
 
   sut_task_clear (&self->probe);
+  gtk_widget_set_opacity (GTK_WIDGET (self->readout), pointer != NULL || cursor != NULL ? 1 : 0.55);
   if (cell != NULL && covered.rows * covered.columns > 1)
     sut_label_take (self->readout, describe_cell (self, cell, &covered));
   else if (pointer != NULL)

@@ -1,8 +1,5 @@
-#include "config.h"
-
-#include <glib/gi18n.h>
+#include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "app/heatmap/sut-plot.h"
 #include "app/widgets/sut-pen.h"
@@ -182,6 +179,27 @@ write_below (const SutPlot *self, SutPen *pen, const char *text, double x, doubl
   *free_from = left + width + self->digit_width;
 }
 
+/* About @room ticks, but more where so few would leave just the ends, which are not round. */
+static int
+get_ticks (const SutColorScale *scale, double *ticks, int room)
+{
+  int count = 0;
+
+  for (int most = CLAMP (room, 3, MAX_TICKS); count < 3 && most <= MAX_TICKS; most++)
+    count = sut_color_scale_get_ticks (scale, ticks, most);
+  return count;
+}
+
+/* With as many digits as it takes to tell the tick from its neighbour. */
+static void
+format_tick (char *text, gsize size, const double *ticks, int count, int index)
+{
+  double gap = fabs (ticks[index] - ticks[index + 1 < count ? index + 1 : index - 1]);
+  double digits = 2 + ceil (log10 (fabs (ticks[index]) / gap));
+
+  g_snprintf (text, size, "%.*g", (int) fmin (fmax (digits, 4), 15), ticks[index]);
+}
+
 static gint64
 first_multiple (gint64 from, gint64 step)
 {
@@ -248,15 +266,14 @@ static void
 draw_curve_axis (const SutPlot *self, SutPen *pen, const SutColorScale *range)
 {
   double ticks[MAX_TICKS];
-  int count = sut_color_scale_get_ticks (range, ticks,
-                                         CLAMP (self->curve_height / (2 * self->line_height), 2, MAX_TICKS));
+  int count = get_ticks (range, ticks, self->curve_height / (2 * self->line_height));
 
   for (int i = 0; i < count; i++)
     {
       double y = curve_y (self, range, ticks[i]);
       char text[32];
 
-      g_snprintf (text, sizeof text, "%.4g", ticks[i]);
+      format_tick (text, sizeof text, ticks, count, i);
       sut_pen_fill (pen, ticks[i] == 0 ? 0.3 : 0.08, self->x, floor (y), self->frame.width, 1);
       write_beside (self, pen, text, y);
     }
@@ -269,11 +286,14 @@ draw_curve (const SutPlot *self, SutPen *pen, const SutColorScale *scale)
   const SutHeatmap *overview = sut_pictures_get_overview (self->pictures);
   const SutHeatmap *front = sut_pictures_get_front (self->pictures);
   double step = (double) front->region.columns / front->width;
-  SutColorScale range = { .low = fmin (scale->low, overview->min),
-                          .high = fmax (scale->high, overview->max) };
+  double margin = overview->max / 32 - overview->min / 32;
+  SutColorScale range = { .low = scale->low, .high = scale->high };
   GdkRGBA color = sut_pen_get_accent (pen);
   cairo_t *cr;
 
+  if (margin > 0)
+    range = (SutColorScale){ .low = fmax (overview->min - margin, -DBL_MAX),
+                             .high = fmin (overview->max + margin, DBL_MAX) };
   draw_curve_axis (self, pen, &range);
   cr =
       gtk_snapshot_append_cairo (pen->snapshot, &GRAPHENE_RECT_INIT (self->x, 0, self->frame.width, self->y));
@@ -366,12 +386,12 @@ draw_legend (const SutPlot *self, SutPen *pen, const SutColorScale *scale)
     return;
 
   draw_legend_bar (pen, scale, self->x, y, width);
-  count = sut_color_scale_get_ticks (scale, ticks, CLAMP (width / (6 * self->digit_width), 3, MAX_TICKS));
+  count = get_ticks (scale, ticks, width / (7 * self->digit_width));
   for (int i = 0; i < count; i++)
     {
       char text[32];
 
-      g_snprintf (text, sizeof text, "%.6g", ticks[i]);
+      format_tick (text, sizeof text, ticks, count, i);
       write_below (self, pen, text, self->x + sut_color_scale_get_position (scale, ticks[i]) * (width - 1),
                    y + LEGEND_HEIGHT, &free_from);
     }

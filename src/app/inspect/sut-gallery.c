@@ -1,5 +1,7 @@
 #include "config.h"
 
+#include <glib/gi18n.h>
+
 #include "app/inspect/sut-gallery.h"
 #include "app/sut-task.h"
 #include "app/widgets/sut-ranking.h"
@@ -7,14 +9,15 @@
 #include "core/analysis/sut-colormap.h"
 #include "core/io/sut-text.h"
 
-#define MAX_TILES 8
-#define TILE_WIDTH 128
-#define TILE_HEIGHT 80
+#define MAX_TILES 6
+#define TILE_WIDTH 164
+#define TILE_HEIGHT 92
 
 struct _SutGallery
 {
   AdwBin parent_instance;
 
+  GtkLabel *heading;
   GtkFlowBox *box;
 
   GPtrArray *tensors;
@@ -96,7 +99,7 @@ static GtkWidget *
 create_caption (char *text, const char *style)
 {
   GtkWidget *label =
-      g_object_new (GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_START, "max-width-chars", 1,
+      g_object_new (GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, "max-width-chars", 1,
                     "css-classes", (const char *[]){ "caption", style, NULL }, NULL);
 
   sut_label_take (GTK_LABEL (label), text);
@@ -153,6 +156,7 @@ sut_gallery_class_init (SutGalleryClass *klass)
 
   gtk_widget_class_set_css_name (widget_class, "gallery");
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-gallery.ui");
+  gtk_widget_class_bind_template_child (widget_class, SutGallery, heading);
   gtk_widget_class_bind_template_child (widget_class, SutGallery, box);
   gtk_widget_class_bind_template_callback (widget_class, resume);
   gtk_widget_class_bind_template_callback (widget_class, pause_cb);
@@ -169,11 +173,15 @@ sut_gallery_init (SutGallery *self)
 }
 
 static gboolean
-is_listed (SutOutline *outline, const GArray *top, SutTensor *tensor)
+is_listed (SutOutline *outline, const GArray *top, SutTensor *tensor, gboolean by_shape)
 {
   for (guint i = 0; i < top->len; i++)
-    if (sut_outline_get (outline, g_array_index (top, SutRanked, i).node)->entry->tensor == tensor)
-      return TRUE;
+    {
+      SutTensor *listed = sut_outline_get (outline, g_array_index (top, SutRanked, i).node)->entry->tensor;
+
+      if (listed == tensor || (by_shape && sut_tensor_same_shape (listed, tensor)))
+        return TRUE;
+    }
   return FALSE;
 }
 
@@ -181,6 +189,10 @@ void
 sut_gallery_show (SutGallery *self, SutOutline *outline, guint node)
 {
   g_autoptr (GArray) top = g_array_new (FALSE, FALSE, sizeof (SutRanked));
+  /* The same matrix of every layer would fill the gallery. */
+  gboolean by_shape = sut_outline_get (outline, node)->totals.tensors > MAX_TILES;
+
+  gtk_label_set_text (self->heading, by_shape ? _ ("Largest Tensors, One of Each Shape") : _ ("Tensors"));
 
   for (GtkFlowBoxChild *child; (child = gtk_flow_box_get_child_at_index (self->box, 0)) != NULL;)
     gtk_flow_box_remove (self->box, GTK_WIDGET (child));
@@ -193,7 +205,7 @@ sut_gallery_show (SutGallery *self, SutOutline *outline, guint node)
       SutTensor *tensor = entry != NULL ? entry->tensor : NULL;
 
       if (tensor != NULL && tensor->count > 1 && !sut_tensor_is_opaque (tensor)
-          && !is_listed (outline, top, tensor))
+          && !is_listed (outline, top, tensor, by_shape))
         sut_ranked_offer (top, MAX_TILES, i, tensor->count);
     }
 

@@ -44,6 +44,7 @@ pick (SutHistogram *self, int bin)
 static void
 draw_caption (SutHistogram *self, SutPen *pen, int width, int bottom)
 {
+  const char *note = _ ("log counts");
   g_autofree char *left = NULL;
   g_autofree char *right = NULL;
 
@@ -57,6 +58,9 @@ draw_caption (SutHistogram *self, SutPen *pen, int width, int bottom)
   right = g_strdup_printf ("%.3g", self->stats.max);
   sut_pen_write (pen, 0.7, left, 0, bottom, 0, 1);
   sut_pen_write (pen, 0.7, right, width, bottom, 1, 1);
+  if (2 * MAX (sut_pen_measure (pen, left), sut_pen_measure (pen, right)) + sut_pen_measure (pen, note) + 16
+      < width)
+    sut_pen_write (pen, 0.55, note, width / 2.0, bottom, 0.5, 1);
 }
 
 static void
@@ -78,9 +82,9 @@ sut_histogram_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
     {
       int left = bin * width / SUT_HISTOGRAM_BINS;
       int right = (bin + 1) * width / SUT_HISTOGRAM_BINS - (width >= 4 * SUT_HISTOGRAM_BINS);
-      /* A bin with one value in a billion still shows. */
+      /* Logarithmic, or the tails, which are what one looks for, would not show. */
       double height =
-          MAX (round ((double) self->stats.histogram[bin] / self->stats.histogram[self->fullest] * base), 2);
+          ceil (log1p (self->stats.histogram[bin]) / log1p (self->stats.histogram[self->fullest]) * base);
 
       if (bin == self->picked)
         sut_pen_fill (&pen, 0.15, left, 0, right - left, base);

@@ -113,9 +113,9 @@ update_size (gpointer owner, GtkWidget *cell, guint node)
 
 static const SutOutlineColumn columns[] = {
   { NULL, 0, 0, create_marks, update_marks },
-  { N_ ("Shape"), 100, 270, sut_outline_cell_new_text, update_shape },
-  { N_ ("Type"), 66, 420, sut_outline_cell_new_text, update_type },
-  { N_ ("Size"), 76, 360, sut_outline_cell_new_number, update_size },
+  { N_ ("Shape"), 92, 270, sut_outline_cell_new_text, update_shape },
+  { N_ ("Type"), 62, 410, sut_outline_cell_new_text, update_type },
+  { N_ ("Size"), 68, 340, sut_outline_cell_new_number, update_size },
 };
 
 /* The selected node */
@@ -197,6 +197,7 @@ selected_cb (SutInspectView *self)
 
   remarks = node->entry != NULL ? describe_remarks (self, node->entry) : NULL;
   gtk_widget_set_visible (GTK_WIDGET (self->remarks), remarks != NULL);
+  gtk_widget_set_tooltip_text (GTK_WIDGET (self->remarks), remarks);
   sut_label_take (self->remarks, remarks);
   sut_label_take (self->heading, sut_browser_dup_heading (SUT_BROWSER (self)));
   sut_label_take (self->subheading,
@@ -319,7 +320,7 @@ static void
 sut_inspect_view_init (SutInspectView *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
-  sut_split_configure (self->split, 500, 0.42);
+  sut_split_configure (self->split, 500, 0.44);
   sut_outline_view_set_up (self->tree, _ ("Parameters"), _ ("Search Parameters"), columns,
                            G_N_ELEMENTS (columns), self);
   sut_outline_view_set_menu (self->tree, self->row_menu);

@@ -123,6 +123,7 @@ static void
 sut_stats_strip_init (SutStatsStrip *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  sut_figures_set_max_columns (self->figures, 3);
 }
 
 void

@@ -158,9 +158,10 @@ recall_choices (SutOutlineModel *self)
     }
 }
 
-/* Decides on the groups that show and have no choice yet. Returns: whether that opened any. */
+/* Decides on the groups of @least_leaves or more that show and have no choice yet, alike for all of them.
+ * Returns: whether that opened any. */
 static gboolean
-open_next_level (SutOutlineModel *self)
+open_next_level (SutOutlineModel *self, guint least_leaves)
 {
   g_autoptr (GArray) groups = g_array_new (FALSE, FALSE, sizeof (guint));
   guint n_rows = 0;
@@ -169,7 +170,7 @@ open_next_level (SutOutlineModel *self)
     {
       const SutOutlineNode *node = node_at (self, i);
 
-      if (node->entry == NULL && (self->flags[i] & NODE_DECIDED) == 0)
+      if (node->entry == NULL && node->n_leaves >= least_leaves && (self->flags[i] & NODE_DECIDED) == 0)
         {
           g_array_append_val (groups, i);
           n_rows += node->n_children;
@@ -367,7 +368,10 @@ sut_outline_model_set_outline (SutOutlineModel *self, SutOutline *outline)
       self->outline = sut_outline_ref (outline);
       self->flags = g_new0 (guint8, sut_outline_get_n_nodes (outline));
       recall_choices (self);
-      while (open_next_level (self))
+      /* The trunk first, so that a few small heads do not use up the rows. */
+      while (open_next_level (self, node_at (self, SUT_OUTLINE_ROOT)->n_leaves / 3))
+        ;
+      while (open_next_level (self, 0))
         ;
       self->selected = find_wanted (self);
       open_ancestors (self, self->selected);

@@ -7,7 +7,7 @@
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 
-#define INDENT 12
+#define INDENT 10
 #define MAX_INDENTS 10
 
 struct _SutOutlineView
@@ -26,6 +26,7 @@ struct _SutOutlineView
   SutOutlineFilter filter;
   gpointer owner;
   const SutOutlineColumn *marks; /* nullable: the cell after each name */
+  GPtrArray *columns;            /* of GtkColumnViewColumn, in the list or not */
   GHashTable *bound;             /* the GtkListItems that show a node now */
   guint fit_source;
 };
@@ -240,7 +241,7 @@ static void
 append_column (SutOutlineView *self, const SutOutlineColumn *column)
 {
   GtkListItemFactory *factory = gtk_signal_list_item_factory_new ();
-  g_autoptr (GtkColumnViewColumn) view_column = NULL;
+  GtkColumnViewColumn *view_column;
 
   g_object_set_qdata (G_OBJECT (factory), column_quark (), (gpointer) column);
   g_signal_connect_swapped (factory, "setup", G_CALLBACK (setup_cb), self);
@@ -252,21 +253,28 @@ append_column (SutOutlineView *self, const SutOutlineColumn *column)
   gtk_column_view_column_set_fixed_width (view_column, column != NULL ? column->width : 80);
   gtk_column_view_column_set_expand (view_column, column == NULL);
   gtk_column_view_append_column (self->list, view_column);
+  g_ptr_array_add (self->columns, view_column);
 }
 
+/* Columns are taken out, because GTK 4.8 keeps the room of a hidden one. */
 static void
 fit_columns_cb (gpointer data)
 {
   SutOutlineView *self = data;
-  GListModel *columns = gtk_column_view_get_columns (self->list);
+  guint position = 1;
 
   self->fit_source = 0;
-  for (guint i = 1; i < g_list_model_get_n_items (columns); i++)
+  for (guint i = 1; i < self->columns->len; i++)
     {
-      g_autoptr (GtkColumnViewColumn) column = g_list_model_get_item (columns, i);
+      GtkColumnViewColumn *column = g_ptr_array_index (self->columns, i);
+      gboolean fits = gtk_widget_get_width (GTK_WIDGET (self)) >= column_of (column)->least_view_width;
+      gboolean listed = gtk_column_view_column_get_column_view (column) != NULL;
 
-      gtk_column_view_column_set_visible (column, gtk_widget_get_width (GTK_WIDGET (self))
-                                                      >= column_of (column)->least_view_width);
+      if (fits && !listed)
+        gtk_column_view_insert_column (self->list, position, column);
+      else if (listed && !fits)
+        gtk_column_view_remove_column (self->list, column);
+      position += fits;
     }
 }
 
@@ -437,6 +445,7 @@ sut_outline_view_finalize (GObject *object)
   SutOutlineView *self = SUT_OUTLINE_VIEW (object);
 
   g_object_unref (self->model);
+  g_ptr_array_unref (self->columns);
   g_hash_table_unref (self->bound);
   g_clear_pointer (&self->query, sut_key_query_free);
   g_free (self->title);
@@ -476,6 +485,7 @@ static void
 sut_outline_view_init (SutOutlineView *self)
 {
   self->model = sut_outline_model_new ();
+  self->columns = g_ptr_array_new_with_free_func (g_object_unref);
   self->bound = g_hash_table_new (NULL, NULL);
   gtk_widget_init_template (GTK_WIDGET (self));
 

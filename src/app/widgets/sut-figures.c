@@ -21,9 +21,15 @@ static void
 sut_figures_init (SutFigures *self)
 {
   self->box = g_object_new (GTK_TYPE_FLOW_BOX, "selection-mode", GTK_SELECTION_NONE, "homogeneous", TRUE,
-                            "min-children-per-line", 2, "max-children-per-line", 8, "column-spacing", 6,
+                            "min-children-per-line", 2, "max-children-per-line", 8, "column-spacing", 10,
                             "row-spacing", 6, NULL);
   adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (self->box));
+}
+
+void
+sut_figures_set_max_columns (SutFigures *self, guint columns)
+{
+  gtk_flow_box_set_max_children_per_line (self->box, columns);
 }
 
 void
@@ -41,7 +47,7 @@ create_label (const char *text, const char *const *classes)
                        classes, NULL);
 }
 
-GtkWidget *
+void
 sut_figures_add (SutFigures *self, const char *caption, char *value)
 {
   g_autofree char *text = value;
@@ -56,5 +62,4 @@ sut_figures_add (SutFigures *self, const char *caption, char *value)
   gtk_flow_box_append (self->box, figure);
   gtk_accessible_update_property (GTK_ACCESSIBLE (gtk_widget_get_parent (figure)),
                                   GTK_ACCESSIBLE_PROPERTY_LABEL, caption, -1);
-  return figure;
 }

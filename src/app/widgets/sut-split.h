@@ -1,5 +1,6 @@
-/* Holds a GtkPaned of a list and its details. They lie side by side where there is room for that, and one
- * above the other where there is not, and keep their proportion as the window is resized. */
+/* Holds a GtkPaned of a list, which it does not resize itself, and its details. They lie side by side where
+ * there is room for that, and one above the other where there is not, and keep their proportion as the window
+ * is resized. */
 #pragma once
 
 #include <adwaita.h>
