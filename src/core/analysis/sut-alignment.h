@@ -29,8 +29,9 @@ typedef struct
 typedef struct
 {
   const char *const
-      *maps;     /* nullable: `NEW=OLD`, the texts of a new piece and of the one whose row it takes */
-  gint64 pad_to; /* rounds the rows up to a multiple of this, unless it is 0 */
+      *maps;      /* nullable: `NEW=OLD`, the texts of a new piece and of the one whose row it takes */
+  gint64 pad_to;  /* rounds the rows up to a multiple of this, unless it is 0 */
+  gboolean spell; /* finds the old pieces that spell each new token, for `--init pieces` */
 } SutAlignOptions;
 
 /* Matches pieces by their exact text. @options: (nullable). Returns: (transfer full) */
@@ -42,6 +43,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutAlignment, sut_alignment_unref)
 
 /* Of the new row @row; never SUT_ROW_DROPPED. */
 SutRowStatus sut_alignment_get_status (SutAlignment *self, gint64 row);
+/* Returns: (transfer none): the @count old rows that spell the new token of @row, if it has no row of its own
+ * and they were asked for. */
+const gint64 *sut_alignment_get_parts (SutAlignment *self, gint64 row, guint *count);
 /* Returns: the new row of the old row @row, which may be anything, or SUT_NO_ID. */
 gint64 sut_alignment_get_target (SutAlignment *self, gint64 row);
 /* Whether @row is an old token that no new row takes. */

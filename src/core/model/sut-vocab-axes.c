@@ -365,3 +365,43 @@ sut_vocab_axes_find (SutCheckpoint *checkpoint, gint64 n_rows, const char *const
     warn_of_doubtful (doubtful, notes);
   return g_steal_pointer (&axes);
 }
+
+gint64
+sut_vocab_axes_get_row_size (const GArray *axes)
+{
+  gint64 size = 0;
+
+  for (guint i = 0; i < axes->len; i++)
+    {
+      const SutVocabAxis *found = &g_array_index (axes, SutVocabAxis, i);
+
+      size += sut_tensor_get_size (found->entry->tensor) / MAX (found->entry->tensor->shape[found->axis], 1);
+    }
+  return size;
+}
+
+static gboolean
+is_input_name (const char *key)
+{
+  return (strstr (key, "emb") != NULL && strstr (key, "embed_out") == NULL && strstr (key, "lora") == NULL)
+         || strstr (key, "shared") != NULL || strstr (key, "wte") != NULL;
+}
+
+const SutVocabAxis *
+sut_vocab_axes_get_table (const GArray *axes)
+{
+  const SutVocabAxis *table = NULL;
+
+  for (guint i = 0; i < axes->len; i++)
+    {
+      const SutVocabAxis *found = &g_array_index (axes, SutVocabAxis, i);
+
+      if (found->kind != SUT_SLICES_WEIGHTS || found->entry->tensor->rank != 2)
+        continue;
+      if (is_input_name (found->entry->path->key))
+        return found;
+      if (table == NULL)
+        table = found;
+    }
+  return table;
+}

@@ -28,3 +28,9 @@ gint64 sut_vocab_axes_count_rows (SutCheckpoint *checkpoint, gint64 n_pieces, gi
  * Returns: (transfer full): of SutVocabAxis, in the checkpoint's order; never empty. */
 GArray *sut_vocab_axes_find (SutCheckpoint *checkpoint, gint64 n_rows, const char *const *added,
                              const char *const *skipped, SutNotes *notes, GError **error);
+
+/* Returns: the bytes that one row takes in all of @axes together. */
+gint64 sut_vocab_axes_get_row_size (const GArray *axes);
+/* Returns: (transfer none) (nullable): the input embedding among @axes, or failing that any matrix of
+ * weights. */
+const SutVocabAxis *sut_vocab_axes_get_table (const GArray *axes);
