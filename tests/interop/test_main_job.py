@@ -75,6 +75,6 @@ def test_the_model_moves_to_a_new_vocabulary(cli, t5, new_vocabulary, tmp_path):
 def test_other_special_ids_than_t5s_get_a_message(cli, t5, tmp_path):
     main_job.train_vocabulary(tmp_path / "other.model", unk_id=0, bos_id=1, eos_id=2, pad_id=3)
 
-    message = cli("edit", t5, "-e", "vocab-align other.model", "-o", "moved", status=None).stderr
+    message = cli("edit", t5, "-e", "vocab-align other.model", "--dry-run", "-o", "moved").stderr
 
-    assert all(word in message for word in ("T5", "0", "1", "2")), message
+    assert "T5 tokenizer assumes that <pad> is 0, </s> is 1 and <unk> is 2" in message

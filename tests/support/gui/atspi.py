@@ -4,6 +4,8 @@ pyatspi serves one bus per process and waits for each answer before it asks agai
 questions about a whole level of the tree at once.
 """
 
+import functools
+
 from gi.repository import Gio, GLib
 
 from support.gui.waiting import TIMEOUT
@@ -30,12 +32,17 @@ STATES = {
 }
 
 
+@functools.lru_cache
+def _arguments(signature, values):
+    return GLib.Variant(signature, values)
+
+
 def method(node, name, signature=None, *values):
     """A request such as method(node, "Text.GetText", "(ii)", 0, -1). A node is (bus name, object path)."""
     interface, member = name.rsplit(".", 1)
     if "." not in interface:
         interface = f"org.a11y.atspi.{interface}"
-    return (*node, interface, member, signature and GLib.Variant(signature, values))
+    return (*node, interface, member, signature and _arguments(signature, values))
 
 
 def attribute(node, name):
@@ -48,6 +55,7 @@ class Bus:
     def __init__(self, address):
         flags = Gio.DBusConnectionFlags.AUTHENTICATION_CLIENT | Gio.DBusConnectionFlags.MESSAGE_BUS_CONNECTION
         self._connection = Gio.DBusConnection.new_for_address_sync(address, flags, None, None)
+        self._roles = {}
 
     def close(self):
         self._connection.close_sync(None)
@@ -73,6 +81,14 @@ class Bus:
         while len(answers) < len(requests):
             GLib.MainContext.default().iteration(True)
         return [answers[index] for index in range(len(requests))]
+
+    def roles(self, nodes):
+        """Asks once for each node, since a role never changes."""
+        new = [node for node in nodes if not self._roles.get(node)]
+        self._roles.update(
+            zip(new, self.ask_all([method(n, "Accessible.GetRoleName") for n in new]), strict=True)
+        )
+        return [self._roles[node] for node in nodes]
 
     def application(self, pid):
         """The root node of the process `pid`, or None until it has registered."""

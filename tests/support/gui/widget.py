@@ -1,5 +1,6 @@
 """A widget as assistive technology sees it, and what the pointer can do to it."""
 
+import functools
 import itertools
 import re
 import time
@@ -9,6 +10,7 @@ from support.gui.atspi import NULL_PATH, STATES, WINDOW_COORDS, attribute, metho
 
 CENTRE = (0.5, 0.5)
 POPOVER_CONTENT = "GtkPopoverContent"
+LEAF_ROLES = ("image", "label")
 
 
 class Box(NamedTuple):
@@ -28,6 +30,11 @@ class Box(NamedTuple):
 
     def point(self, at=CENTRE):
         return self.x + int((self.width - 1) * at[0]), self.y + int((self.height - 1) * at[1])
+
+
+def _clip(box, other):
+    """What two boxes have in common. None sets no limit."""
+    return other if box is None else box if other is None else box & other
 
 
 def matches(text, pattern):
@@ -84,7 +91,7 @@ class Widget:
 
     def dump(self):
         """The named widgets on screen as an outline, for reading."""
-        shown = [w for w in self.find_all() if w.name and not re.fullmatch(r"(Gtk|Adw)[A-Z]\w+", w.name)]
+        shown = [w for w in self.find_all() if w.name and not re.fullmatch(r"(Gtk|Adw|Sut)[A-Z]\w+", w.name)]
         return "\n".join(
             f"{'  ' * sum(a in shown for a in w.ancestors())}{w.role} {w.name!r} {tuple(w.box or ())}"
             for w in shown
@@ -174,25 +181,28 @@ class Widget:
 
     def _walk(self, showing):
         """Every descendant, parents first. With `showing`, those that have no visible area are left out."""
+        self._read_boxes([self, *self.ancestors()])
+        visible = {self: self._visible_box() if self.parent else None}
         children = {}
         level = [self]
         while level:
+            level = [widget for widget in level if widget.role not in LEAF_ROLES]
             nodes = self.app.bus.ask_all([method(w.node, "Accessible.GetChildren") for w in level])
-            for widget, own in zip(level, nodes, strict=True):
-                children[widget] = [Widget(self.app, node, widget) for node in own or []]
-            found = [child for widget in level for child in children[widget]]
-            self._read_boxes([self, *self.ancestors(), *found] if level == [self] else found)
+            found = [Widget(self.app, n, w) for w, own in zip(level, nodes, strict=True) for n in own or []]
+            self._read_boxes(found)
             found = [child for child in found if not showing or child.box is None or child.box]
             self._read_names(found)
-            found = {child for child in found if not showing or child._visible_box()}
-            for widget in level:
-                children[widget] = [child for child in children[widget] if child in found]
-                for child in children[widget]:
-                    child._siblings = children[widget]
-            level = [child for widget in level for child in children[widget]]
+            level = []
+            for child in found:
+                around = None if child.name == POPOVER_CONTENT else visible[child.parent]
+                visible[child] = _clip(child.box, around)
+                if visible[child] or not showing:
+                    child._siblings = children.setdefault(child.parent, [])
+                    child._siblings.append(child)
+                    level.append(child)
 
         def below(widget):
-            for child in children[widget]:
+            for child in children.get(widget, []):
                 yield child
                 yield from below(child)
 
@@ -205,7 +215,7 @@ class Widget:
 
     def _read_names(self, widgets):
         names = self.app.bus.ask_all([attribute(w.node, "Accessible.Name") for w in widgets])
-        roles = self.app.bus.ask_all([method(w.node, "Accessible.GetRoleName") for w in widgets])
+        roles = self.app.bus.roles([widget.node for widget in widgets])
         for widget, name, role in zip(widgets, names, roles, strict=True):
             widget.name, widget.role = name or "", role or ""
             # GTK 4.8 says the label of a button with a mnemonic twice.
@@ -220,11 +230,7 @@ class Widget:
         return chain
 
     def _visible_box(self):
-        boxes = [widget.box for widget in self._surface_chain() if widget.box is not None]
-        visible = boxes[0] if boxes else None
-        for box in boxes:
-            visible &= box
-        return visible
+        return functools.reduce(_clip, (widget.box for widget in self._surface_chain()))
 
     def _is_mapped(self, known):
         """GTK 4.8 leaves a hidden page or row where it last was, and only a hit test tells it apart."""
