@@ -28,6 +28,18 @@ def test_an_edited_train_state_restores(cli, tmp_path):
     np.testing.assert_array_equal(restored.params["dense"]["kernel"], state.params["dense"]["kernel"][:3])
 
 
+def test_a_run_of_files_opens_at_its_latest_step(cli, tmp_path):
+    (tmp_path / "run").mkdir()
+    for step in (9, 10):
+        (tmp_path / f"run/checkpoint_{step}").write_bytes(serialization.to_bytes({"w": normal(step)}))
+
+    cli("edit", "run", "-o", "out", "-e", "slice w 1:")
+    cli("edit", "run", "--in-place", "-e", "slice w 5:")
+
+    sizes = {str(f.relative_to(tmp_path)): jax_side.load_flax(f)["w"].size for f in tmp_path.glob("*/*")}
+    assert sizes == {"out/checkpoint_10": 9, "run/checkpoint_10": 5, "run/checkpoint_9": 9}
+
+
 def test_a_train_state_goes_to_orbax_and_back(cli, tmp_path):
     import orbax.checkpoint as ocp
 

@@ -60,6 +60,15 @@ def test_separators_in_keys(cli, tmp_path, use_ocdbt):
     assert describe(load_orbax(tmp_path / "out")) == describe(tree)
 
 
+def test_a_list_with_a_gap_becomes_a_map(cli, tmp_path):
+    save(tmp_path / "in", {"layers": [normal(2), normal(3), normal(4)]})
+
+    result = cli("edit", "in", "-o", "out", "-e", "drop layers/1")
+
+    assert "written as a map" in result.stdout
+    assert list(jax_side.restore_orbax(tmp_path / "out")["layers"]) == ["0", "2"]
+
+
 def test_keys_strings_and_numbers_keep_their_types(cli, tmp_path):
     tree = {"rng": jax.random.key(3), "step": 7, "name": "héllo", "a/b": "x", "a/c/d": "y", "none": None}
     save(tmp_path / "in", tree)

@@ -115,6 +115,28 @@ def test_in_place_replaces_only_the_step(cli, run, named):
     assert list(describe(load_t5x(run / "checkpoint_1000"))) == ["state/step", "target/head/kernel"]
 
 
+def test_a_run_s_shared_files_change_in_place_only_with_its_only_step(cli, sample_base, tmp_path):
+    cli("edit", sample_base, "-o", "run", "--format", "t5x")
+    shutil.copytree(tmp_path / "run/checkpoint_0", tmp_path / "run/checkpoint_5")
+    edit = "edit", "run", "--in-place", "-e", "cast '*' bfloat16"
+
+    assert "other checkpoints" in cli.error(*edit)
+    shutil.rmtree(tmp_path / "run/checkpoint_0")
+    cli(*edit)
+
+    assert "bfloat16" in (tmp_path / "run/config.json").read_text()
+    assert {array.dtype.name for array in load_t5x(tmp_path / "run/checkpoint_5").values()} == {"bfloat16"}
+
+
+def test_the_tokenizer_is_found_through_the_gin_file(cli, run):
+    binding = "seqio.SentencePieceVocabulary.sentencepiece_model_file = 'gs://bucket/used.model'\n"
+    (run / "config.gin").write_text(GIN + binding)
+    (run / "used.model").touch()
+    (run / "unused.model").touch()
+
+    assert cli.json("ls", run / "checkpoint_900")["side_files"] == ["config.gin", "used.model"]
+
+
 def test_saving_into_a_run_leaves_its_other_steps(cli, run, tmp_path):
     shutil.copytree(run, tmp_path / "other")
 

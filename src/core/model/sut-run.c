@@ -50,6 +50,23 @@ sut_run_find_latest_step (const char *folder)
   return latest;
 }
 
+gboolean
+sut_run_has_other_steps (const SutLocation *location)
+{
+  g_auto (GStrv) names = sut_file_list_folder (location->run_folder, NULL);
+  guint64 number;
+
+  for (guint i = 0; names && names[i]; i++)
+    {
+      g_autofree char *path = g_build_filename (location->run_folder, names[i], NULL);
+
+      if (sut_parse_step_name (names[i], &number) && !g_str_equal (path, location->weights_path)
+          && is_step (path, names[i]))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 char *
 sut_run_find_step_of_index (const char *path)
 {

@@ -6,6 +6,8 @@
 
 /* Returns: (transfer full) (nullable): the path of the finished step with the highest number in @folder. */
 char *sut_run_find_latest_step (const char *folder);
+/* Whether @location's run has another step than the one that was opened. */
+gboolean sut_run_has_other_steps (const SutLocation *location);
 /* Returns: (transfer full) (nullable): the step folder of which the file at @path is the index. */
 char *sut_run_find_step_of_index (const char *path);
 

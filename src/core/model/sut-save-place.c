@@ -173,7 +173,8 @@ _sut_save_choose_place (SutSaveWork *work, const SutSaveOptions *options, GError
   work->weights_folder = is_pipeline ? g_path_get_basename (location->folder) : g_strdup ("");
   work->tokenizer_folder = is_pipeline ? g_path_get_basename (location->tokenizer_folder) : g_strdup ("");
   work->with_side_files = plan->is_folder && !options->no_side_files;
-  _sut_save_place_step (work, needs_side_files);
+  if (!_sut_save_place_step (work, needs_side_files, error))
+    return FALSE;
   plan->replaces = g_file_test (plan->path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
 
   if (!plan->is_folder && !check_one_file (work, changed, error))

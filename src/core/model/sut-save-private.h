@@ -34,7 +34,7 @@ typedef struct
 /* Sets the path, the format, and what kind of thing the result is. */
 gboolean _sut_save_choose_place (SutSaveWork *work, const SutSaveOptions *options, GError **error);
 /* Corrects that choice where the weights are, or become, a step of a run. */
-void _sut_save_place_step (SutSaveWork *work, gboolean needs_side_files);
+gboolean _sut_save_place_step (SutSaveWork *work, gboolean needs_side_files, GError **error);
 /* Whether the weights alone are a folder. */
 gboolean _sut_save_format_makes_folder (SutSaveWork *work);
 /* Completes @stale with the arrays of the checkpoint folder that is replaced, and @reserved. */

@@ -1,8 +1,12 @@
 /* What a result is when the input or the output is a step of a run. */
+#include "config.h"
+
 #include "core/formats/flax/sut-pytree.h"
 #include "core/formats/t5x/sut-t5x.h"
 #include "core/model/sut-run.h"
 #include "core/model/sut-save-private.h"
+
+#include <glib/gi18n-lib.h>
 
 static gboolean
 is_run (SutSaveWork *work)
@@ -17,8 +21,8 @@ is_run (SutSaveWork *work)
          || (has_side_files && (format == &sut_format_t5x || location->run_folder));
 }
 
-void
-_sut_save_place_step (SutSaveWork *work, gboolean needs_side_files)
+gboolean
+_sut_save_place_step (SutSaveWork *work, gboolean needs_side_files, GError **error)
 {
   const SutLocation *location = work->model->location;
   SutSavePlan *plan = &work->public;
@@ -28,8 +32,18 @@ _sut_save_place_step (SutSaveWork *work, gboolean needs_side_files)
       if (plan->is_folder && is_run (work))
         work->step_name = sut_run_name_step (work->model, plan->format);
     }
-  else if (location->run_folder && plan->format == location->format && work->options.shard_size == 0)
+  else if (location->run_folder)
     {
+      if (plan->format != location->format || work->options.shard_size > 0)
+        return sut_fail (error, SUT_ERROR_USAGE,
+                         _ ("%s is one step of a run, so it cannot change its format or be split in place. "
+                            "Save it under another name."),
+                         location->weights_path);
+      if (needs_side_files && sut_run_has_other_steps (location))
+        return sut_fail (error, SUT_ERROR_USAGE,
+                         _ ("The edit changes files that the other checkpoints in %s need as they are. Save "
+                            "to a new folder."),
+                         location->run_folder);
       /* The run, which a job may be writing to, is replaced only to change its files and the step together.
        */
       g_free (plan->path);
@@ -38,6 +52,7 @@ _sut_save_place_step (SutSaveWork *work, gboolean needs_side_files)
       work->with_side_files = needs_side_files;
       work->step_name = needs_side_files ? g_path_get_basename (location->weights_path) : NULL;
     }
+  return TRUE;
 }
 
 gboolean

@@ -17,7 +17,7 @@ typedef struct
   SutCheckpoint *result;
   gboolean keeps_lists;
   gboolean to_orbax, from_orbax; /* from and to msgpack */
-  gboolean translated, stringified;
+  gboolean translated, stringified, unlisted;
   SutLevel levels[SUT_MAX_NESTING];
 } Rebuild;
 
@@ -101,6 +101,7 @@ add_children (Rebuild *self, const SutTree *tree, gboolean in_optimizer, GError 
       if (!check_name (self, child->level.name, names, error))
         return FALSE;
       self->stringified |= child->level.kind == SUT_LEVEL_INTEGER || child->level.kind == SUT_LEVEL_OTHER;
+      self->unlisted |= self->keeps_lists && !is_list && child->level.kind == SUT_LEVEL_INDEX;
       self->levels[tree->depth] = (SutLevel){ is_list ? SUT_LEVEL_INDEX : SUT_LEVEL_NAME, child->level.name };
       if (child->entry != NULL)
         add_leaf (self, child->entry, is_optimizer || (in_optimizer && numbered != NULL));
@@ -141,5 +142,8 @@ sut_pytree_adapt (SutCheckpoint *checkpoint, const SutCapacity *capacity, SutNot
   if (rebuild.stringified)
     sut_notes_add (notes, SUT_NOTE_WARNING, _ ("%s has only text keys, so keys such as numbers become text."),
                    capacity->format->title);
+  if (rebuild.unlisted)
+    sut_notes_add (notes, SUT_NOTE_WARNING,
+                   _ ("A list whose keys no longer count from 0 without a gap is written as a map."));
   return g_steal_pointer (&result);
 }
