@@ -31,7 +31,8 @@ struct _SutInspectView
 
   SutModel *model; /* that @outline was made of; the document may be ahead */
   SutOutline *outline;
-  SutEntry *shown; /* the leaf on the board */
+  GHashTable *stored; /* the tensors that the model had when it was opened */
+  SutEntry *shown;    /* the leaf on the board */
   SutTask *task;
 };
 
@@ -56,6 +57,14 @@ tie_of (SutInspectView *self, const SutEntry *entry)
              : NULL;
 }
 
+/* Not by its origin, which after `conform` is the template's entry. */
+static gboolean
+is_edited (SutInspectView *self, const SutEntry *entry)
+{
+  return entry->tensor != NULL ? !g_hash_table_contains (self->stored, entry->tensor)
+                               : !sut_entry_has_original_leaf (entry);
+}
+
 /* The columns */
 
 static GtkWidget *
@@ -78,8 +87,7 @@ update_marks (gpointer owner, GtkWidget *cell, guint node)
   SutEntry *entry = node_at (owner, node)->entry;
 
   gtk_widget_set_visible (gtk_widget_get_first_child (cell), tie_of (owner, entry) != NULL);
-  gtk_widget_set_visible (gtk_widget_get_last_child (cell),
-                          entry != NULL && !sut_entry_has_original_leaf (entry));
+  gtk_widget_set_visible (gtk_widget_get_last_child (cell), entry != NULL && is_edited (owner, entry));
 }
 
 static void
@@ -146,8 +154,10 @@ describe_remarks (SutInspectView *self, const SutEntry *entry)
     g_ptr_array_add (remarks, g_strdup (_ ("Made by a step.")));
   else if (!g_str_equal (entry->origin->path->key, entry->path->key))
     g_ptr_array_add (remarks, g_strdup_printf (_ ("Its file calls it %s."), entry->origin->path->key));
-  if (entry->origin != NULL && !sut_entry_has_original_leaf (entry))
-    g_ptr_array_add (remarks, g_strdup_printf (_ ("Edited; its file has %s."), was));
+  if (entry->origin != NULL && is_edited (self, entry))
+    g_ptr_array_add (remarks, is_edited (self, entry->origin)
+                                  ? g_strdup (_ ("Edited by a step."))
+                                  : g_strdup_printf (_ ("Edited; its file has %s."), was));
 
   if (remarks->len == 0)
     return NULL;
@@ -223,17 +233,22 @@ typedef struct
 {
   SutModel *model;
   SutOutline *outline;
+  GHashTable *stored;
 } Loaded;
 
 static gpointer
 load_run (gpointer input, SutJob *job, GError **error)
 {
   SutModel *model = input;
+  SutCheckpoint *opened = sut_model_get_opened (model)->checkpoint;
   Loaded *loaded = g_new (Loaded, 1);
 
   /* The first call indexes the table, which the main thread should not have to do. */
   sut_checkpoint_get_ties (model->checkpoint);
-  *loaded = (Loaded){ sut_model_ref (model), sut_outline_new (model->checkpoint->entries) };
+  *loaded = (Loaded){ sut_model_ref (model), sut_outline_new (model->checkpoint->entries),
+                      g_hash_table_new (NULL, NULL) };
+  for (guint i = 0; i < opened->entries->len; i++)
+    g_hash_table_add (loaded->stored, sut_checkpoint_get (opened, i)->tensor);
   return loaded;
 }
 
@@ -244,6 +259,7 @@ loaded_free (gpointer data)
 
   g_clear_pointer (&loaded->model, sut_model_unref);
   g_clear_pointer (&loaded->outline, sut_outline_unref);
+  g_clear_pointer (&loaded->stored, g_hash_table_unref);
   g_free (loaded);
 }
 
@@ -252,10 +268,11 @@ load_done (gpointer owner, gpointer result, const GError *error)
 {
   SutInspectView *self = owner;
   Loaded *loaded = result;
-  Loaded previous = { self->model, self->outline };
+  Loaded previous = { self->model, self->outline, self->stored };
 
   self->model = loaded->model;
   self->outline = loaded->outline;
+  self->stored = loaded->stored;
   sut_browser_show_outline (SUT_BROWSER (self), self->outline, self->model->location->name);
   *loaded = previous;
   loaded_free (loaded);
@@ -284,6 +301,7 @@ sut_inspect_view_dispose (GObject *object)
   sut_task_clear (&self->task);
   G_OBJECT_CLASS (sut_inspect_view_parent_class)->dispose (object);
   g_clear_pointer (&self->shown, sut_entry_unref);
+  g_clear_pointer (&self->stored, g_hash_table_unref);
   g_clear_pointer (&self->outline, sut_outline_unref);
   g_clear_pointer (&self->model, sut_model_unref);
 }
