@@ -77,11 +77,12 @@ def test_statistics_and_values_agree_with_numpy(launch, sample_base):
     assert {caption: float(figure(app, caption)) for caption in expected} == pytest.approx(expected, rel=1e-5)
 
     heatmap = app.find("Heatmap")
-    heatmap.click(at=(0.6, 0.4), count=2)
-    app.wait(lambda: region(heatmap)[0] != (0, 0), "the zoom")
+    heatmap.scroll(-12, at=(0.6, 0.4))
+    heatmap.click(at=(0.6, 0.4))
+    app.wait(lambda: not app.find("Zoom In", role="button").has_state("sensitive"), "the closest zoom")
+    app.wait(lambda: np.ptp(region(heatmap)[:2], axis=0).max() < 9, "its picture")
     (top, left), (bottom, right), least, greatest = region(heatmap)
     part = exact[top : bottom + 1, left : right + 1]
-    assert part.size < 200
     assert (least, greatest) == pytest.approx((part.min(), part.max()), rel=1e-5)
 
     [((y, x), value)] = app.wait(lambda: readouts(app), "the cursor's value")
@@ -136,7 +137,8 @@ def test_tensors_without_a_matrix(launch, model, tensors):
 
 def test_the_row_menu_makes_steps_and_undo_restores_the_selection(launch, model):
     app = launch(model)
-    row(app, TREE, "layers").click(count=2)
+    row(app, TREE, "layers").click()
+    app.key("Left")
     row(app, TREE, "odd*{name}").click(button=3)
     app.find("Drop", role="menu item").click()
     wait_for_names(app, ["conv", "empty", "layers", "step"])
