@@ -15,6 +15,7 @@ core_sources += files(
   'sut-side-file.c',
   'sut-side-files-find.c',
   'sut-token-layout.c',
+  'sut-token-roles.c',
   'sut-vocab-axes.c',
   'sut-vocabulary-read.c',
   'sut-vocabulary.c',

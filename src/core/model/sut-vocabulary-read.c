@@ -262,8 +262,11 @@ name_tokens (SutVocabulary *self, const SutJson *node)
 {
   gint64 row;
 
-  if (sut_json_int (node, &row))
-    name_row (self, row);
+  if (sut_json_int (node, &row) && sut_pieces_get (self->tokens, row) != NULL)
+    {
+      name_row (self, row);
+      g_array_append_val (self->id_rows, row);
+    }
   else if (sut_json_string (node) != NULL)
     name_row (self, sut_pieces_find (self->tokens, node->text));
   for (guint i = 0; i < sut_json_count (node); i++)
@@ -278,9 +281,10 @@ find_named_tokens (SutVocabulary *self, const SutJson *object)
       const char *key = object->children[i].key;
 
       if (g_str_has_suffix (key, "_token") || g_str_has_suffix (key, "_token_id")
+          || g_str_has_suffix (key, "_token_index") || g_str_has_suffix (key, "_to_id")
           || g_str_has_suffix (key, "_special_tokens"))
         name_tokens (self, &object->children[i]);
-      else if (g_str_equal (key, "text_config"))
+      else if (g_str_equal (key, "text_config") || g_str_equal (key, "decoder"))
         find_named_tokens (self, &object->children[i]);
     }
 }
@@ -295,6 +299,18 @@ list_named_rows (SutVocabulary *self, const Sources *sources)
     name_row (self, sut_pieces_find (self->tokens, token->text));
   for (gsize i = 0; i < G_N_ELEMENTS (docs); i++)
     find_named_tokens (self, get_root (docs[i]));
+  sut_token_roles_find (self->tokens, get_root (sources->settings), get_root (sources->special_tokens),
+                        self->roles);
+}
+
+static void
+remember_sources (SutVocabulary *self, const Sources *sources, SutTokenizer *json)
+{
+  for (guint i = 0; i < sources->files->len; i++)
+    g_ptr_array_add (self->files, sut_side_file_ref (sources->files->pdata[i]));
+  if (json != NULL && json != self->tokenizer)
+    self->json = sut_tokenizer_ref (json);
+  self->model_type = g_strdup (sut_json_string (get_member (sources->config, "model_type")));
 }
 
 static SutPieces *
@@ -376,6 +392,7 @@ read_files (const GPtrArray *files, SutCheckpoint *checkpoint, GError **error)
     return NULL;
 
   list_named_rows (self, &sources);
+  remember_sources (self, &sources, json);
   return g_steal_pointer (&self);
 }
 
@@ -447,6 +464,7 @@ open_bare (const char *path, GError **error)
   self = sut_vocabulary_alloc (tokenizer, side_file, sut_token_layout_find (NULL, NULL, NULL));
   self->tokens = copy_pieces (tokenizer->pieces);
   self->is_bare = TRUE;
+  sut_token_roles_find (self->tokens, NULL, NULL, self->roles);
   return self;
 }
 

@@ -13,6 +13,10 @@ sut_vocabulary_alloc (SutTokenizer *tokenizer, SutSideFile *file, const SutToken
   self->file = sut_side_file_ref (file);
   self->layout = layout;
   self->named_rows = g_array_new (FALSE, FALSE, sizeof (gint64));
+  self->id_rows = g_array_new (FALSE, FALSE, sizeof (gint64));
+  self->files = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_side_file_unref);
+  for (int role = 0; role < SUT_N_ROLES; role++)
+    self->roles[role] = SUT_NO_ID;
   return self;
 }
 
@@ -31,6 +35,10 @@ clear_vocabulary (gpointer data)
   sut_side_file_unref (self->file);
   g_clear_pointer (&self->tokens, sut_pieces_free);
   g_array_unref (self->named_rows);
+  g_array_unref (self->id_rows);
+  g_ptr_array_unref (self->files);
+  g_clear_pointer (&self->json, sut_tokenizer_unref);
+  g_free (self->model_type);
 }
 
 void
@@ -57,6 +65,21 @@ gboolean
 sut_vocabulary_has_row (SutVocabulary *self, gint64 row)
 {
   return sut_pieces_get (self->tokens, row) != NULL && (self->n_rows == 0 || row < self->n_rows);
+}
+
+gint64
+sut_vocabulary_get_extent (SutVocabulary *self)
+{
+  return MAX (sut_pieces_count (self->tokens), self->n_rows);
+}
+
+SutSideFile *
+sut_vocabulary_get_file (SutVocabulary *self, const char *name)
+{
+  for (guint i = 0; i < self->files->len; i++)
+    if (g_str_equal (((SutSideFile *) self->files->pdata[i])->name, name))
+      return self->files->pdata[i];
+  return NULL;
 }
 
 int

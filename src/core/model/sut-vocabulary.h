@@ -4,7 +4,16 @@
 #pragma once
 
 #include "core/model/sut-model.h"
-#include "core/model/sut-token-layout.h"
+#include "core/model/sut-token-roles.h"
+
+/* How a vocabulary came to be. */
+typedef enum
+{
+  SUT_VOCABULARY_READ,
+  SUT_VOCABULARY_LAID_OUT, /* another SentencePiece model, in the layout of the old one */
+  SUT_VOCABULARY_ADOPTED,  /* another tokenizer, with its own files */
+  SUT_VOCABULARY_CHANGED,  /* the old one, with tokens dropped, added or renamed */
+} SutVocabularyOrigin;
 
 /* Read these fields freely. */
 typedef struct
@@ -17,6 +26,13 @@ typedef struct
   gint64 declared_size; /* `vocab_size`, or 0 */
   GArray *named_rows;   /* of gint64: the tokens that side files cannot do without */
   gboolean is_bare;     /* it is one tokenizer file, which says nothing of a layout */
+
+  SutVocabularyOrigin origin;
+  GPtrArray *files;          /* of SutSideFile: those that it was read from, or that a step is to write */
+  SutTokenizer *json;        /* nullable: the tokenizer.json, if that is not @tokenizer */
+  char *model_type;          /* nullable: of config.json */
+  GArray *id_rows;           /* of gint64: those of @named_rows that the configuration names by their ids */
+  gint64 roles[SUT_N_ROLES]; /* rows, or SUT_NO_ID */
 } SutVocabulary;
 
 /* Whether it has a file that may hold a vocabulary. Reads nothing. */
@@ -45,6 +61,11 @@ gint64 sut_vocabulary_find_like (SutVocabulary *self, const SutPiece *piece);
 int sut_vocabulary_count_appended_sentinels (SutVocabulary *self);
 /* Whether @row has a token and lies inside the tables. */
 gboolean sut_vocabulary_has_row (SutVocabulary *self, gint64 row);
+
+/* Every row that has a token or lies inside the tables is below this. */
+gint64 sut_vocabulary_get_extent (SutVocabulary *self);
+/* Returns: (transfer none) (nullable): the one of its files that is called @name. */
+SutSideFile *sut_vocabulary_get_file (SutVocabulary *self, const char *name);
 
 /* For sut-vocabulary-read.c. Takes references; the tokens are left to the caller. */
 SutVocabulary *sut_vocabulary_alloc (SutTokenizer *tokenizer, SutSideFile *file,
