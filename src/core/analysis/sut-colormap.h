@@ -13,6 +13,7 @@ typedef enum
   SUT_COLORMAP_MAGNITUDE,   /* violet through green to yellow, ever lighter */
   SUT_COLORMAP_SIGNED,      /* blue, white at zero, orange */
   SUT_COLORMAP_SIGNED_DARK, /* blue, nearly black at zero, orange: for a dark window */
+  SUT_COLORMAP_GRAY,        /* black to white */
 } SutColormap;
 
 /* Which of a cell's figures is painted. A cell with a NaN or an infinity shows that under any of them. */
@@ -47,6 +48,8 @@ void sut_color_scale_fit (SutColorScale *self, const SutHeatmap *const *heatmaps
                           SutReduction reduction, SutRange range, gboolean dark);
 /* Centres the scale on zero with a signed map, whatever the values were: for a difference. */
 void sut_color_scale_make_signed (SutColorScale *self, gboolean dark);
+/* The user's choice of @map, after fitting: a signed one centres the scale on zero. */
+void sut_color_scale_set_map (SutColorScale *self, SutColormap map);
 
 /* Where @value lies along the legend, from 0 at @low to 1 at @high; clamped. */
 double sut_color_scale_get_position (const SutColorScale *self, double value);

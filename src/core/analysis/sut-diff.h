@@ -5,7 +5,7 @@
  * depend on the number of threads. */
 #pragma once
 
-#include "core/formats/sut-checkpoint.h"
+#include "core/model/sut-links.h"
 
 typedef struct _SutDiff SutDiff;
 
@@ -56,6 +56,12 @@ SutDiff *sut_diff_ref (SutDiff *self);
 void sut_diff_unref (SutDiff *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutDiff, sut_diff_unref)
 
+/* The source of pending @links as side A of a diff: what is linked lies under the template's keys, joined,
+ * split or transposed as the link says, and the rest under its own. Reads nothing. Returns: (transfer full)
+ */
+SutCheckpoint *sut_diff_follow_links (SutLinks *links);
+
+SutTolerance sut_diff_get_tolerance (SutDiff *self);
 guint sut_diff_get_length (SutDiff *self);
 /* Returns: (transfer none) */
 const SutDiffPair *sut_diff_get_pair (SutDiff *self, guint index);
