@@ -61,7 +61,9 @@ def test_shards_have_a_true_index(cli, model, sharded):
     shards = {path.name: load_file(path) for path in sharded.glob("*.safetensors")}
     assert len(shards) > 1
     assert index["weight_map"] == {key: name for name, tensors in shards.items() for key in tensors}
-    assert index["metadata"]["total_size"] == sum(t.nbytes for shard in shards.values() for t in shard.values())
+    assert index["metadata"]["total_size"] == sum(
+        t.nbytes for shard in shards.values() for t in shard.values()
+    )
     assert cli.hashes(sharded) == cli.hashes(model)
 
 

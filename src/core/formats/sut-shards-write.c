@@ -96,7 +96,7 @@ write_index_metadata (SutCheckpoint *checkpoint, SutJsonWriter *writer)
   SutTotals totals = sut_checkpoint_get_totals (checkpoint);
 
   sut_json_write_object (writer, "metadata");
-  for (guint i = 0; sut_json_is (old, SUT_JSON_OBJECT) && i < old->length; i++)
+  for (guint i = 0; old && sut_json_is (old, SUT_JSON_OBJECT) && i < old->length; i++)
     {
       const SutJson *member = &old->children[i];
       const char *text = g_bytes_get_data (sut_json_doc_get_text (shards->index), NULL);

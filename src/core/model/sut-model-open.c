@@ -181,7 +181,7 @@ sut_model_open (const char *address, const SutOpenOptions *options, SutJob *job,
   g_autoptr (SutCheckpoint) checkpoint = NULL;
   g_autoptr (SutModel) self = NULL;
 
-  if (!weights)
+  if (!path || !weights)
     return NULL;
   if (step && !is_folder)
     return sut_model_open (step, options, job, error);

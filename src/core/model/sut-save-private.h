@@ -41,4 +41,4 @@ gboolean _sut_save_format_makes_folder (SutSaveWork *work);
 void _sut_save_find_stale_arrays (SutSaveWork *work);
 SutOutputFlags _sut_save_get_flags (const SutSaveWork *work);
 /* A SutStaleFunc over a SutSaveWork. */
-gboolean _sut_save_is_stale (const char *name, gpointer work);
+gboolean _sut_save_is_stale (const char *name, gpointer data);

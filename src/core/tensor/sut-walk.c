@@ -44,6 +44,7 @@ finish_walk (SutWalk *self, SutTensor *tensor, gint64 elements)
   for (int axis = 0; axis < self->rank; axis++)
     {
       self->shape[axis] = tensor->shape[axis];
+      /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): fit_run () has set it */
       self->block_count *= self->block[axis];
       self->n_boxes *= count_along (self, axis);
     }
@@ -97,7 +98,7 @@ sut_walk_get_box (const SutWalk *self, gint64 index, SutBox *box)
       counts[axis] = divide_up (box->size[axis], self->block[axis]);
       remaining = others * counts[axis];
     }
-  for (int axis = self->rank - 1; axis >= 0; axis--)
+  for (int axis = self->rank; axis-- > 0;)
     {
       gint64 skipped = index % counts[axis] * self->block[axis];
 

@@ -29,7 +29,7 @@ pair_init (Pair *pair, int rank, const gint64 *shape)
   gint32 *values;
 
   g_assert_true (sut_shape_count (rank, shape, &count));
-  values = g_new (gint32, (gsize) count);
+  values = g_new0 (gint32, (gsize) count);
   for (gint64 i = 0; i < count; i++)
     values[i] = (gint32) i;
   pair_set (pair, sut_tensor_new_for_data (SUT_DTYPE_INT32, rank, shape, values), values);
