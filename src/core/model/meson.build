@@ -4,6 +4,7 @@ core_sources += files(
   'sut-gin.c',
   'sut-key-index.c',
   'sut-keys.c',
+  'sut-link.c',
   'sut-links.c',
   'sut-model-open.c',
   'sut-model.c',

@@ -1,7 +1,5 @@
 #include "core/model/sut-links.h"
 
-#include <string.h>
-
 #define PAGE_LENGTH 256
 
 /* The links of a run of template keys. Sets of links share a page until one of them changes it. */
@@ -20,36 +18,6 @@ struct _SutLinks
   Page **pages;       /* NULL for a page without links */
   guint8 *page_owned; /* whether this set made the page, and so may still change it */
 };
-
-SutLink *
-sut_link_new (SutTensor *tensor, int axis, const guint *sources, guint n_sources)
-{
-  SutLink *self = g_atomic_rc_box_alloc0 (sizeof (SutLink) + n_sources * sizeof (guint));
-
-  self->tensor = sut_tensor_ref (tensor);
-  self->axis = axis;
-  self->n_sources = n_sources;
-  memcpy (self->sources, sources, n_sources * sizeof (guint));
-  return self;
-}
-
-SutLink *
-sut_link_ref (SutLink *self)
-{
-  return g_atomic_rc_box_acquire (self);
-}
-
-static void
-link_clear (gpointer data)
-{
-  sut_tensor_unref (((SutLink *) data)->tensor);
-}
-
-void
-sut_link_unref (SutLink *self)
-{
-  g_atomic_rc_box_release_full (self, link_clear);
-}
 
 static void
 page_clear (gpointer data)
@@ -315,7 +283,7 @@ sut_mapping_new_settled (SutLinks *open_links)
           && so_far->targets[target].status == SUT_KEY_FREE
           && !sut_tensor_same_shape (entry->tensor, sut_checkpoint_get (table, target)->tensor))
         {
-          g_autoptr (SutLink) link = sut_link_new (entry->tensor, SUT_NO_AXIS, &i, 1);
+          g_autoptr (SutLink) link = sut_link_new_direct (source, i);
 
           sut_links_set (links, target, link);
         }

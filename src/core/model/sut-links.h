@@ -6,26 +6,10 @@
 #pragma once
 
 #include "core/model/sut-key-index.h"
+#include "core/model/sut-link.h"
 #include "core/model/sut-model.h"
 
-#define SUT_NO_AXIS (-1)
-
 typedef struct _SutLinks SutLinks;
-
-/* What fills one key of the template. */
-typedef struct
-{
-  SutTensor *tensor; /* the source's own, or a view of the sources: joined, or one part of a split */
-  int axis;          /* along which they are joined or split; else SUT_NO_AXIS */
-  guint n_sources;
-  guint sources[];
-} SutLink;
-
-/* Takes a reference to @tensor. Returns: (transfer full) */
-SutLink *sut_link_new (SutTensor *tensor, int axis, const guint *sources, guint n_sources);
-SutLink *sut_link_ref (SutLink *self);
-void sut_link_unref (SutLink *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutLink, sut_link_unref)
 
 /* Each returns: (transfer full). No key linked; and a copy that may be changed until it is handed on. */
 SutLinks *sut_links_new (SutCheckpoint *source, SutModel *template_model);
@@ -67,8 +51,9 @@ typedef struct
 typedef struct
 {
   SutLinks *links;
-  SutKeyFate *sources; /* one for each entry of the source */
-  SutKeyFate *targets; /* one for each entry of the template */
+  SutKeyFate *sources;   /* one for each entry of the source */
+  SutKeyFate *targets;   /* one for each entry of the template */
+  gboolean keeps_extras; /* `conform` keeps the tensors that no link uses */
 } SutMapping;
 
 /* Returns: (transfer full) */

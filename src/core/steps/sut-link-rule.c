@@ -2,195 +2,316 @@
 
 #include "core/steps/sut-link-rule.h"
 
-#include "core/model/sut-keys.h"
-#include "core/tensor/sut-views.h"
+#include "core/steps/sut-link-group.h"
+#include "core/steps/sut-rewrite.h"
+#include "core/tensor/sut-operation.h"
 
 #include <glib/gi18n-lib.h>
 
 struct _SutLinkRule
 {
-  GPtrArray *from, *to; /* of SutPattern */
-  gboolean has_axis;
+  SutRewrite *rewrite; /* makes every FROM and then every TO, but for the one that is matched */
+  guint n_from, n_to;
+  char *operations;
   int axis; /* negative counts from the last */
+  gboolean splits;
+  GArray *sizes; /* nullable */
+  SutLayering layering;
+  char *layer_name; /* the capture that numbers the layers */
+  int layer_axis;
 };
 
-/* The keys that one match stands for. */
+/* One match. */
 typedef struct
 {
-  SutCheckpoint *source, *template_table;
   GArray *sources, *targets; /* of positions */
-} Group;
+  gint64 layer;
+} Member;
+
+/* One application of a rule. */
+typedef struct
+{
+  SutLinkRule *rule;
+  SutLinks *links;
+  GArray *members;
+  GPtrArray *absent_sources, *absent_targets; /* keys that it names in vain */
+  gboolean matched;
+} Run;
+
+char *
+sut_link_step_dup_operations (SutStep *step, GError **error)
+{
+  g_autoptr (GString) words = g_string_new (NULL);
+
+  for (const char *const *word = sut_step_get_all (step, "then"); *word; word++)
+    {
+      g_autofree char *text = NULL;
+      SutOperation operation;
+
+      if (!sut_operation_parse (&operation, *word, error))
+        return NULL;
+      text = sut_operation_to_text (&operation);
+      g_string_append_printf (words, "%s%s", words->len > 0 ? " " : "", text);
+    }
+  return g_strdup (words->str);
+}
 
 static gboolean
-add_patterns (SutLinkRule *self, GPtrArray *patterns, const char *const *texts, GError **error)
+parse_patterns (SutLinkRule *self, SutStep *step, GError **error)
 {
-  for (; *texts; texts++)
-    {
-      SutPattern *pattern = sut_pattern_new (*texts, error);
+  const char *const *sides[] = { sut_step_get_all (step, "from"), sut_step_get_all (step, "to") };
+  const char *const *matched = sides[self->layering == SUT_LAYERS_UNSTACK];
 
-      if (!pattern)
+  self->n_from = g_strv_length ((char **) sides[0]);
+  self->n_to = g_strv_length ((char **) sides[1]);
+  self->rewrite = sut_rewrite_new (*matched, sut_step_has (step, "regex"), error);
+  if (!self->rewrite)
+    return FALSE;
+  for (guint i = 0; i < G_N_ELEMENTS (sides); i++)
+    for (const char *const *text = sides[i]; *text; text++)
+      if (text != matched && !sut_rewrite_add (self->rewrite, *text, error))
         return FALSE;
-      g_ptr_array_add (patterns, pattern);
-      if (!sut_pattern_check_substitution (pattern, self->from->pdata[0], error))
-        return FALSE;
-    }
+  if (self->layer_name && !sut_pattern_captures (sut_rewrite_get_pattern (self->rewrite), self->layer_name))
+    return sut_fail (error, SUT_ERROR_USAGE, _ ("“%s” must capture the layer’s number as {%s}."), *matched,
+                     self->layer_name);
   return TRUE;
 }
 
-SutLinkRule *
-sut_link_rule_new (const char *const *from, const char *const *to, const char *axis, GError **error)
+static gboolean
+parse_layering (SutLinkRule *self, SutStep *step, GError **error)
 {
-  g_autoptr (SutLinkRule) self = g_new0 (SutLinkRule, 1);
+  gboolean stacks = sut_step_has (step, "stack"), unstacks = sut_step_has (step, "unstack");
+
+  if (stacks + unstacks + sut_step_has (step, "regex") > 1)
+    return sut_fail (error, SUT_ERROR_USAGE, _ ("Give only one of --stack, --unstack and --regex."));
+  if (!stacks && !unstacks)
+    return !sut_step_has (step, "layer-axis")
+           || sut_fail (error, SUT_ERROR_USAGE, _ ("--layer-axis needs --stack or --unstack."));
+  self->layering = stacks ? SUT_LAYERS_STACK : SUT_LAYERS_UNSTACK;
+  self->layer_name = g_strdup (sut_step_get (step, stacks ? "stack" : "unstack"));
+  if (sut_step_has (step, "layer-axis"))
+    self->layer_axis = (int) MIN (sut_step_get_int (step, "layer-axis"), SUT_MAX_RANK);
+  return TRUE;
+}
+
+static gboolean
+parse_sizes (SutLinkRule *self, const char *text, GError **error)
+{
+  g_auto (GStrv) parts = g_strsplit (text, ",", -1);
+  gint64 size;
+
+  self->sizes = g_array_new (FALSE, FALSE, sizeof (gint64));
+  for (char **part = parts;
+       *part && g_ascii_string_to_signed (g_strstrip (*part), 10, 0, SUT_MAX_ELEMENTS, &size, NULL); part++)
+    g_array_append_val (self->sizes, size);
+  if (self->n_to < 2 || self->sizes->len != self->n_to || parts[self->n_to])
+    return sut_fail (error, SUT_ERROR_USAGE,
+                     _ ("--sizes takes a length for each of several TO, as in 4096,1024,1024, not “%s”."),
+                     text);
+  return TRUE;
+}
+
+static gboolean
+parse_axis (SutLinkRule *self, const char *axis, const char *sizes, GError **error)
+{
   gint64 number = 0;
 
-  self->from = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_pattern_free);
-  self->to = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_pattern_free);
-  if (!add_patterns (self, self->from, from, error) || !add_patterns (self, self->to, to, error))
-    return NULL;
   if (axis && !g_ascii_string_to_signed (axis, 10, -SUT_MAX_RANK, SUT_MAX_RANK - 1, &number, NULL))
-    return sut_fail_null (error, SUT_ERROR_USAGE, _ ("--axis must be the number of an axis, not “%s”."),
-                          axis);
-  if (axis && self->from->len == 1 && self->to->len == 1)
-    return sut_fail_null (error, SUT_ERROR_USAGE,
-                          _ ("--axis needs several FROM to join, or several TO to split."));
-  self->has_axis = axis != NULL;
+    return sut_fail (error, SUT_ERROR_USAGE, _ ("--axis must be the number of an axis, not “%s”."), axis);
+  if (axis && self->n_from == 1 && self->n_to == 1)
+    return sut_fail (error, SUT_ERROR_USAGE,
+                     _ ("--axis needs several FROM to join, or several TO to split."));
   self->axis = (int) number;
+  self->splits = self->n_to > 1 && (axis || sizes);
+  return !sizes || parse_sizes (self, sizes, error);
+}
+
+SutLinkRule *
+sut_link_rule_new (SutStep *step, GError **error)
+{
+  g_autoptr (SutLinkRule) self = g_new0 (SutLinkRule, 1);
+
+  self->operations = sut_link_step_dup_operations (step, error);
+  if (!self->operations || !parse_layering (self, step, error) || !parse_patterns (self, step, error)
+      || !parse_axis (self, sut_step_get (step, "axis"), sut_step_get (step, "sizes"), error))
+    return NULL;
   return g_steal_pointer (&self);
 }
 
 void
 sut_link_rule_free (SutLinkRule *self)
 {
-  g_ptr_array_unref (self->from);
-  g_ptr_array_unref (self->to);
+  g_clear_pointer (&self->rewrite, sut_rewrite_free);
+  g_clear_pointer (&self->sizes, g_array_unref);
+  g_free (self->operations);
+  g_free (self->layer_name);
   g_free (self);
 }
 
-static SutEntry *
-get_member (SutCheckpoint *checkpoint, const GArray *positions, guint index)
+static void
+member_clear (gpointer data)
 {
-  return sut_checkpoint_get (checkpoint, g_array_index (positions, guint, index));
+  Member *self = data;
+
+  g_array_unref (self->sources);
+  g_array_unref (self->targets);
 }
 
-/* Appends the positions of the keys that @patterns, from @first on, give for @match. @absent gets the keys
- * that do not exist. */
-static void
-find_members (const GPtrArray *patterns, guint first, const SutMatch *match, SutKeyIndex *index,
-              GArray *positions, GPtrArray *absent)
+static SutCheckpoint *
+get_matched_table (const Run *run)
 {
-  for (guint i = first; i < patterns->len; i++)
+  return run->rule->layering == SUT_LAYERS_UNSTACK ? sut_links_get_template (run->links)->checkpoint
+                                                   : sut_links_get_source (run->links);
+}
+
+/* Fills @positions up to @count from @keys, which it moves on. @absent gets the keys that do not exist.
+ * Returns: how many of the positions exist. */
+static guint
+find_keys (char ***keys, guint count, SutKeyIndex *index, GArray *positions, GPtrArray *absent)
+{
+  guint found = positions->len;
+
+  for (; positions->len < count; ++*keys)
     {
-      g_autofree char *key = sut_pattern_substitute (patterns->pdata[i], match);
       guint position;
 
-      if (sut_key_index_find (index, key, &position))
-        g_array_append_val (positions, position);
+      if (sut_key_index_find (index, **keys, &position))
+        found++;
       else
-        g_ptr_array_add (absent, g_steal_pointer (&key));
+        {
+          position = SUT_NO_KEY;
+          g_ptr_array_add (absent, g_strdup (**keys));
+        }
+      g_array_append_val (positions, position);
     }
+  return found;
 }
 
 static gboolean
-agree_but_for_axis (const SutTensor *a, const SutTensor *b, int axis)
+add_member (Run *run, guint position, GError **error)
 {
-  if (a->rank != b->rank || a->dtype != b->dtype)
+  SutLinkRule *rule = run->rule;
+  const char *key = sut_checkpoint_get (get_matched_table (run), position)->path->key;
+  g_auto (GStrv) keys = NULL;
+  Member member = { NULL };
+  guint n_sources, n_targets;
+  SutMatch match;
+  char **next;
+
+  if (!sut_rewrite_apply (rule->rewrite, key, &keys, error))
     return FALSE;
-  for (int i = 0; i < a->rank; i++)
-    if (i != axis && a->shape[i] != b->shape[i])
+  if (!keys
+      || (rule->layer_name
+          && !(sut_pattern_match (sut_rewrite_get_pattern (rule->rewrite), key, &match)
+               && sut_match_get_number (&match, rule->layer_name, &member.layer))))
+    return TRUE;
+
+  run->matched = TRUE;
+  member.sources = g_array_new (FALSE, FALSE, sizeof (guint));
+  member.targets = g_array_new (FALSE, FALSE, sizeof (guint));
+  g_array_append_val (rule->layering == SUT_LAYERS_UNSTACK ? member.targets : member.sources, position);
+  next = keys;
+  n_sources = find_keys (&next, rule->n_from, sut_links_get_source_index (run->links), member.sources,
+                         run->absent_sources);
+  n_targets = find_keys (&next, rule->n_to, sut_links_get_template_index (run->links), member.targets,
+                         run->absent_targets);
+  if (n_sources == rule->n_from && n_targets >= (rule->splits && !rule->sizes ? rule->n_to : 1))
+    g_array_append_val (run->members, member);
+  else
+    member_clear (&member);
+  return TRUE;
+}
+
+static gboolean
+find_members (Run *run, GError **error)
+{
+  const SutPattern *pattern = sut_rewrite_get_pattern (run->rule->rewrite);
+  g_autoptr (SutPattern) anything = pattern ? NULL : sut_pattern_new ("*", NULL);
+  g_autoptr (GArray) candidates = sut_key_index_match (run->rule->layering == SUT_LAYERS_UNSTACK
+                                                           ? sut_links_get_template_index (run->links)
+                                                           : sut_links_get_source_index (run->links),
+                                                       pattern ? pattern : anything);
+
+  for (guint i = 0; i < candidates->len; i++)
+    if (!add_member (run, g_array_index (candidates, guint, i), error))
       return FALSE;
-  return TRUE;
+  return run->matched || sut_rewrite_fail_unmatched (run->rule->rewrite, get_matched_table (run), error);
 }
 
-/* Returns: (transfer full): the group's sources, end to end. */
-static SutTensor *
-join (const Group *group, int axis, GError **error)
+/* The key that holds all layers. */
+static guint
+get_stack (const Member *member, SutLayering layering)
 {
-  const SutEntry *first = get_member (group->source, group->sources, 0);
-  g_autofree char *first_shape = sut_tensor_dup_shape_text (first->tensor);
-  g_autoptr (GPtrArray) inputs = g_ptr_array_new ();
-
-  if (axis < 0 || axis >= first->tensor->rank)
-    return sut_fail_null (error, SUT_ERROR_MISMATCH, _ ("“%s” has no such axis: its shape is %s."),
-                          first->path->key, first_shape);
-  for (guint i = 0; i < group->sources->len; i++)
-    {
-      const SutEntry *entry = get_member (group->source, group->sources, i);
-      g_autofree char *shape = sut_tensor_dup_shape_text (entry->tensor);
-
-      if (sut_tensor_is_opaque (entry->tensor))
-        return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
-                              _ ("“%s” is of type %s, whose values Suture cannot read."), entry->path->key,
-                              sut_tensor_get_type_name (entry->tensor));
-      if (!agree_but_for_axis (first->tensor, entry->tensor, axis))
-        return sut_fail_null (error, SUT_ERROR_MISMATCH,
-                              _ ("“%s” (%s %s) and “%s” (%s %s) cannot be joined along axis %d."),
-                              first->path->key, sut_dtype_name (first->tensor->dtype), first_shape,
-                              entry->path->key, sut_dtype_name (entry->tensor->dtype), shape, axis);
-      g_ptr_array_add (inputs, entry->tensor);
-    }
-  if (inputs->len == 1)
-    return sut_tensor_ref (first->tensor);
-  return sut_tensor_concat ((SutTensor *const *) inputs->pdata, inputs->len, axis);
+  return g_array_index (layering == SUT_LAYERS_STACK ? member->targets : member->sources, guint, 0);
 }
 
-static gint64
-get_target_length (const Group *group, guint index, int axis)
+static int
+compare_members (gconstpointer a, gconstpointer b, gpointer data)
 {
-  const SutTensor *tensor = get_member (group->template_table, group->targets, index)->tensor;
+  const Member *first = a, *second = b;
+  guint stack_a = get_stack (first, *(SutLayering *) data),
+        stack_b = get_stack (second, *(SutLayering *) data);
 
-  return axis < tensor->rank ? tensor->shape[axis] : 0;
+  if (stack_a != stack_b)
+    return stack_a < stack_b ? -1 : 1;
+  return (first->layer > second->layer) - (first->layer < second->layer);
 }
 
-static void
-offer (const Group *group, SutLinker *linker, guint index, SutTensor *tensor, int axis)
+/* How many members from @first on are layers of one stack. */
+static guint
+count_layers (const Run *run, guint first)
 {
-  g_autoptr (SutLink) link =
-      sut_link_new (tensor, axis, (const guint *) group->sources->data, group->sources->len);
+  const Member *members = &g_array_index (run->members, Member, first);
+  SutLayering layering = run->rule->layering;
+  guint count = 1;
 
-  sut_linker_offer (linker, g_array_index (group->targets, guint, index), link);
+  while (layering != SUT_LAYERS_NONE && first + count < run->members->len
+         && get_stack (&members[count], layering) == get_stack (members, layering))
+    count++;
+  return count;
 }
 
-/* The template's shapes give the parts' sizes, which need not be equal. */
+/* Offers one member, or the stack of @count. */
 static gboolean
-offer_parts (const Group *group, SutLinker *linker, SutTensor *whole, int axis, GError **error)
+offer_members (const Run *run, const Member *members, guint count, SutLinker *linker, GError **error)
 {
-  gint64 total = 0;
+  const SutLinkRule *rule = run->rule;
+  g_autoptr (GArray) sources = g_array_new (FALSE, FALSE, sizeof (guint));
+  SutLinkGroup group = { sources, members->targets, SUT_ROUTE_DIRECT, rule->axis, rule->splits, rule->sizes };
 
-  for (guint i = 0; i < group->targets->len && total <= whole->shape[axis]; i++)
-    total += get_target_length (group, i, axis);
-  if (total != whole->shape[axis])
-    return sut_fail (
-        error, SUT_ERROR_MISMATCH,
-        _ ("“%s” cannot be split along axis %d: the template’s parts do not add up to its length of "
-           "%lld."),
-        get_member (group->source, group->sources, 0)->path->key, axis, (long long) whole->shape[axis]);
-
-  total = 0;
-  for (guint i = 0; i < group->targets->len; i++)
+  group.route.operations = rule->operations;
+  group.route.layering = rule->layering;
+  group.route.layer_axis = rule->layer_axis;
+  group.route.layer = rule->layering == SUT_LAYERS_STACK ? count : members->layer;
+  for (guint i = 0; i < count; i++)
     {
-      gint64 length = get_target_length (group, i, axis);
-      g_autoptr (SutTensor) part = sut_tensor_slice (whole, axis, total, length, 1);
-
-      offer (group, linker, i, part, axis);
-      total += length;
+      if (i > 0 && members[i].layer == members[i - 1].layer)
+        return sut_fail (
+            error, SUT_ERROR_MISMATCH, _ ("“%s” and another key would both be layer %lld of one stack."),
+            sut_checkpoint_get (get_matched_table (run), g_array_index (members[i].sources, guint, 0))
+                ->path->key,
+            (long long) members[i].layer);
+      g_array_append_vals (sources, members[i].sources->data, members[i].sources->len);
     }
-  return TRUE;
+  return sut_link_group_offer (&group, linker, error);
 }
 
 static gboolean
-offer_group (SutLinkRule *self, const Group *group, SutLinker *linker, GError **error)
+offer_layers (const Run *run, const Member *members, guint count, SutLinker *linker, SutNotes *notes,
+              GError **error)
 {
-  SutTensor *first = get_member (group->source, group->sources, 0)->tensor;
-  gboolean as_it_is = self->from->len == 1 && !self->has_axis;
-  int axis = self->axis < 0 ? self->axis + first->rank : self->axis;
-  g_autoptr (SutTensor) whole = as_it_is ? sut_tensor_ref (first) : join (group, axis, error);
+  const SutEntry *stack =
+      sut_checkpoint_get (sut_links_get_source (run->links), get_stack (members, SUT_LAYERS_UNSTACK));
+  int axis = run->rule->layer_axis;
 
-  if (!whole)
-    return FALSE;
-  if (self->has_axis && self->to->len > 1)
-    return offer_parts (group, linker, whole, axis, error);
-  for (guint i = 0; i < group->targets->len; i++)
-    offer (group, linker, i, whole, as_it_is ? SUT_NO_AXIS : axis);
+  if (run->rule->layering != SUT_LAYERS_UNSTACK)
+    return offer_members (run, members, count, linker, error);
+  for (guint i = 0; i < count; i++)
+    if (!offer_members (run, &members[i], 1, linker, error))
+      return FALSE;
+  if (axis < stack->tensor->rank && count < stack->tensor->shape[axis])
+    sut_notes_add (notes, SUT_NOTE_WARNING, _ ("The template takes only %u of the %lld layers of “%s”."),
+                   count, (long long) stack->tensor->shape[axis], stack->path->key);
   return TRUE;
 }
 
@@ -214,8 +335,8 @@ note_absent (const GPtrArray *sources, const GPtrArray *targets, SutNotes *notes
 
   if (sources->len > 0)
     sut_notes_add (notes, SUT_NOTE_WARNING,
-                   ngettext ("%u key to join is not in the model: %s.",
-                             "%u keys to join are not in the model: %s.", sources->len),
+                   ngettext ("%u key of the rule is not in the model: %s.",
+                             "%u keys of the rule are not in the model: %s.", sources->len),
                    sources->len, source_list);
   if (targets->len > 0)
     sut_notes_add (notes, SUT_NOTE_INFO,
@@ -227,43 +348,31 @@ note_absent (const GPtrArray *sources, const GPtrArray *targets, SutNotes *notes
 gboolean
 sut_link_rule_offer (SutLinkRule *self, SutLinker *linker, SutNotes *notes, GError **error)
 {
-  SutLinks *links = sut_linker_get_links (linker);
-  g_autoptr (GArray) matches = sut_key_index_match (sut_links_get_source_index (links), self->from->pdata[0]);
-  g_autoptr (GArray) sources = g_array_new (FALSE, FALSE, sizeof (guint));
-  g_autoptr (GArray) targets = g_array_new (FALSE, FALSE, sizeof (guint));
+  g_autoptr (GArray) members = g_array_new (FALSE, FALSE, sizeof (Member));
   g_autoptr (GPtrArray) absent_sources = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GPtrArray) absent_targets = g_ptr_array_new_with_free_func (g_free);
-  Group group = { sut_links_get_source (links), sut_links_get_template (links)->checkpoint, sources,
-                  targets };
-  guint needed_targets = self->has_axis ? self->to->len : 1;
-  gboolean any = FALSE;
+  Run run = { self, sut_linker_get_links (linker), members, absent_sources, absent_targets, FALSE };
 
-  if (matches->len == 0)
-    return sut_keys_fail_unmatched (group.source, sut_pattern_get_text (self->from->pdata[0]), error);
-  for (guint i = 0; i < matches->len; i++)
-    {
-      SutMatch match;
-
-      sut_pattern_match (self->from->pdata[0], get_member (group.source, matches, i)->path->key, &match);
-      g_array_append_val (g_array_set_size (sources, 0), g_array_index (matches, guint, i));
-      g_array_set_size (targets, 0);
-      find_members (self->from, 1, &match, sut_links_get_source_index (links), sources, absent_sources);
-      find_members (self->to, 0, &match, sut_links_get_template_index (links), targets, absent_targets);
-      if (sources->len < self->from->len || targets->len < needed_targets)
-        continue;
-      if (!offer_group (self, &group, linker, error))
-        return FALSE;
-      any = TRUE;
-    }
-
-  if (!any && absent_sources->len > 0)
+  g_array_set_clear_func (members, member_clear);
+  if (!find_members (&run, error))
+    return FALSE;
+  if (members->len == 0 && absent_sources->len > 0)
     return fail_absent (
         g_strdup_printf (_ ("The model has no tensor “%s”."), (char *) absent_sources->pdata[0]),
-        group.source, absent_sources->pdata[0], error);
-  if (!any)
+        sut_links_get_source (run.links), absent_sources->pdata[0], error);
+  if (members->len == 0)
     return fail_absent (
         g_strdup_printf (_ ("The template has no tensor “%s”."), (char *) absent_targets->pdata[0]),
-        group.template_table, absent_targets->pdata[0], error);
+        sut_links_get_template (run.links)->checkpoint, absent_targets->pdata[0], error);
+
+  if (self->layering != SUT_LAYERS_NONE)
+    g_array_sort_with_data (members, compare_members, &self->layering);
+  for (guint first = 0, count; first < members->len; first += count)
+    {
+      count = count_layers (&run, first);
+      if (!offer_layers (&run, &g_array_index (members, Member, first), count, linker, notes, error))
+        return FALSE;
+    }
   note_absent (absent_sources, absent_targets, notes);
   return TRUE;
 }

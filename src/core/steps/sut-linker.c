@@ -105,7 +105,7 @@ sut_linker_offer (SutLinker *self, guint target, SutLink *link)
     {
       const SutLink *held = sut_links_get (self->state->links, target);
 
-      if (held->tensor != link->tensor)
+      if (!sut_link_equal (held, link))
         g_ptr_array_add (self->taken, (gpointer) get_target (self, target)->path->key);
     }
   else if (!offer)
@@ -115,23 +115,23 @@ sut_linker_offer (SutLinker *self, guint target, SutLink *link)
       g_ptr_array_add (self->offers, offer);
       g_hash_table_insert (self->by_target, &offer->target, offer);
     }
-  else if (offer->link->tensor != link->tensor)
+  else if (!sut_link_equal (offer->link, link))
     compete (self, offer, link);
 }
 
 void
-sut_linker_offer_by_name (SutLinker *self, guint source, const char *key)
+sut_linker_offer_by_name (SutLinker *self, guint source, const char *key, const char *operations)
 {
-  SutLinks *links = self->state->links;
+  SutCheckpoint *table = sut_links_get_source (self->state->links);
+  SutRoute route = { .operations = operations, .axis = SUT_NO_AXIS };
+  g_autoptr (SutLink) link = NULL;
   guint target;
 
-  if (sut_key_index_find (sut_links_get_template_index (links), key, &target))
-    {
-      SutTensor *tensor = sut_checkpoint_get (sut_links_get_source (links), source)->tensor;
-      g_autoptr (SutLink) link = sut_link_new (tensor, SUT_NO_AXIS, &source, 1);
-
-      sut_linker_offer (self, target, link);
-    }
+  if (!sut_key_index_find (sut_links_get_template_index (self->state->links), key, &target))
+    return;
+  link = *operations ? sut_link_new (table, &source, 1, &route, NULL) : sut_link_new_direct (table, source);
+  if (link)
+    sut_linker_offer (self, target, link);
 }
 
 static void

@@ -15,8 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutLinker, sut_linker_free)
 SutLinks *sut_linker_get_links (SutLinker *self);
 /* Takes a reference to @link. */
 void sut_linker_offer (SutLinker *self, guint target, SutLink *link);
-/* Offers the source's tensor, as it is, to the template's key called @key, if there is one. */
-void sut_linker_offer_by_name (SutLinker *self, guint source, const char *key);
+/* Offers the source's tensor to the template's key called @key, if there is one and the @operations (as in a
+ * SutRoute) fit the tensor. */
+void sut_linker_offer_by_name (SutLinker *self, guint source, const char *key, const char *operations);
 
 /* @by_hand: the step named its keys, so it is worth a warning if they are taken.
  * Returns: (transfer full): the state with the new links, and notes on them. */

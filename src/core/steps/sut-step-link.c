@@ -6,17 +6,23 @@
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
-static SutLinkRule *
-make_rule (SutStep *step, GError **error)
+static gboolean
+has_rule_option (SutStep *step)
 {
-  return sut_link_rule_new (sut_step_get_all (step, "from"), sut_step_get_all (step, "to"),
-                            sut_step_get (step, "axis"), error);
+  static const char *const names[] = { "from",  "to",    "axis",    "sizes",
+                                       "regex", "stack", "unstack", "layer-axis" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
+    if (sut_step_has (step, names[i]))
+      return TRUE;
+  return FALSE;
 }
 
 static gboolean
 link_check (SutStep *step, GError **error)
 {
-  gboolean has_rule = sut_step_has (step, "from") || sut_step_has (step, "to") || sut_step_has (step, "axis");
+  gboolean has_rule = has_rule_option (step);
+  g_autofree char *operations = NULL;
   g_autoptr (SutLinkRule) rule = NULL;
 
   if (has_rule + sut_step_has (step, "same") + sut_step_has (step, "replace") != 1
@@ -26,15 +32,17 @@ link_check (SutStep *step, GError **error)
   for (const char *const *pair = sut_step_get_all (step, "replace"); *pair; pair++)
     if (**pair == '=' || !strchr (*pair, '='))
       return sut_fail (error, SUT_ERROR_USAGE, _ ("--replace takes OLD=NEW, not “%s”."), *pair);
-  if (!has_rule)
-    return TRUE;
-  rule = make_rule (step, error);
-  return rule != NULL;
+  if (has_rule)
+    rule = sut_link_rule_new (step, error);
+  else
+    operations = sut_link_step_dup_operations (step, error);
+  return rule || operations;
 }
 
-/* Offers each tensor under its name, after replacing each of @pairs ("OLD=NEW") in turn. */
+/* Offers each tensor under its name, after replacing each of @pairs ("OLD=NEW") in turn. Where there are
+ * pairs, @operations are for the keys that they change. */
 static void
-offer_by_names (SutLinker *linker, const char *const *pairs, SutNotes *notes)
+offer_by_names (SutLinker *linker, const char *const *pairs, const char *operations, SutNotes *notes)
 {
   SutCheckpoint *source = sut_links_get_source (sut_linker_get_links (linker));
   g_autoptr (GPtrArray) olds = g_ptr_array_new_with_free_func (g_free);
@@ -52,7 +60,8 @@ offer_by_names (SutLinker *linker, const char *const *pairs, SutNotes *notes)
       g_string_assign (key, entry->path->key);
       for (guint j = 0; j < olds->len && key->len <= SUT_MAX_KEY_LENGTH; j++)
         uses[j] += g_string_replace (key, olds->pdata[j], pairs[j] + strlen (olds->pdata[j]) + 1, 0);
-      sut_linker_offer_by_name (linker, i, key->str);
+      sut_linker_offer_by_name (linker, i, key->str,
+                                *pairs && g_str_equal (key->str, entry->path->key) ? "" : operations);
     }
   for (guint j = 0; j < olds->len; j++)
     if (uses[j] == 0)
@@ -64,11 +73,12 @@ link_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
 {
   g_autoptr (SutLinker) linker = sut_linker_new (state);
   g_autoptr (SutNotes) notes = sut_notes_new ();
-  g_autoptr (SutLinkRule) rule = sut_step_has (step, "from") ? make_rule (step, NULL) : NULL;
+  g_autoptr (SutLinkRule) rule = sut_step_has (step, "from") ? sut_link_rule_new (step, NULL) : NULL;
+  g_autofree char *operations = sut_link_step_dup_operations (step, NULL);
   SutState *result;
 
   if (!rule)
-    offer_by_names (linker, sut_step_get_all (step, "replace"), notes);
+    offer_by_names (linker, sut_step_get_all (step, "replace"), operations, notes);
   else if (!sut_link_rule_offer (rule, linker, notes, error))
     return NULL;
   result = sut_linker_finish (linker, rule != NULL, error);
@@ -78,12 +88,26 @@ link_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
 }
 
 static const SutOption options[] = {
-  { "from", SUT_OPTION_PATTERN, SUT_OPTION_POSITIONAL | SUT_OPTION_REPEATED, "FROM",
+  { "from", SUT_OPTION_TEXT, SUT_OPTION_POSITIONAL | SUT_OPTION_REPEATED, "FROM",
     N_ ("Keys of the model. Several are joined, and use what the first one captures.") },
-  { "to", SUT_OPTION_PATTERN, SUT_OPTION_REPEATED | SUT_OPTION_GREEDY, "TO",
-    N_ ("Keys of the template. Several share the tensor, or split it with --axis.") },
+  { "to", SUT_OPTION_TEXT, SUT_OPTION_REPEATED | SUT_OPTION_GREEDY, "TO",
+    N_ ("Keys of the template. Several share the tensor, or split it with --axis. A capture may be computed, "
+        "as in {n+1}.") },
+  { "then", SUT_OPTION_TEXT, SUT_OPTION_REPEATED | SUT_OPTION_GREEDY, "OP",
+    N_ ("Done to each tensor in turn, before any joining or splitting: transpose, permute=1,0, "
+        "reshape=768,-1, cast=float16, rotary=HEADS or unrotary=HEADS.") },
   { "axis", SUT_OPTION_TEXT, 0, "N",
     N_ ("The axis to join or split along; -1 is the last. Without it, axis 0 is joined.") },
+  { "sizes", SUT_OPTION_TEXT, 0, "N,N",
+    N_ ("The lengths of the parts of a split. Without it, the template’s shapes give them.") },
+  { "regex", SUT_OPTION_SWITCH, 0, NULL,
+    N_ ("The first FROM is a regular expression, replaced wherever it occurs in a key. The others may use "
+        "\\1 and \\g<name>.") },
+  { "stack", SUT_OPTION_TEXT, 0, "NAME",
+    N_ ("Stacks the layers that FROM captures as {NAME} into one tensor.") },
+  { "unstack", SUT_OPTION_TEXT, 0, "NAME",
+    N_ ("FROM holds all layers; each goes to the key whose number TO captures as {NAME}.") },
+  { "layer-axis", SUT_OPTION_INT, 0, "N", N_ ("The axis of the layers in a stack. Without it, axis 0.") },
   { "same", SUT_OPTION_SWITCH, 0, NULL, N_ ("Links the keys that have the same name.") },
   { "replace", SUT_OPTION_TEXT, SUT_OPTION_REPEATED | SUT_OPTION_GREEDY, "OLD=NEW",
     N_ ("Links the keys that have the same name once each OLD in the model’s keys is replaced, in this "

@@ -2,6 +2,8 @@
 
 #include "core/tensor/sut-pattern.h"
 
+#include "core/tensor/sut-formula.h"
+
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
@@ -18,6 +20,7 @@ typedef struct
 {
   char *name; /* a `*` is called "*0", "*1", ... */
   gboolean crosses_separators;
+  gboolean is_formula; /* then the name is its text */
 } Wildcard;
 
 /* literals[0] wildcards[0] literals[1] ... literals[n_wildcards] */
@@ -28,6 +31,7 @@ struct _SutPattern
   Literal literals[SUT_MAX_CAPTURES + 1];
   Wildcard wildcards[SUT_MAX_CAPTURES];
   gboolean whole_key;
+  gboolean may_compute;
 };
 
 static void
@@ -52,8 +56,40 @@ append_wildcard (SutPattern *self, const char *name, gboolean crosses_separators
   if (self->n_wildcards == SUT_MAX_CAPTURES)
     return sut_fail (error, SUT_ERROR_USAGE, _ ("The pattern “%s” has more than %d wildcards."), self->text,
                      SUT_MAX_CAPTURES);
-  self->wildcards[self->n_wildcards++] = (Wildcard){ g_strdup (name), crosses_separators };
+  self->wildcards[self->n_wildcards++] = (Wildcard){ g_strdup (name), crosses_separators, FALSE };
   literal_init (&self->literals[self->n_wildcards]);
+  return TRUE;
+}
+
+static gboolean
+lookup_nothing (const char *name, gint64 *value, gpointer data)
+{
+  return FALSE;
+}
+
+/* Reads `{n+1}`, and leaves @cursor on its closing brace. */
+static gboolean
+parse_formula (SutPattern *self, const char **cursor, GError **error)
+{
+  const char *end = strchr (*cursor, '}');
+  g_autofree char *text = end ? g_strndup (*cursor + 1, (gsize) (end - *cursor - 1)) : NULL;
+  gint64 value;
+
+  if (!text || sut_formula_evaluate (text, lookup_nothing, NULL, &value) == SUT_FORMULA_MALFORMED)
+    return sut_fail (
+        error, SUT_ERROR_USAGE,
+        _ ("In the pattern “%s”, a brace must start a capture such as {n} or {n*}. Write \\{ for "
+           "the character itself."),
+        self->text);
+  if (!self->may_compute)
+    return sut_fail (error, SUT_ERROR_USAGE,
+                     _ ("“%s” is matched against keys, so it cannot compute {%s}. Capture a plain number "
+                        "there, and compute on the other side."),
+                     self->text, text);
+  if (!append_wildcard (self, text, FALSE, error))
+    return FALSE;
+  self->wildcards[self->n_wildcards - 1].is_formula = TRUE;
+  *cursor = end;
   return TRUE;
 }
 
@@ -70,11 +106,7 @@ parse_capture (SutPattern *self, const char **cursor, GError **error)
     end++;
   crosses = *end == '*';
   if (end == start || end[crosses] != '}')
-    return sut_fail (
-        error, SUT_ERROR_USAGE,
-        _ ("In the pattern “%s”, a brace must start a capture such as {n} or {n*}. Write \\{ for "
-           "the character itself."),
-        self->text);
+    return parse_formula (self, cursor, error);
   name = g_strndup (start, (gsize) (end - start));
   *cursor = end + crosses;
   return append_wildcard (self, name, crosses, error);
@@ -115,15 +147,28 @@ parse (SutPattern *self, GError **error)
   return TRUE;
 }
 
-SutPattern *
-sut_pattern_new (const char *text, GError **error)
+static SutPattern *
+pattern_new (const char *text, gboolean may_compute, GError **error)
 {
   g_autoptr (SutPattern) self = g_new0 (SutPattern, 1);
 
   self->text = g_strdup (text);
+  self->may_compute = may_compute;
   self->whole_key = *text == '\0';
   literal_init (&self->literals[0]);
   return parse (self, error) ? g_steal_pointer (&self) : NULL;
+}
+
+SutPattern *
+sut_pattern_new (const char *text, GError **error)
+{
+  return pattern_new (text, FALSE, error);
+}
+
+SutPattern *
+sut_pattern_new_substitution (const char *text, GError **error)
+{
+  return pattern_new (text, TRUE, error);
 }
 
 void
@@ -241,13 +286,66 @@ sut_pattern_match (const SutPattern *self, const char *key, SutMatch *match)
 }
 
 gboolean
+sut_pattern_captures (const SutPattern *self, const char *name)
+{
+  return find_wildcard (self, name) >= 0;
+}
+
+gboolean
+sut_match_get_number (const SutMatch *self, const char *name, gint64 *number)
+{
+  int index = find_wildcard (self->pattern, name);
+  g_autofree char *text =
+      index < 0 ? NULL : g_strndup (self->captures[index].start, self->captures[index].length);
+
+  return text && g_ascii_isdigit (*text) && g_ascii_string_to_signed (text, 10, 0, G_MAXINT32, number, NULL);
+}
+
+static gboolean
+lookup_number (const char *name, gint64 *value, gpointer match)
+{
+  return sut_match_get_number (match, name, value);
+}
+
+/* The search for a name in a formula that a pattern does not capture. */
+typedef struct
+{
+  const SutPattern *source;
+  char *unknown;
+} NameCheck;
+
+static gboolean
+check_name (const char *name, gint64 *value, gpointer data)
+{
+  NameCheck *check = data;
+
+  if (!check->unknown && !sut_pattern_captures (check->source, name))
+    check->unknown = g_strdup (name);
+  return FALSE;
+}
+
+/* Returns: (transfer full) (nullable): a name that @self needs and @source does not capture. */
+static char *
+dup_unknown_name (const Wildcard *self, const SutPattern *source)
+{
+  NameCheck check = { source, NULL };
+  gint64 value;
+
+  if (self->is_formula)
+    sut_formula_evaluate (self->name, check_name, &check, &value);
+  else
+    check_name (self->name, &value, &check);
+  return check.unknown;
+}
+
+gboolean
 sut_pattern_check_substitution (const SutPattern *self, const SutPattern *source, GError **error)
 {
   for (guint i = 0; i < self->n_wildcards; i++)
     {
-      const char *name = self->wildcards[i].name;
+      g_autofree char *name = dup_unknown_name (&self->wildcards[i], source);
 
-      if (find_wildcard (source, name) >= 0)
+      if (!name)
         continue;
       if (*name == '*')
         return sut_fail (error, SUT_ERROR_USAGE,
@@ -268,9 +366,19 @@ sut_pattern_substitute (const SutPattern *self, const SutMatch *match)
 
   for (guint i = 0; i < self->n_wildcards; i++)
     {
-      int source = find_wildcard (match->pattern, self->wildcards[i].name);
+      const Wildcard *wildcard = &self->wildcards[i];
+      int source = find_wildcard (match->pattern, wildcard->name);
+      gint64 number;
 
-      if (source >= 0)
+      if (wildcard->is_formula)
+        {
+          if (sut_formula_evaluate (wildcard->name, lookup_number, (gpointer) match, &number)
+                  != SUT_FORMULA_OK
+              || number < 0)
+            return g_string_free (key, TRUE);
+          g_string_append_printf (key, "%" G_GINT64_FORMAT, number);
+        }
+      else if (source >= 0)
         g_string_append_len (key, match->captures[source].start, (gssize) match->captures[source].length);
       g_string_append (key, self->literals[i + 1].text->str);
     }

@@ -35,6 +35,8 @@ sut_is_separator (char c)
 
 /* Returns: (transfer full): NULL with SUT_ERROR_USAGE if @text is written wrongly. */
 SutPattern *sut_pattern_new (const char *text, GError **error);
+/* The same for a pattern that is only filled in, and so may compute: `{n+1}`, as in sut-formula.h. */
+SutPattern *sut_pattern_new_substitution (const char *text, GError **error);
 void sut_pattern_free (SutPattern *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutPattern, sut_pattern_free)
 
@@ -45,9 +47,14 @@ const char *sut_pattern_get_prefix (const SutPattern *self);
 /* @match: (nullable) (out). Wildcards take as much as they can. */
 gboolean sut_pattern_match (const SutPattern *self, const char *key, SutMatch *match);
 
+gboolean sut_pattern_captures (const SutPattern *self, const char *name);
+/* Returns: FALSE unless the capture called @name is a number. */
+gboolean sut_match_get_number (const SutMatch *self, const char *name, gint64 *number);
+
 /* Fails unless @source captures everything that @self uses. The nth `*` stands for @source's nth `*`. */
 gboolean sut_pattern_check_substitution (const SutPattern *self, const SutPattern *source, GError **error);
-/* Returns: (transfer full): @self with the captures of @match filled in, followed by its rest. */
+/* Returns: (transfer full): @self with the captures of @match filled in, followed by its rest. NULL if
+ * it computes, and that gives no number or a negative one. */
 char *sut_pattern_substitute (const SutPattern *self, const SutMatch *match);
 
 /* Returns: (transfer full): a readable pattern for the node @key, and so for all that is below it. */
