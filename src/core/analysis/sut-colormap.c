@@ -24,6 +24,8 @@ static const guint32 anchors[][N_ANCHORS] = {
                             0x6E2705 },
   [SUT_COLORMAP_SIGNED_DARK] = { 0xC4E6FF, 0x6AB2F5, 0x2F7ACB, 0x24497A, 0x1A1A1E, 0x70401C, 0xBF6418,
                                  0xF59A3C, 0xFFDDAE },
+  [SUT_COLORMAP_GRAY] = { 0x000000, 0x202020, 0x404040, 0x606060, 0x808080, 0xA0A0A0, 0xC0C0C0, 0xE0E0E0,
+                          0xFFFFFF },
 };
 
 guint32
@@ -172,6 +174,14 @@ sut_color_scale_make_signed (SutColorScale *self, gboolean dark)
   self->map = dark ? SUT_COLORMAP_SIGNED_DARK : SUT_COLORMAP_SIGNED;
   self->high = MAX (fabs (self->low), fabs (self->high));
   self->low = -self->high;
+}
+
+void
+sut_color_scale_set_map (SutColorScale *self, SutColormap map)
+{
+  if (map == SUT_COLORMAP_SIGNED || map == SUT_COLORMAP_SIGNED_DARK)
+    sut_color_scale_make_signed (self, FALSE);
+  self->map = map;
 }
 
 /* Where a value lies on a straight line along the legend; a span of it never overflows. */

@@ -204,6 +204,8 @@ conclude (const Sums *sums, gint64 count)
   result.mean_abs = sums->finite > 0 ? sums->sum_abs / sums->finite : 0;
   result.rel_l2 = sums->dd == 0 ? 0 : sums->aa == 0 ? INFINITY : sqrtl (sums->dd / sums->aa);
   result.cosine = get_cosine (sums);
+  result.norm_a = sqrtl (sums->aa);
+  result.norm_b = sqrtl (sums->bb);
   return result;
 }
 

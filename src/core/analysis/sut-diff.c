@@ -158,6 +158,12 @@ sut_diff_unref (SutDiff *self)
   g_atomic_rc_box_release_full (self, clear);
 }
 
+SutTolerance
+sut_diff_get_tolerance (SutDiff *self)
+{
+  return self->tolerance;
+}
+
 guint
 sut_diff_get_length (SutDiff *self)
 {

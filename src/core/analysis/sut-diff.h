@@ -47,6 +47,7 @@ typedef struct
   double max_abs, mean_abs;
   double rel_l2; /* the norm of A - B over A's; infinite if only A's is 0 */
   double cosine; /* 1 if both sides are all zeros, NaN if just one is */
+  double norm_a, norm_b;
 } SutDiffResult;
 
 /* Pairs by key: A's keys in A's order, then those only in B. Plain values and pairs that need no reading

@@ -9,7 +9,8 @@
 int sut_matrix_get_split (SutTensor *tensor);
 /* @tensor, which is not opaque, under that cut. Reads nothing. Returns: (transfer full): of rank 2. */
 SutTensor *sut_matrix_new (SutTensor *tensor);
-/* The same for @a - @b in float64; the two agree in shape. */
+/* The same for @a - @b in float64; the two agree in shape. Where both hold NaN, or the same infinity, it is
+ * 0. */
 SutTensor *sut_matrix_new_difference (SutTensor *a, SutTensor *b);
 /* Returns: (transfer full): the index in @tensor of its matrix's element: "[3, 0, 17]". */
 char *sut_matrix_dup_index_text (SutTensor *tensor, gint64 row, gint64 column);

@@ -66,6 +66,13 @@ sut_kernels_load (const SutKernels *self, SutDtype dtype)
   return (self->dtypes >> dtype) & 1;
 }
 
+/* As a diff sees it: NaN equals NaN, and an infinity itself. */
+static inline double
+sut_subtract (double a, double b)
+{
+  return (a == b) | ((a != a) & (b != b)) ? 0 : a - b;
+}
+
 /* Returns @count elements of @data from @offset on, converted into @scratch unless the kernels load them. */
 SutRun sut_kernels_get_run (const SutKernels *self, SutDtype dtype, const void *data, gint64 offset,
                             int count, double *scratch);
