@@ -1,6 +1,7 @@
 """npy and npz files, judged by NumPy."""
 
 import zipfile
+from unittest.mock import ANY
 
 import ml_dtypes
 import numpy as np
@@ -44,7 +45,7 @@ def test_unchanged_members_are_copied(cli, tmp_path, save):
     save(tmp_path / "in.npz", **numbers(), **others())
     with zipfile.ZipFile(tmp_path / "in.npz", "a") as archive:
         archive.writestr("notes.txt", "trained on Tuesday")
-    opaque = dict.fromkeys([*others(), "notes.txt"])
+    opaque = dict.fromkeys([*others(), "notes.txt"], ANY)
     assert cli.hashes("in.npz") == tensor_hashes(numbers()) | opaque
 
     cli("edit", "in.npz", "-o", "out.npz", "-e", "rename labels names", "-e", "slice float32 1:")

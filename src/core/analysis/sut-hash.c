@@ -69,8 +69,10 @@ hash_one (gint64 index, int worker, gpointer data, GError **error)
   SutHash *hash = &hashing->hashes[index];
 
   *hash = (SutHash){ 0 };
-  if (hashing->firsts[index] != index || sut_tensor_is_opaque (tensor))
+  if (hashing->firsts[index] != index)
     return TRUE;
+  if (sut_tensor_is_opaque (tensor))
+    return tensor->source == NULL || hash_source (tensor->source, hash->sha256, hashing->job, error);
   return (tensor->encoding != NULL ? hash_encoded (tensor, hash, hashing->job, error)
                                    : hash_elements (tensor, hash->sha256, hashing->job, error))
          && sut_tensor_verify (tensor, hashing->job, error);
@@ -80,7 +82,7 @@ static gint64
 measure_work (SutTensor *tensor)
 {
   if (sut_tensor_is_opaque (tensor))
-    return 0;
+    return tensor->source != NULL ? tensor->source->size : 0;
   return sut_tensor_get_size (tensor)
          + (tensor->encoding != NULL ? tensor->count * (gint64) sizeof (float) : 0);
 }

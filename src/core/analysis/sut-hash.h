@@ -7,9 +7,9 @@
 typedef struct
 {
   /* Of the elements in C order, little-endian; of the stored bytes if the tensor has an encoding. An opaque
-   * tensor has none. */
+   * tensor has none unless its bytes are stored in one piece. */
   char sha256[65];
-  /* Only for a tensor with an encoding: of its decoded values as float32. */
+  /* Only for a tensor with an encoding that can be read: of its decoded values as float32. */
   char sha256_f32[65];
 } SutHash;
 
