@@ -7,16 +7,12 @@ from support.corpus import CORPUS, assert_same_tensors, expectation, needs_corpu
 pytestmark = needs_corpus
 
 
-def case(path, name):
-    marks = [pytest.mark.skip(reason="Suture does not read GGUF")] if "gguf" in name else []
-    return pytest.param(path, id=name, marks=marks)
-
-
 def good_cases():
     for file in sorted(CORPUS.glob("*/*.expect.json")):
         path = file.with_name(file.name.removesuffix(".expect.json"))
         folder, kind = path.parent.name, read_json(file)["format"]
-        yield case(path, f"{folder}/{path.name}" if folder == kind else f"{kind}/{folder}/{path.name}")
+        group = folder if folder == kind else f"{kind}/{folder}"
+        yield pytest.param(path, id=f"{group}/{path.name}")
 
 
 BAD = read_json(CORPUS / "bad/expect.json") if CORPUS.is_dir() else {}
@@ -35,9 +31,9 @@ def test_lists(cli, path):
         assert listing["metadata"] == expected["metadata"]
 
 
-@pytest.mark.parametrize("path", [case(CORPUS / "bad" / name, name) for name in BAD if "when" in BAD[name]])
-def test_names_the_damage(cli, path):
-    expected = BAD[path.name]
+@pytest.mark.parametrize("name", [name for name in BAD if "when" in BAD[name]])
+def test_names_the_damage(cli, name):
+    path, expected = CORPUS / "bad" / name, BAD[name]
     if expected["when"] == "read":
         cli("ls", path)
     message = cli.error("ls", path, *(["--hash"] if expected["when"] == "read" else []))

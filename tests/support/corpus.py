@@ -30,6 +30,8 @@ def assert_same_tensors(listing, expected):
     )
     for tensor in expected["tensors"]:
         fields = ["key", "shape"] if tensor.get("opaque") else ["key", "shape", "dtype", "sha256"]
+        if "sha256_f32" in tensor and not found[tensor["key"]].get("opaque"):
+            fields.append("sha256_f32")
         assert {name: found[tensor["key"]].get(name) for name in fields} == {
             name: tensor[name] for name in fields
         }
