@@ -39,7 +39,7 @@ compile_strictly() {
 
 clang_tidy() {
   printf '%s\n' "$@" | xargs -P "$(nproc)" -n 1 clang-tidy --quiet -p "$lint_build" \
-    2> >(grep -v ' generated\.$' >&2)
+    --extra-arg=-fno-caret-diagnostics
 }
 
 potfiles_are_listed() {
