@@ -1,8 +1,17 @@
 core_sources += files(
-  'sentencepiece.pb-c.c',
+  'sut-characters.c',
+  'sut-merges.c',
   'sut-pieces.c',
+  'sut-plain-settings.c',
+  'sut-protobuf.c',
   'sut-sentencepiece.c',
+  'sut-tokenizer-bytes.c',
+  'sut-tokenizer-change.c',
   'sut-tokenizer-export.c',
+  'sut-tokenizer-gguf.c',
+  'sut-tokenizer-json-rewrite.c',
   'sut-tokenizer-json.c',
+  'sut-tokenizer-plain.c',
+  'sut-tokenizer-required.c',
   'sut-tokenizer.c',
 )

@@ -5,13 +5,23 @@
 
 #include <string.h>
 
-#define SPELT_NUL "\xc0\x80"
+#define MIN_SLOTS 16
 #define MAX_SENTINEL_DIGITS 5
+
+typedef struct
+{
+  guint32 hash;
+  guint32 id; /* plus one, and 0 in a free slot */
+} Slot;
 
 struct _SutPieces
 {
-  GArray *by_id;
-  GHashTable *by_text; /* to the id plus one */
+  SutPiece *by_id;
+  gint64 count, room;
+  /* By text, with linear probing, and at most half full. Filling a GHashTable took most of the time that a
+   * large vocabulary needs to open. */
+  Slot *slots;
+  gsize n_slots;
   GStringChunk *texts;
 };
 
@@ -27,93 +37,213 @@ static const struct
 SutPieces *
 sut_pieces_new (void)
 {
-  SutPieces *self = g_new0 (SutPieces, 1);
+  SutPieces *self = g_atomic_rc_box_new0 (SutPieces);
 
-  self->by_id = g_array_new (FALSE, TRUE, sizeof (SutPiece));
-  self->by_text = g_hash_table_new (g_str_hash, g_str_equal);
   self->texts = g_string_chunk_new (1 << 16);
+  sut_pieces_reserve (self, MIN_SLOTS / 2);
   return self;
+}
+
+SutPieces *
+sut_pieces_ref (SutPieces *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+clear_pieces (gpointer data)
+{
+  SutPieces *self = data;
+
+  g_free (self->by_id);
+  g_free (self->slots);
+  g_string_chunk_free (self->texts);
 }
 
 void
 sut_pieces_free (SutPieces *self)
 {
-  g_array_unref (self->by_id);
-  g_hash_table_unref (self->by_text);
-  g_string_chunk_free (self->texts);
-  g_free (self);
+  g_atomic_rc_box_release_full (self, clear_pieces);
 }
 
-static char *
-store_text (SutPieces *self, const char *text, gssize length)
+static void
+resize_slots (SutPieces *self, gsize n_slots)
 {
-  g_autoptr (GString) spelt = NULL;
+  Slot *slots = g_new0 (Slot, n_slots);
 
-  if (length < 0 || memchr (text, 0, length) == NULL)
-    return g_string_chunk_insert_len (self->texts, text, length);
+  for (gsize i = 0; i < self->n_slots; i++)
+    if (self->slots[i].id != 0)
+      {
+        gsize at = self->slots[i].hash & (n_slots - 1);
 
-  spelt = g_string_new (NULL);
-  for (gssize i = 0; i < length; i++)
+        while (slots[at].id != 0)
+          at = (at + 1) & (n_slots - 1);
+        slots[at] = self->slots[i];
+      }
+  g_free (self->slots);
+  self->slots = slots;
+  self->n_slots = n_slots;
+}
+
+void
+sut_pieces_reserve (SutPieces *self, gint64 count)
+{
+  gsize n_slots = MIN_SLOTS;
+
+  if (count <= self->room)
+    return;
+  while (n_slots / 2 < (gsize) count)
+    n_slots *= 2;
+  self->room = (gint64) n_slots / 2;
+  self->by_id = g_renew (SutPiece, self->by_id, self->room);
+  resize_slots (self, n_slots);
+}
+
+static guint32
+hash_text (const char *text, gsize length)
+{
+  const guint64 odd = G_GUINT64_CONSTANT (0x9E3779B97F4A7C15);
+  guint64 hash = length, word = 0;
+
+  for (; length >= sizeof word; text += sizeof word, length -= sizeof word)
+    {
+      memcpy (&word, text, sizeof word);
+      hash = (hash ^ word) * odd;
+      hash ^= hash >> 32;
+    }
+  for (word = 0; length > 0; length--)
+    word = word << 8 | (guchar) *text++;
+  hash = (hash ^ word) * odd;
+  return (guint32) (((hash ^ hash >> 32) * odd) >> 32);
+}
+
+/* Returns: the slot that has @text, which holds no NUL, or the free one that would. */
+static Slot *
+find_slot (const SutPieces *self, const char *text, gsize length, guint32 hash)
+{
+  for (gsize at = hash;; at++)
+    {
+      Slot *slot = &self->slots[at & (self->n_slots - 1)];
+      const char *stored;
+
+      if (slot->id == 0)
+        return slot;
+      if (slot->hash != hash)
+        continue;
+      stored = self->by_id[slot->id - 1].text;
+      if (strncmp (stored, text, length) == 0 && stored[length] == 0)
+        return slot;
+    }
+}
+
+/* Returns: (transfer full) (nullable): @text with its NULs spelt out, if it has any. */
+static GString *
+spell_nuls (const char *text, gsize length)
+{
+  GString *spelt = memchr (text, 0, length) != NULL ? g_string_new (NULL) : NULL;
+
+  for (gsize i = 0; spelt != NULL && i < length; i++)
     if (text[i] == 0)
-      g_string_append (spelt, SPELT_NUL);
+      g_string_append (spelt, SUT_SPELT_NUL);
     else
       g_string_append_c (spelt, text[i]);
-  return g_string_chunk_insert (self->texts, spelt->str);
+  return spelt;
 }
 
 gboolean
 sut_pieces_put (SutPieces *self, gint64 id, const SutPiece *piece, gssize length)
 {
+  g_autoptr (GString) spelt = length > 0 ? spell_nuls (piece->text, length) : NULL;
   SutPiece copy = *piece;
-  char *text = store_text (self, piece->text, length);
+  gsize size = length >= 0 ? (gsize) length : strlen (piece->text);
+  gboolean is_new;
+  guint32 hash;
+  Slot *slot;
 
-  copy.text = text;
-  if (id >= self->by_id->len)
-    g_array_set_size (self->by_id, id + 1);
-  g_array_index (self->by_id, SutPiece, id) = copy;
-  return g_hash_table_insert (self->by_text, text, GUINT_TO_POINTER (id + 1));
+  if (spelt != NULL)
+    size = spelt->len;
+  copy.text =
+      g_string_chunk_insert_len (self->texts, spelt != NULL ? spelt->str : piece->text, (gssize) size);
+  sut_pieces_reserve (self, id + 1);
+  for (; self->count <= id; self->count++)
+    self->by_id[self->count] = (SutPiece){ NULL };
+
+  hash = hash_text (copy.text, size);
+  slot = find_slot (self, copy.text, size, hash);
+  is_new = slot->id == 0;
+  *slot = (Slot){ hash, id + 1 };
+  self->by_id[id] = copy;
+  return is_new;
 }
 
 gboolean
 sut_pieces_append (SutPieces *self, const SutPiece *piece, gssize length)
 {
-  return sut_pieces_put (self, self->by_id->len, piece, length);
+  return sut_pieces_put (self, self->count, piece, length);
 }
 
 void
 sut_pieces_set_flags (SutPieces *self, gint64 id, SutPieceFlags flags)
 {
-  g_array_index (self->by_id, SutPiece, id).flags = flags;
+  self->by_id[id].flags = flags;
+}
+
+void
+sut_pieces_set_type (SutPieces *self, gint64 id, SutPieceType type)
+{
+  self->by_id[id].type = type;
 }
 
 gint64
 sut_pieces_count (const SutPieces *self)
 {
-  return self->by_id->len;
+  return self->count;
 }
 
 const SutPiece *
 sut_pieces_get (const SutPieces *self, gint64 id)
 {
-  const SutPiece *piece =
-      id >= 0 && id < self->by_id->len ? &g_array_index (self->by_id, SutPiece, id) : NULL;
+  return id >= 0 && id < self->count && self->by_id[id].text != NULL ? &self->by_id[id] : NULL;
+}
 
-  return piece != NULL && piece->text != NULL ? piece : NULL;
+static gint64
+find_id (const SutPieces *self, const char *text, gsize length)
+{
+  return (gint64) find_slot (self, text, length, hash_text (text, length))->id - 1;
 }
 
 gint64
 sut_pieces_find (const SutPieces *self, const char *text)
 {
-  return (gint64) GPOINTER_TO_UINT (g_hash_table_lookup (self->by_text, text)) - 1;
+  return find_id (self, text, strlen (text));
+}
+
+gint64
+sut_pieces_find_bytes (const SutPieces *self, const char *text, gsize length)
+{
+  g_autoptr (GString) spelt = spell_nuls (text, length);
+
+  return spelt != NULL ? find_id (self, spelt->str, spelt->len) : find_id (self, text, length);
 }
 
 gint64
 sut_pieces_find_type (const SutPieces *self, SutPieceType type)
 {
-  for (guint id = 0; id < self->by_id->len; id++)
-    if (g_array_index (self->by_id, SutPiece, id).type == type)
+  for (gint64 id = 0; id < self->count; id++)
+    if (self->by_id[id].type == type)
       return id;
   return SUT_NO_ID;
+}
+
+int
+sut_piece_get_byte (const SutPiece *self)
+{
+  const char *text = self->text;
+
+  if (!g_str_has_prefix (text, "<0x") || !g_ascii_isxdigit (text[3]) || !g_ascii_isxdigit (text[4])
+      || !g_str_equal (text + 5, ">"))
+    return -1;
+  return g_ascii_xdigit_value (text[3]) * 16 + g_ascii_xdigit_value (text[4]);
 }
 
 int
@@ -122,7 +252,7 @@ sut_piece_get_sentinel (const SutPiece *self)
   const char *text = self->text;
   gsize digits;
 
-  if (g_str_has_prefix (text, SUT_METASPACE))
+  if (text[0] == SUT_METASPACE[0] && text[1] == SUT_METASPACE[1] && text[2] == SUT_METASPACE[2])
     text += strlen (SUT_METASPACE);
   if (text[0] != '<' || !g_str_has_prefix (text, "<extra_id_"))
     return -1;
@@ -141,7 +271,7 @@ sut_piece_dup_visible_text (const SutPiece *self)
   g_autofree char *printable = NULL;
   GString *visible = g_string_new (NULL);
 
-  g_string_replace (text, SPELT_NUL, "\\x00", 0);
+  g_string_replace (text, SUT_SPELT_NUL, "\\x00", 0);
   printable = sut_text_printable (text->str);
   for (const char *at = printable; *at != 0; at = g_utf8_next_char (at))
     {

@@ -6,6 +6,7 @@
 #define SUT_NO_ID ((gint64) -1)
 /* U+2581, with which SentencePiece spells a space. */
 #define SUT_METASPACE "\xe2\x96\x81"
+#define SUT_SPELT_NUL "\xc0\x80"
 
 /* The first six have SentencePiece's numbers. */
 typedef enum
@@ -41,15 +42,20 @@ typedef struct
 typedef struct _SutPieces SutPieces;
 
 SutPieces *sut_pieces_new (void);
+/* Shares pieces that nobody changes any more. Each reference is freed. */
+SutPieces *sut_pieces_ref (SutPieces *self);
 void sut_pieces_free (SutPieces *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutPieces, sut_pieces_free)
 
+/* Makes room for @count pieces in all, which saves time. */
+void sut_pieces_reserve (SutPieces *self, gint64 count);
 /* Gives @id, which is free and below SUT_MAX_PIECES, to a copy of @piece, whose text has @length bytes (or
  * -1). Returns: FALSE if another piece has that text; @id is then the one that is found. */
 gboolean sut_pieces_put (SutPieces *self, gint64 id, const SutPiece *piece, gssize length);
 /* The same for the next id. */
 gboolean sut_pieces_append (SutPieces *self, const SutPiece *piece, gssize length);
 void sut_pieces_set_flags (SutPieces *self, gint64 id, SutPieceFlags flags);
+void sut_pieces_set_type (SutPieces *self, gint64 id, SutPieceType type);
 
 /* The highest id plus one. */
 gint64 sut_pieces_count (const SutPieces *self);
@@ -57,11 +63,15 @@ gint64 sut_pieces_count (const SutPieces *self);
 const SutPiece *sut_pieces_get (const SutPieces *self, gint64 id);
 /* Returns: the id, or SUT_NO_ID. */
 gint64 sut_pieces_find (const SutPieces *self, const char *text);
+/* The same for @length bytes, which may hold a NUL. */
+gint64 sut_pieces_find_bytes (const SutPieces *self, const char *text, gsize length);
 /* Returns: the first id of that type, or SUT_NO_ID. */
 gint64 sut_pieces_find_type (const SutPieces *self, SutPieceType type);
 
 /* Returns: k for T5's `<extra_id_k>` or `▁<extra_id_k>`, else -1. */
 int sut_piece_get_sentinel (const SutPiece *self);
+/* Returns: the byte of a text like `<0x0A>`, else -1. */
+int sut_piece_get_byte (const SutPiece *self);
 /* Returns: (transfer full): the text with its white space and control characters made visible. */
 char *sut_piece_dup_visible_text (const SutPiece *self);
 

@@ -1,44 +1,71 @@
 /* A SentencePiece model: one protobuf message, without a magic number. What its own library would refuse to
- * load is refused here too. */
+ * load is refused here too. A rewrite copies records as they are, so fields that Suture does not know stay.
+ */
 #include "config.h"
 
 #include "core/io/sut-limits.h"
-#include "core/tokenizers/sentencepiece.pb-c.h"
-#include "core/tokenizers/sut-tokenizer.h"
+#include "core/tokenizers/sut-protobuf.h"
+#include "core/tokenizers/sut-tokenizer-private.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
 #include <string.h>
 
-/* Field 1, length-delimited: a piece in the model, and the text in a piece. */
-#define FIRST_FIELD 0x0A
 #define N_BYTE_PIECES 256
 #define MAX_PIECE_LENGTH (8 * SUT_KIB)
-/* Two bytes of a file can ask for a whole struct. The largest real models need about 25 MiB. */
-#define MAX_PARSED_SIZE (512 * SUT_MIB)
+
+enum
+{
+  MODEL_PIECE = SUT_PROTO_TAG (1, BYTES),
+  MODEL_TRAINER = SUT_PROTO_TAG (2, BYTES),
+  MODEL_NORMALIZER = SUT_PROTO_TAG (3, BYTES),
+  MODEL_SELF_TEST = SUT_PROTO_TAG (4, BYTES),
+
+  PIECE_TEXT = SUT_PROTO_TAG (1, BYTES),
+  PIECE_SCORE = SUT_PROTO_TAG (2, 32_BITS),
+  PIECE_TYPE = SUT_PROTO_TAG (3, VARINT),
+
+  TRAINER_MODEL_TYPE = SUT_PROTO_TAG (3, VARINT),
+  TRAINER_VOCAB_SIZE = SUT_PROTO_TAG (4, VARINT),
+  TRAINER_SPACE_IS_SUFFIX = SUT_PROTO_TAG (24, VARINT),
+  TRAINER_CONTROL_SYMBOL = SUT_PROTO_TAG (30, BYTES),
+  TRAINER_USER_SYMBOL = SUT_PROTO_TAG (31, BYTES),
+  TRAINER_BYTE_FALLBACK = SUT_PROTO_TAG (35, VARINT),
+
+  NORMALIZER_CHARSMAP = SUT_PROTO_TAG (2, BYTES),
+  NORMALIZER_ADDS_SPACE = SUT_PROTO_TAG (3, VARINT),
+  NORMALIZER_SQUEEZES_SPACES = SUT_PROTO_TAG (4, VARINT),
+  NORMALIZER_ESCAPES_SPACES = SUT_PROTO_TAG (5, VARINT),
+};
+
+/* The trainer's fields for special pieces, and their values when absent. */
+static const struct
+{
+  guint64 id_tag, text_tag;
+  gint32 id;
+  const char *text;
+} roles[] = {
+  { SUT_PROTO_TAG (40, VARINT), SUT_PROTO_TAG (45, BYTES), 0, "<unk>" },
+  { SUT_PROTO_TAG (41, VARINT), SUT_PROTO_TAG (46, BYTES), 1, "<s>" },
+  { SUT_PROTO_TAG (42, VARINT), SUT_PROTO_TAG (47, BYTES), 2, "</s>" },
+  { SUT_PROTO_TAG (43, VARINT), SUT_PROTO_TAG (48, BYTES), -1, "<pad>" },
+};
 
 static gboolean
 sentencepiece_probe (const guint8 *head, gsize size)
 {
-  if (size < 4 || head[0] != FIRST_FIELD)
+  if (size < 4 || head[0] != MODEL_PIECE)
     return FALSE;
   /* The text's length must fit the piece's, which a text file that starts with blank lines fails. */
-  return head[1] & 0x80 ? head[3] == FIRST_FIELD : head[2] == FIRST_FIELD && head[3] + 2 <= head[1];
+  return head[1] & 0x80 ? head[3] == PIECE_TEXT : head[2] == PIECE_TEXT && head[3] + 2 <= head[1];
 }
 
-static void *
-bounded_alloc (void *data, size_t size)
+static SutProtoSpan
+get_message (SutTokenizer *self)
 {
-  gint64 *left = data;
+  const guint8 *data = g_bytes_get_data (self->bytes, NULL);
 
-  *left -= (gint64) MAX (size, 32);
-  return *left >= 0 ? g_try_malloc (MAX (size, 1)) : NULL;
-}
-
-static void
-bounded_free (void *data, void *memory)
-{
-  g_free (memory);
+  return (SutProtoSpan){ data, data + g_bytes_get_size (self->bytes) };
 }
 
 static gboolean
@@ -51,42 +78,119 @@ fail_damaged (SutTokenizer *self, const char *cause, GError **error)
 }
 
 static gboolean
-read_piece (SutTokenizer *self, const SutSpm__Piece *stored, GError **error)
+check_finished (SutTokenizer *self, SutProtoSpan rest, GError **error)
 {
-  SutPiece piece = { (const char *) stored->text.data, stored->score, stored->type };
+  return rest.at == rest.end || fail_damaged (self, _ ("It is cut short or damaged."), error);
+}
 
-  if (stored->text.len == 0 || stored->text.len > MAX_PIECE_LENGTH
-      || memchr (stored->text.data, 0, stored->text.len) != NULL)
+/* @counts has the number of pieces of each type. */
+static gboolean
+read_piece (SutTokenizer *self, SutProtoSpan message, gsize *counts, GError **error)
+{
+  SutPiece piece = { .type = SUT_PIECE_NORMAL };
+  SutProtoField field;
+  gsize length = 0;
+
+  while (sut_proto_next (&message, &field))
+    if (field.tag == PIECE_TEXT)
+      {
+        piece.text = (const char *) field.content.at;
+        length = sut_proto_size (field.content);
+      }
+    else if (field.tag == PIECE_SCORE)
+      memcpy (&piece.score, field.content.at, sizeof piece.score);
+    else if (field.tag == PIECE_TYPE)
+      piece.type = MIN (field.value, G_MAXUINT8);
+
+  if (!check_finished (self, message, error))
+    return FALSE;
+  if (length == 0 || length > MAX_PIECE_LENGTH || memchr (piece.text, 0, length) != NULL)
     return fail_damaged (self, _ ("A piece is empty, too long, or holds a NUL."), error);
-  if (stored->type < SUT_PIECE_NORMAL || stored->type > SUT_PIECE_BYTE || !isfinite (stored->score))
+  if (piece.type < SUT_PIECE_NORMAL || piece.type > SUT_PIECE_BYTE || !isfinite (piece.score))
     return fail_damaged (self, _ ("A piece has an impossible type or score."), error);
-  if (!sut_pieces_append (self->pieces, &piece, (gssize) stored->text.len))
+  if (!sut_pieces_append (self->pieces, &piece, (gssize) length))
     return fail_damaged (self, _ ("Two pieces have the same text."), error);
+  counts[piece.type]++;
   return TRUE;
 }
 
 static gboolean
-read_model (SutTokenizer *self, const SutSpm__Model *model, GError **error)
+read_trainer (SutTokenizer *self, SutProtoSpan message, GError **error)
 {
+  SutProtoField field;
+
+  while (sut_proto_next (&message, &field))
+    if (field.tag == TRAINER_MODEL_TYPE && field.value != 1)
+      self->algorithm = field.value == 2 ? SUT_ALGORITHM_BPE : SUT_ALGORITHM_LOOKUP;
+    else if (field.tag == TRAINER_SPACE_IS_SUFFIX)
+      self->space_is_suffix = field.value != 0;
+    else if (field.tag == TRAINER_BYTE_FALLBACK)
+      self->byte_fallback = field.value != 0;
+  return check_finished (self, message, error);
+}
+
+static gboolean
+read_normalizer (SutTokenizer *self, SutProtoSpan message, GError **error)
+{
+  SutProtoField field;
+
+  while (sut_proto_next (&message, &field))
+    if (field.tag == NORMALIZER_CHARSMAP && self->charsmap == NULL && sut_proto_size (field.content) > 0)
+      self->charsmap = g_bytes_new_from_bytes (self->bytes, field.content.at - get_message (self).at,
+                                               sut_proto_size (field.content));
+    else if (field.tag == NORMALIZER_ADDS_SPACE)
+      self->adds_space = field.value != 0;
+    else if (field.tag == NORMALIZER_SQUEEZES_SPACES)
+      self->squeezes_spaces = field.value != 0;
+    else if (field.tag == NORMALIZER_ESCAPES_SPACES)
+      self->escapes_spaces = field.value != 0;
+  return check_finished (self, message, error);
+}
+
+/* Reads all but the pieces, and makes room for those. */
+static gboolean
+read_settings (SutTokenizer *self, GError **error)
+{
+  SutProtoSpan message = get_message (self);
+  SutProtoField field;
+  gint64 n_pieces = 0;
+  gboolean has_settings = FALSE;
+
+  self->spelling = SUT_SPELLING_METASPACE;
+  self->adds_space = self->squeezes_spaces = self->escapes_spaces = TRUE;
+  while (sut_proto_next (&message, &field))
+    if (field.tag == MODEL_PIECE)
+      n_pieces++;
+    else if (field.tag == MODEL_TRAINER || field.tag == MODEL_NORMALIZER)
+      {
+        has_settings = TRUE;
+        if (!(field.tag == MODEL_TRAINER ? read_trainer : read_normalizer) (self, field.content, error))
+          return FALSE;
+      }
+
+  if (!check_finished (self, message, error))
+    return FALSE;
+  /* They come after the pieces, so a file that is cut between two pieces lacks them. */
+  if (!has_settings)
+    return fail_damaged (self, _ ("It ends before its settings."), error);
+  if (n_pieces > SUT_MAX_PIECES)
+    return sut_tokenizer_fail_too_large (self, error);
+  sut_pieces_reserve (self->pieces, n_pieces);
+  return TRUE;
+}
+
+static gboolean
+sentencepiece_read (SutTokenizer *self, GError **error)
+{
+  SutProtoSpan message = get_message (self);
+  SutProtoField field;
   gsize counts[SUT_PIECE_BYTE + 1] = { 0 };
 
-  /* Both come after the pieces, so a file that is cut between two pieces lacks them. */
-  if (model->trainer == NULL && model->normalizer == NULL)
-    return fail_damaged (self, _ ("It ends before its settings."), error);
-
-  if (model->trainer != NULL && model->trainer->model_type != 1)
-    self->algorithm = model->trainer->model_type == 2 ? SUT_ALGORITHM_BPE : SUT_ALGORITHM_LOOKUP;
-  self->spelling = SUT_SPELLING_METASPACE;
-  self->byte_fallback = model->trainer != NULL && model->trainer->byte_fallback;
-  if (model->normalizer != NULL && model->normalizer->charsmap.len > 0)
-    self->charsmap = g_bytes_new (model->normalizer->charsmap.data, model->normalizer->charsmap.len);
-
-  for (gsize i = 0; i < model->n_pieces; i++)
-    {
-      if (!read_piece (self, model->pieces[i], error))
-        return FALSE;
-      counts[model->pieces[i]->type]++;
-    }
+  if (!read_settings (self, error))
+    return FALSE;
+  while (sut_proto_next (&message, &field))
+    if (field.tag == MODEL_PIECE && !read_piece (self, field.content, counts, error))
+      return FALSE;
 
   if (counts[SUT_PIECE_UNKNOWN] != 1)
     return fail_damaged (self, _ ("It does not have exactly one piece for unknown text."), error);
@@ -95,27 +199,156 @@ read_model (SutTokenizer *self, const SutSpm__Model *model, GError **error)
   return TRUE;
 }
 
-static gboolean
-sentencepiece_read (SutTokenizer *self, GError **error)
+typedef struct
 {
-  gint64 left = MAX_PARSED_SIZE;
-  ProtobufCAllocator allocator = { bounded_alloc, bounded_free, &left };
-  SutSpm__Model *model = sut_spm__model__unpack (&allocator, g_bytes_get_size (self->bytes),
-                                                 g_bytes_get_data (self->bytes, NULL));
-  gboolean ok;
+  SutTokenizer *tokenizer;
+  const SutTokenizerChange *change;
+  const gint64 *new_ids;
+  gint64 n_pieces; /* written so far */
+  GString *out;
+} Rewrite;
 
-  if (model == NULL && left < 0)
-    return sut_fail (error, SUT_ERROR_LIMIT, _ ("%s has more pieces than Suture can hold."), self->name);
-  if (model == NULL)
-    return fail_damaged (self, _ ("It is cut short or damaged."), error);
+static gboolean
+is_added (const SutTokenizerChange *change, const char *text)
+{
+  for (guint i = 0; i < change->n_added; i++)
+    if (g_str_equal (change->added[i].text, text))
+      return TRUE;
+  return FALSE;
+}
 
-  ok = read_model (self, model, error);
-  sut_spm__model__free_unpacked (model, &allocator);
-  return ok;
+/* Writes a piece called @text that has the other fields of @old, which may be empty. */
+static void
+write_piece (Rewrite *self, const char *text, SutProtoSpan old, gboolean is_user_defined)
+{
+  g_autoptr (GString) piece = g_string_new (NULL);
+  SutProtoField field;
+
+  sut_proto_append_bytes (piece, PIECE_TEXT, text, strlen (text));
+  while (sut_proto_next (&old, &field))
+    if (field.tag != PIECE_TEXT && !(is_user_defined && field.tag == PIECE_TYPE))
+      sut_proto_append_field (piece, &field);
+  if (is_user_defined)
+    sut_proto_append_int (piece, PIECE_TYPE, SUT_PIECE_USER_DEFINED);
+  sut_proto_append_bytes (self->out, MODEL_PIECE, piece->str, piece->len);
+}
+
+static void
+write_pieces (Rewrite *self)
+{
+  const SutTokenizerChange *change = self->change;
+  SutProtoSpan message = get_message (self->tokenizer);
+  SutProtoField field;
+  gint64 id = 0;
+
+  while (sut_proto_next (&message, &field))
+    {
+      const SutPiece *piece = sut_pieces_get (self->tokenizer->pieces, id);
+      const char *text;
+
+      if (field.tag != MODEL_PIECE || self->new_ids[id++] == SUT_NO_ID)
+        continue;
+      self->n_pieces++;
+      text = sut_change_rename (change, piece->text);
+      if (text != piece->text)
+        write_piece (self, text, field.content, piece->type != SUT_PIECE_UNKNOWN && is_added (change, text));
+      else
+        sut_proto_append_field (self->out, &field);
+    }
+
+  for (guint i = 0; i < change->n_added; i++)
+    if (sut_change_find (change, self->tokenizer, self->new_ids, change->added[i].text) == SUT_NO_ID)
+      {
+        write_piece (self, change->added[i].text, (SutProtoSpan){ 0 }, TRUE);
+        self->n_pieces++;
+      }
+}
+
+static gint64
+move_id (const Rewrite *self, gint32 id)
+{
+  return id >= 0 && id < sut_pieces_count (self->tokenizer->pieces) ? self->new_ids[id] : id;
+}
+
+static gboolean
+has_field (SutProtoSpan message, guint64 tag)
+{
+  SutProtoField field;
+
+  while (sut_proto_next (&message, &field))
+    if (field.tag == tag)
+      return TRUE;
+  return FALSE;
+}
+
+static void
+write_trainer_field (const Rewrite *self, const SutProtoField *field, GString *out)
+{
+  const char *old_text = self->change->old_text, *new_text = self->change->new_text;
+  gboolean holds_id = FALSE;
+  gboolean holds_text = field->tag == TRAINER_CONTROL_SYMBOL || field->tag == TRAINER_USER_SYMBOL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (roles); i++)
+    {
+      holds_id |= field->tag == roles[i].id_tag;
+      holds_text |= field->tag == roles[i].text_tag;
+    }
+
+  if (field->tag == TRAINER_VOCAB_SIZE)
+    sut_proto_append_int (out, field->tag, self->n_pieces);
+  else if (holds_id)
+    sut_proto_append_int (out, field->tag, move_id (self, (gint32) field->value));
+  else if (holds_text && old_text != NULL && sut_proto_size (field->content) == strlen (old_text)
+           && memcmp (field->content.at, old_text, strlen (old_text)) == 0)
+    sut_proto_append_bytes (out, field->tag, new_text, strlen (new_text));
+  else
+    sut_proto_append_field (out, field);
+}
+
+static void
+write_trainer (Rewrite *self, SutProtoSpan old)
+{
+  g_autoptr (GString) trainer = g_string_new (NULL);
+  SutProtoField field;
+
+  for (SutProtoSpan rest = old; sut_proto_next (&rest, &field);)
+    write_trainer_field (self, &field, trainer);
+
+  if (!has_field (old, TRAINER_VOCAB_SIZE))
+    sut_proto_append_int (trainer, TRAINER_VOCAB_SIZE, self->n_pieces);
+  for (gsize i = 0; i < G_N_ELEMENTS (roles); i++)
+    {
+      const char *text = sut_change_rename (self->change, roles[i].text);
+
+      if (move_id (self, roles[i].id) != roles[i].id && !has_field (old, roles[i].id_tag))
+        sut_proto_append_int (trainer, roles[i].id_tag, move_id (self, roles[i].id));
+      if (text != roles[i].text && !has_field (old, roles[i].text_tag))
+        sut_proto_append_bytes (trainer, roles[i].text_tag, text, strlen (text));
+    }
+  sut_proto_append_bytes (self->out, MODEL_TRAINER, trainer->str, trainer->len);
+}
+
+/* The self-test goes, because the library refuses a model whose samples no longer encode as they did. */
+static GBytes *
+sentencepiece_rewrite (SutTokenizer *self, const SutTokenizerChange *change, const gint64 *new_ids,
+                       GError **error)
+{
+  Rewrite rewrite = { self, change, new_ids, 0, g_string_new (NULL) };
+  SutProtoSpan message = get_message (self);
+  SutProtoField field;
+
+  write_pieces (&rewrite);
+  while (sut_proto_next (&message, &field))
+    if (field.tag == MODEL_TRAINER)
+      write_trainer (&rewrite, field.content);
+    else if (field.tag != MODEL_PIECE && field.tag != MODEL_SELF_TEST)
+      sut_proto_append_field (rewrite.out, &field);
+  return g_string_free_to_bytes (rewrite.out);
 }
 
 const SutTokenizerKind sut_tokenizer_sentencepiece = {
   .id = "sentencepiece",
   .probe = sentencepiece_probe,
   .read = sentencepiece_read,
+  .rewrite = sentencepiece_rewrite,
 };

@@ -4,6 +4,7 @@
 
 #include "core/io/sut-json-edit.h"
 #include "core/io/sut-json-writer.h"
+#include "core/tokenizers/sut-tokenizer-private.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct
   const SutPieces *tokens;
   SutJsonDoc *pattern;
   SutJsonEdit *edit;
+  const char *missing; /* nullable: a token that the pattern uses and @tokens lack */
 } Export;
 
 typedef struct
@@ -221,46 +223,16 @@ add_byte_decoder (const Export *self, const SutJson *root)
   set_steps (self, root, "decoder", "decoders", steps);
 }
 
-static gboolean
-set_id (const Export *self, const SutJson *text, const SutJson *id, GError **error)
+static void
+set_id (const SutJson *text, const SutJson *id, gpointer data)
 {
-  gint64 row;
+  Export *self = data;
+  gint64 row = sut_pieces_find (self->tokens, text->text);
 
-  if (sut_json_string (text) == NULL || id == NULL)
-    return TRUE;
-  row = sut_pieces_find (self->tokens, text->text);
-  if (row == SUT_NO_ID)
-    return sut_fail (error, SUT_ERROR_MISMATCH,
-                     _ ("The model's tokenizer.json puts “%s” into every text, and %s has no such piece. "
-                        "Train it with that piece among its control_symbols."),
-                     text->text, self->tokenizer->name);
-  sut_json_edit_replace_int (self->edit, id, row);
-  return TRUE;
-}
-
-static gboolean
-set_processor_ids (const Export *self, const SutJson *processor, GError **error)
-{
-  const SutJson *sequence = sut_json_member (processor, "processors");
-  const SutJson *specials = sut_json_member (processor, "special_tokens");
-  const SutJson *cls = sut_json_member (processor, "cls"), *sep = sut_json_member (processor, "sep");
-
-  for (guint i = 0; i < sut_json_count (sequence); i++)
-    if (!set_processor_ids (self, sut_json_child (sequence, i), error))
-      return FALSE;
-
-  for (guint i = 0; i < sut_json_count (specials); i++)
-    {
-      const SutJson *texts = sut_json_member (sut_json_child (specials, i), "tokens");
-      const SutJson *ids = sut_json_member (sut_json_child (specials, i), "ids");
-
-      for (guint j = 0; j < sut_json_count (texts); j++)
-        if (!set_id (self, sut_json_child (texts, j), sut_json_child (ids, j), error))
-          return FALSE;
-    }
-
-  return set_id (self, sut_json_child (cls, 0), sut_json_child (cls, 1), error)
-         && set_id (self, sut_json_child (sep, 0), sut_json_child (sep, 1), error);
+  if (id != NULL && row != SUT_NO_ID)
+    sut_json_edit_replace_int (self->edit, id, row);
+  else if (id != NULL && self->missing == NULL)
+    self->missing = text->text;
 }
 
 GBytes *
@@ -268,18 +240,21 @@ sut_tokenizer_export_json (SutTokenizer *tokenizer, const SutPieces *tokens, Sut
                            GError **error)
 {
   g_autoptr (SutJsonEdit) edit = sut_json_edit_new (pattern);
-  const Export self = { tokenizer, tokens, pattern, edit };
+  Export self = { tokenizer, tokens, pattern, edit };
   const SutJson *root = sut_json_doc_get_root (pattern);
-  const SutJson *padding = sut_json_member (root, "padding");
 
   if (tokenizer->algorithm != SUT_ALGORITHM_UNIGRAM && tokenizer->algorithm != SUT_ALGORITHM_BPE)
     return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
                           _ ("%s is a word or character model, which transformers cannot load. Train it with "
                              "model_type=unigram."),
                           tokenizer->name);
-  if (!set_processor_ids (&self, sut_json_member (root, "post_processor"), error)
-      || !set_id (&self, sut_json_member (padding, "pad_token"), sut_json_member (padding, "pad_id"), error))
-    return NULL;
+  sut_tokenizer_json_foreach_use (root, set_id, &self);
+  if (self.missing != NULL)
+    return sut_fail_null (
+        error, SUT_ERROR_MISMATCH,
+        _ ("The model's tokenizer.json puts “%s” into every text, and %s has no such piece. "
+           "Train it with that piece among its control_symbols."),
+        self.missing, tokenizer->name);
 
   set_added_tokens (&self, root);
   set_normalizer (&self, root);

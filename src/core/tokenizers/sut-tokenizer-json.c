@@ -1,8 +1,9 @@
 /* The vocabulary of a Hugging Face tokenizer.json. Its ids are the model's rows already. */
 #include "config.h"
 
+#include "core/io/sut-json-writer.h"
 #include "core/io/sut-limits.h"
-#include "core/tokenizers/sut-tokenizer.h"
+#include "core/tokenizers/sut-tokenizer-private.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
@@ -40,7 +41,7 @@ guess_type (SutTokenizer *self, const char *text, gboolean is_unknown)
 {
   if (is_unknown)
     return SUT_PIECE_UNKNOWN;
-  if (self->byte_fallback && strlen (text) == strlen ("<0x00>") && g_str_has_prefix (text, "<0x"))
+  if (self->byte_fallback && sut_piece_get_byte (&(SutPiece){ text }) >= 0)
     return SUT_PIECE_BYTE;
   return SUT_PIECE_NORMAL;
 }
@@ -52,6 +53,8 @@ read_list (SutTokenizer *self, const SutJson *model, const SutJson *vocab, GErro
   gint64 unknown = SUT_NO_ID;
 
   sut_json_int (sut_json_member (model, "unk_id"), &unknown);
+  self->scores = g_new0 (double, vocab->length);
+  sut_pieces_reserve (self->pieces, vocab->length);
   for (guint i = 0; i < vocab->length; i++)
     {
       const SutJson *text = sut_json_child (&vocab->children[i], 0);
@@ -60,6 +63,7 @@ read_list (SutTokenizer *self, const SutJson *model, const SutJson *vocab, GErro
       if (!sut_json_is (text, SUT_JSON_STRING))
         return fail_entry (self, i, error);
       sut_json_double (sut_json_child (&vocab->children[i], 1), &score);
+      self->scores[i] = score;
       sut_pieces_append (
           self->pieces, &(SutPiece){ text->text, (float) score, guess_type (self, text->text, i == unknown) },
           text->length);
@@ -67,12 +71,10 @@ read_list (SutTokenizer *self, const SutJson *model, const SutJson *vocab, GErro
   return TRUE;
 }
 
-/* {text: id, ...} */
-static gboolean
-read_map (SutTokenizer *self, const SutJson *model, const SutJson *vocab, GError **error)
+gboolean
+sut_tokenizer_read_map (SutTokenizer *self, const SutJson *vocab, const char *unknown, GError **error)
 {
-  const char *unknown = sut_json_string (sut_json_member (model, "unk_token"));
-
+  sut_pieces_reserve (self->pieces, MIN (vocab->length, SUT_MAX_PIECES));
   for (guint i = 0; i < vocab->length; i++)
     {
       const SutJson *entry = &vocab->children[i];
@@ -134,19 +136,64 @@ find_algorithm (const SutJson *model)
                                                                       : SUT_ALGORITHM_LOOKUP;
 }
 
-static SutSpelling
-find_spelling (const SutJson *root, SutAlgorithm algorithm)
+/* Returns: (transfer full) (nullable): NULL for an empty text too. */
+static char *
+dup_mark (const SutJson *model, const char *key)
 {
-  const char *suffix =
-      sut_json_string (sut_json_member (sut_json_member (root, "model"), "end_of_word_suffix"));
+  const char *text = sut_json_string (sut_json_member (model, key));
 
-  if (algorithm == SUT_ALGORITHM_WORDPIECE)
-    return SUT_SPELLING_WORDPIECE;
-  if (suffix != NULL && suffix[0] != 0)
-    return SUT_SPELLING_OTHER;
-  if (pipeline_mentions (root, "ByteLevel"))
-    return SUT_SPELLING_BYTE_LEVEL;
-  return pipeline_mentions (root, SUT_METASPACE) ? SUT_SPELLING_METASPACE : SUT_SPELLING_OTHER;
+  return text != NULL && text[0] != 0 ? g_strdup (text) : NULL;
+}
+
+static void
+read_spelling (SutTokenizer *self, const SutJson *root, const SutJson *model)
+{
+  self->prefix = dup_mark (model, "continuing_subword_prefix");
+  self->suffix = dup_mark (model, "end_of_word_suffix");
+  self->is_byte_level = pipeline_mentions (root, "ByteLevel");
+  if (self->algorithm == SUT_ALGORITHM_WORDPIECE)
+    self->spelling = SUT_SPELLING_WORDPIECE;
+  else if (self->suffix == NULL && self->is_byte_level)
+    self->spelling = SUT_SPELLING_BYTE_LEVEL;
+  else if (self->suffix == NULL && pipeline_mentions (root, SUT_METASPACE))
+    self->spelling = SUT_SPELLING_METASPACE;
+  else
+    self->spelling = SUT_SPELLING_OTHER;
+}
+
+static void
+copy_members (SutJsonWriter *writer, const char *text, const SutJson *object, const char *const *keys)
+{
+  for (; *keys != NULL; keys++)
+    {
+      const SutJson *member = sut_json_member (object, *keys);
+      g_autofree char *json =
+          member != NULL ? g_strndup (text + member->start, member->end - member->start) : NULL;
+
+      if (json != NULL)
+        sut_json_write_raw (writer, *keys, json);
+    }
+}
+
+/* The whole document takes many times the file's size, so only these parts stay in memory. */
+static SutJsonDoc *
+extract_pipeline (SutJsonDoc *doc, const char *name, GError **error)
+{
+  static const char *const steps[] = { "normalizer", "pre_tokenizer", "post_processor", "padding", NULL };
+  static const char *const settings[] = { "type", "fuse_unk", "ignore_merges", "max_input_chars_per_word",
+                                          NULL };
+  const char *text = g_bytes_get_data (sut_json_doc_get_text (doc), NULL);
+  g_autoptr (SutJsonWriter) writer = sut_json_writer_new (0);
+  g_autoptr (GBytes) json = NULL;
+
+  sut_json_write_object (writer, NULL);
+  copy_members (writer, text, sut_json_doc_get_root (doc), steps);
+  sut_json_write_object (writer, "model");
+  copy_members (writer, text, sut_json_member (sut_json_doc_get_root (doc), "model"), settings);
+  sut_json_write_end (writer);
+  sut_json_write_end (writer);
+  json = g_bytes_new (sut_json_writer_get_text (writer)->str, sut_json_writer_get_text (writer)->len);
+  return sut_json_parse (json, name, error);
 }
 
 static gboolean
@@ -167,19 +214,26 @@ json_read (SutTokenizer *self, GError **error)
         _ ("%s is JSON, but has no model.vocab. Choose a tokenizer.json or a SentencePiece model."),
         self->name);
   if (vocab->length > SUT_MAX_PIECES)
-    return sut_fail (error, SUT_ERROR_LIMIT, _ ("%s has more pieces than Suture can hold."), self->name);
+    return sut_tokenizer_fail_too_large (self, error);
 
   self->algorithm = find_algorithm (model);
-  self->spelling = find_spelling (root, self->algorithm);
+  read_spelling (self, root, model);
   self->byte_fallback = sut_json_bool (sut_json_member (model, "byte_fallback"), FALSE);
-  if (!(vocab->type == SUT_JSON_ARRAY ? read_list : read_map) (self, model, vocab, error))
+  if (!(vocab->type == SUT_JSON_ARRAY
+            ? read_list (self, model, vocab, error)
+            : sut_tokenizer_read_map (self, vocab, sut_json_string (sut_json_member (model, "unk_token")),
+                                      error)))
     return FALSE;
+  if (self->algorithm == SUT_ALGORITHM_BPE)
+    sut_tokenizer_read_merges (self, sut_json_member (model, "merges"));
   read_added_tokens (self, sut_json_member (root, "added_tokens"));
-  return TRUE;
+  self->pipeline = extract_pipeline (doc, self->name, error);
+  return self->pipeline != NULL;
 }
 
 const SutTokenizerKind sut_tokenizer_json = {
   .id = "tokenizer.json",
   .probe = json_probe,
   .read = json_read,
+  .rewrite = sut_tokenizer_json_rewrite,
 };

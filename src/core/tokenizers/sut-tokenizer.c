@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "core/tokenizers/sut-tokenizer.h"
+#include "core/tokenizers/sut-tokenizer-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -19,6 +19,24 @@ sut_tokenizer_probe (const guint8 *head, gsize size)
 }
 
 SutTokenizer *
+sut_tokenizer_alloc (const SutTokenizerKind *kind, GBytes *bytes, const char *name)
+{
+  SutTokenizer *self = g_atomic_rc_box_new0 (SutTokenizer);
+
+  self->kind = kind;
+  self->name = g_strdup (name);
+  self->bytes = bytes != NULL ? g_bytes_ref (bytes) : NULL;
+  self->pieces = sut_pieces_new ();
+  return self;
+}
+
+gboolean
+sut_tokenizer_fail_too_large (SutTokenizer *self, GError **error)
+{
+  return sut_fail (error, SUT_ERROR_LIMIT, _ ("%s has more pieces than Suture can hold."), self->name);
+}
+
+SutTokenizer *
 sut_tokenizer_read (GBytes *bytes, const char *name, GError **error)
 {
   const SutTokenizerKind *kind =
@@ -31,11 +49,7 @@ sut_tokenizer_read (GBytes *bytes, const char *name, GError **error)
         _ ("%s is not a tokenizer that Suture reads. Choose a SentencePiece model or a tokenizer.json."),
         name);
 
-  self = g_atomic_rc_box_new0 (SutTokenizer);
-  self->kind = kind;
-  self->name = g_strdup (name);
-  self->bytes = g_bytes_ref (bytes);
-  self->pieces = sut_pieces_new ();
+  self = sut_tokenizer_alloc (kind, bytes, name);
   return kind->read (self, error) ? g_steal_pointer (&self) : NULL;
 }
 
@@ -53,7 +67,15 @@ clear_tokenizer (gpointer data)
   g_free (self->name);
   g_bytes_unref (self->bytes);
   g_bytes_unref (self->charsmap);
+  g_bytes_unref (self->merges_file);
   sut_pieces_free (self->pieces);
+  g_free (self->prefix);
+  g_free (self->suffix);
+  g_free (self->scores);
+  g_clear_pointer (&self->merges, g_array_unref);
+  g_clear_pointer (&self->pipeline, sut_json_doc_unref);
+  g_free (self->assumed);
+  g_free (self->no_encoding);
 }
 
 void

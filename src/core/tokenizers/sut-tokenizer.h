@@ -39,7 +39,8 @@ typedef struct
   const guint8 *keep;
   /* New tokens, which get the next ids. A tokenizer.json lists them among its added tokens, with their
    * flags. The other kinds make them pieces (user-defined, in SentencePiece), so leave them out there
-   * wherever an added_tokens.json or tokenizer_config.json will hold them. */
+   * wherever an added_tokens.json or tokenizer_config.json will hold them. A text that the file has, or
+   * @new_text, keeps its id and is only made a token that is found whole in any text. */
   const SutPiece *added;
   guint n_added;
   /* Nullable: the piece @old_text is called @new_text from now on. A file without it is left as it is. */
@@ -52,7 +53,7 @@ typedef struct
   /* Nullable. Decides by the first bytes. It cannot fail: a damaged file of this kind is still of this
    * kind. */
   gboolean (*probe) (const guint8 *head, gsize size);
-  /* Fills @self from @self->bytes. */
+  /* Nullable. Fills @self from @self->bytes. */
   gboolean (*read) (SutTokenizer *self, GError **error);
   /* Nullable. See sut_tokenizer_rewrite(); @new_ids has each id's new one, or SUT_NO_ID. */
   GBytes *(*rewrite) (SutTokenizer *self, const SutTokenizerChange *change, const gint64 *new_ids,
@@ -79,6 +80,7 @@ struct _SutTokenizer
   gboolean is_byte_level; /* a character of a piece stands for one byte */
   char *prefix;           /* nullable: marks the later parts of a word, as `##` does */
   char *suffix;           /* nullable: marks the last part of a word, as `</w>` does */
+  double *scores;         /* nullable: by id, where the file has more digits than a piece holds */
   GArray *merges;         /* nullable, of SutMerge: earliest first. SentencePiece has no such list. */
 
   /* Nullable: how text is prepared, as a tokenizer.json would say it, less the vocabulary and the merges.
