@@ -5,6 +5,7 @@
 #include "core/model/sut-gin.h"
 #include "core/model/sut-vocab-axes.h"
 #include "core/model/sut-vocabulary.h"
+#include "core/tokenizers/sut-tokenizer-gguf.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
@@ -47,19 +48,27 @@ is_model_file_name (const char *name)
   return strchr (name, '/') == NULL && (g_str_has_suffix (name, ".model") || g_str_has_suffix (name, ".spm"));
 }
 
+static SutSideFile *
+find_plain_file (const GPtrArray *files)
+{
+  SutSideFile *file = find_file (files, "vocab.json");
+
+  return file != NULL ? file : find_file (files, "vocab.txt");
+}
+
 static gboolean
 has_vocabulary (const GPtrArray *files)
 {
   for (guint i = 0; i < files->len; i++)
     if (is_model_file_name (((SutSideFile *) files->pdata[i])->name))
       return TRUE;
-  return find_file (files, "tokenizer.json") != NULL;
+  return find_file (files, "tokenizer.json") != NULL || find_plain_file (files) != NULL;
 }
 
 gboolean
 sut_model_has_vocabulary (SutModel *model)
 {
-  return has_vocabulary (model->side_files);
+  return has_vocabulary (model->side_files) || sut_checkpoint_has_vocabulary (model->checkpoint);
 }
 
 static gboolean
@@ -97,6 +106,22 @@ read_tokenizer (SutSideFile *file, GError **error)
   g_autoptr (GBytes) bytes = sut_side_file_read (file, error);
 
   return bytes != NULL ? sut_tokenizer_read (bytes, sut_side_file_get_label (file), error) : NULL;
+}
+
+/* @file is a vocab.json or a vocab.txt. */
+static SutTokenizer *
+read_plain_tokenizer (const Sources *sources, SutSideFile *file, GError **error)
+{
+  SutSideFile *merges_file = find_file (sources->files, "merges.txt");
+  g_autoptr (GBytes) bytes = sut_side_file_read (file, error);
+  g_autoptr (GBytes) merges =
+      bytes != NULL && merges_file != NULL ? sut_side_file_read (merges_file, error) : NULL;
+  SutTokenizerContext context = { merges, get_root (sources->settings),
+                                  sut_json_string (get_member (sources->config, "model_type")) };
+
+  if (bytes == NULL || (merges_file != NULL && merges == NULL))
+    return NULL;
+  return sut_tokenizer_read_plain (bytes, sut_side_file_get_label (file), &context, error);
 }
 
 static const SutTokenLayout *
@@ -318,6 +343,7 @@ copy_pieces (const SutPieces *pieces)
 {
   SutPieces *copy = sut_pieces_new ();
 
+  sut_pieces_reserve (copy, sut_pieces_count (pieces));
   for (gint64 id = 0; id < sut_pieces_count (pieces); id++)
     if (sut_pieces_get (pieces, id) != NULL)
       sut_pieces_put (copy, id, sut_pieces_get (pieces, id), -1);
@@ -337,7 +363,9 @@ choose_tokenizer (const Sources *sources, SutTokenizer *json, GError **error)
   if (!find_model_file (sources, &file, error))
     return NULL;
   layout = find_layout (sources, file != NULL ? file->name : NULL);
-  if (file != NULL && !layout->is_unknown)
+  if (file == NULL && json == NULL)
+    tokenizer = read_plain_tokenizer (sources, file = find_plain_file (sources->files), &failure);
+  else if (file != NULL && !layout->is_unknown)
     tokenizer = read_tokenizer (file, &failure);
   if (tokenizer != NULL)
     return sut_vocabulary_alloc (tokenizer, file, layout);
@@ -396,15 +424,44 @@ read_files (const GPtrArray *files, SutCheckpoint *checkpoint, GError **error)
   return g_steal_pointer (&self);
 }
 
+/* The vocabulary in the weights' own metadata. Its `file` is an empty stand-in under their name. */
+static SutVocabulary *
+read_metadata (SutModel *model, GError **error)
+{
+  const char *path = model->location->weights_path;
+  g_autoptr (SutTokenizer) tokenizer = sut_tokenizer_read_gguf (model->checkpoint, path, error);
+  g_autofree char *name = g_path_get_basename (path);
+  g_autoptr (GBytes) nothing = g_bytes_new (NULL, 0);
+  g_autoptr (SutSideFile) file = sut_side_file_new_for_bytes (name, nothing);
+  SutVocabulary *self;
+
+  if (tokenizer == NULL)
+    return NULL;
+  self = sut_vocabulary_alloc (tokenizer, file, sut_token_layout_find (NULL, NULL, NULL));
+  self->tokens = sut_pieces_ref (tokenizer->pieces);
+  self->n_rows = sut_vocab_axes_count_rows (model->checkpoint, sut_pieces_count (self->tokens), 0);
+  return self;
+}
+
 SutVocabulary *
 sut_vocabulary_new_for_model (SutModel *model, GError **error)
 {
   if (!sut_model_has_vocabulary (model))
-    return sut_fail_null (
-        error, SUT_ERROR_NOT_FOUND,
-        _ ("%s has no SentencePiece model or tokenizer.json beside its weights. Name one with --tokenizer."),
-        model->location->path);
+    return sut_fail_null (error, SUT_ERROR_NOT_FOUND,
+                          _ ("%s has no tokenizer beside its weights. Name one with --tokenizer."),
+                          model->location->path);
+  if (!has_vocabulary (model->side_files))
+    return read_metadata (model, error);
   return read_files (model->side_files, model->checkpoint, error);
+}
+
+/* Returns: (nullable): the name under which a model would have the file @path, if it holds only pieces. */
+static const char *
+get_plain_name (const char *path)
+{
+  if (g_str_has_suffix (path, "vocab.json") || g_str_has_suffix (path, "merges.txt"))
+    return "vocab.json";
+  return g_str_has_suffix (path, "vocab.txt") ? "vocab.txt" : NULL;
 }
 
 static gboolean
@@ -417,7 +474,8 @@ is_tokenizer_file (const char *path)
   if (size == 0 || g_str_has_suffix (path, ".index.json") || !sut_file_read (file, 0, head, size, NULL))
     return FALSE;
   /* By its name too, so that a damaged one is not blamed for being no checkpoint. */
-  return sut_tokenizer_probe (head, size) != NULL || g_str_has_suffix (path, ".model");
+  return sut_tokenizer_probe (head, size) != NULL || g_str_has_suffix (path, ".model")
+         || get_plain_name (path) != NULL;
 }
 
 /* Returns: (transfer full) (nullable): the side files of @path if it is a folder that has nothing else. */
@@ -462,10 +520,36 @@ open_bare (const char *path, GError **error)
   if (tokenizer == NULL)
     return NULL;
   self = sut_vocabulary_alloc (tokenizer, side_file, sut_token_layout_find (NULL, NULL, NULL));
-  self->tokens = copy_pieces (tokenizer->pieces);
+  self->tokens = sut_pieces_ref (tokenizer->pieces);
   self->is_bare = TRUE;
   sut_token_roles_find (self->tokens, NULL, NULL, self->roles);
   return self;
+}
+
+/* A vocab.json or vocab.txt means nothing without the files beside it. */
+static SutVocabulary *
+open_plain (const char *path, GError **error)
+{
+  static const char *const companions[] = { "merges.txt", "config.json", "tokenizer_config.json",
+                                            "special_tokens_map.json", "added_tokens.json" };
+  g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_side_file_unref);
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *vocab_path =
+      g_str_has_suffix (path, "merges.txt") ? g_build_filename (folder, "vocab.json", NULL) : g_strdup (path);
+  g_autoptr (SutFile) vocab = sut_file_open (vocab_path, error);
+
+  if (vocab == NULL)
+    return NULL;
+  g_ptr_array_add (files, sut_side_file_new (get_plain_name (path), vocab));
+  for (gsize i = 0; i < G_N_ELEMENTS (companions); i++)
+    {
+      g_autofree char *companion = g_build_filename (folder, companions[i], NULL);
+      g_autoptr (SutFile) file = sut_file_open (companion, NULL);
+
+      if (file != NULL)
+        g_ptr_array_add (files, sut_side_file_new (companions[i], file));
+    }
+  return read_files (files, NULL, error);
 }
 
 SutVocabulary *
@@ -478,7 +562,7 @@ sut_vocabulary_open (const char *path, SutJob *job, GError **error)
   if (files != NULL)
     return read_files (files, NULL, error);
   if (is_tokenizer_file (path))
-    return open_bare (path, error);
+    return (get_plain_name (path) != NULL ? open_plain : open_bare) (path, error);
   if ((model = sut_model_open (path, NULL, job, &failure)) != NULL)
     return sut_vocabulary_new_for_model (model, error);
 
