@@ -129,3 +129,23 @@ def test_a_file_cut_anywhere_is_called_truncated(cli, tmp_path, model):
     for length in [6, 30, 100, 400, 1500, model.stat().st_size - 40]:
         (tmp_path / "cut.gguf").write_bytes(model.read_bytes()[:length])
         assert "truncated" in cli.error("ls", "cut.gguf")
+
+
+def test_metadata_keeps_its_type(cli, tmp_path, model):
+    steps = [
+        "-e",
+        "metadata test.small 300",
+        "-e",
+        "metadata test.epsilon 0.5",
+        "-e",
+        "metadata general.name é",
+    ]
+    cli("edit", model, "-o", "out.gguf", *steps)
+    changes = {
+        "test.small": ([gguf.GGUFValueType.UINT16], 300),
+        "test.epsilon": ([gguf.GGUFValueType.FLOAT32], 0.5),
+        "general.name": ([gguf.GGUFValueType.STRING], "é"),
+    }
+    assert fields(tmp_path / "out.gguf") == fields(model) | changes
+    assert "test.small" in cli.error("edit", model, "-o", "bad.gguf", "-e", "metadata test.small 70000")
+    assert "type int" in cli.error("ls", model, "-e", "metadata test.small many")

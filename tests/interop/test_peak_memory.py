@@ -1,5 +1,6 @@
 """Saving streams: a model of 4 GB needs less than 256 MiB."""
 
+import itertools
 import json
 import math
 import struct
@@ -61,5 +62,30 @@ def test_saving_stays_under_the_limit(cli, large_model, tmp_path, suffix, dtype)
         print(f"peak memory: {peak_memory / 2**20:.0f} MiB")
         assert peak_memory < LIMIT
         assert_holds_the_model(result, dtype)
+    finally:
+        result.unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("step", "suffix"),
+    [
+        ("permute * 1,0", ".safetensors"),
+        ("permute * 1,0", ".pt"),
+        ("merge '{}' --weight 0.25", ".safetensors"),
+    ],
+)
+def test_transposing_and_merging_stay_under_the_limit(cli, large_model, tmp_path, step, suffix):
+    import torch
+    from safetensors.torch import load_file
+
+    result = tmp_path / f"result{suffix}"
+    try:
+        peak_memory = cli("edit", large_model, "-e", step.format(large_model), "-o", result).peak_memory
+        print(f"peak memory: {peak_memory / 2**20:.0f} MiB")
+        assert peak_memory < LIMIT
+        weights = torch.load(result, mmap=True, weights_only=True) if suffix == ".pt" else load_file(result)
+        for key, row, values in itertools.islice(blocks(), 14, 18):
+            table = weights[key].T if "permute" in step else weights[key]
+            assert torch.equal(table[row : row + len(values)], torch.from_numpy(values)), key
     finally:
         result.unlink(missing_ok=True)

@@ -2,6 +2,7 @@ core_sources += files(
   'sut-adapt.c',
   'sut-checkpoint.c',
   'sut-format.c',
+  'sut-json-format.c',
   'sut-safetensors.c',
   'sut-shards-write.c',
   'sut-shards.c',

@@ -8,6 +8,7 @@
 
 extern const SutFormat sut_format_flax;
 extern const SutFormat sut_format_gguf;
+extern const SutFormat sut_format_json;
 extern const SutFormat sut_format_npy;
 extern const SutFormat sut_format_npz;
 extern const SutFormat sut_format_orbax;
@@ -17,9 +18,8 @@ extern const SutFormat sut_format_t5x;
 
 /* Probes run in this order, so a format with weaker marks comes after those with a magic number. */
 static const SutFormat *const formats[] = {
-  &sut_format_safetensors, &sut_format_pytorch, &sut_format_npz,
-  &sut_format_npy,         &sut_format_gguf,    &sut_format_orbax,
-  &sut_format_t5x,         &sut_format_flax,    NULL,
+  &sut_format_safetensors, &sut_format_pytorch, &sut_format_npz,  &sut_format_npy,  &sut_format_gguf,
+  &sut_format_orbax,       &sut_format_t5x,     &sut_format_flax, &sut_format_json, NULL,
 };
 
 const SutFormat *const *

@@ -127,3 +127,28 @@ sut_keys_dup_pattern (SutCheckpoint *checkpoint, const char *key)
     }
   return g_steal_pointer (&plain);
 }
+
+char *
+sut_keys_list_names (const GPtrArray *entries)
+{
+  g_autoptr (GPtrArray) keys = g_ptr_array_new ();
+
+  for (guint i = 0; i < entries->len; i++)
+    g_ptr_array_add (keys, (gpointer) ((SutEntry *) entries->pdata[i])->path->key);
+  return sut_notes_list_names (keys);
+}
+
+gboolean
+sut_keys_check_readable (const GPtrArray *entries, GError **error)
+{
+  for (guint i = 0; i < entries->len; i++)
+    {
+      const SutEntry *entry = entries->pdata[i];
+
+      if (sut_tensor_is_opaque (entry->tensor))
+        return sut_fail (error, SUT_ERROR_UNSUPPORTED,
+                         _ ("“%s” is of type %s, whose values Suture cannot read."), entry->path->key,
+                         sut_tensor_get_type_name (entry->tensor));
+    }
+  return TRUE;
+}

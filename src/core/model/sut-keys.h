@@ -17,3 +17,8 @@ char *sut_keys_dup_nearest (SutCheckpoint *checkpoint, const char *text);
 
 /* Returns: (transfer full): the plainest pattern that matches @key and no other key of @checkpoint. */
 char *sut_keys_dup_pattern (SutCheckpoint *checkpoint, const char *key);
+
+/* Returns: (transfer full): the keys of @entries (of SutEntry), as sut_notes_list_names() gives them. */
+char *sut_keys_list_names (const GPtrArray *entries);
+/* Fails if one of @entries (of SutEntry, with tensors) is opaque. */
+gboolean sut_keys_check_readable (const GPtrArray *entries, GError **error);

@@ -2,12 +2,15 @@ core_sources += files(
   'sut-account.c',
   'sut-changes.c',
   'sut-config.c',
+  'sut-fresh.c',
   'sut-history.c',
+  'sut-key-parts.c',
   'sut-link-group.c',
   'sut-link-rule.c',
   'sut-linker.c',
   'sut-mapping-account.c',
   'sut-mover.c',
+  'sut-numbers.c',
   'sut-option.c',
   'sut-overflow.c',
   'sut-proposal.c',
@@ -36,3 +39,6 @@ core_sources += files(
   'sut-vocab-tokenizer.c',
   'sut-words.c',
 )
+subdir('values')
+subdir('fitting')
+subdir('combining')

@@ -1,7 +1,7 @@
 /* The tensors that a step exchanges for others. Tied keys hold one tensor, so all of them change. */
 #pragma once
 
-#include "core/formats/sut-checkpoint.h"
+#include "core/steps/sut-step.h"
 
 /* An old SutTensor, and the one that takes its place. */
 typedef GHashTable SutChanges;
@@ -13,3 +13,16 @@ SutChanges *sut_changes_new (void);
  * Returns: (transfer full): @base with the changes. */
 SutCheckpoint *sut_changes_apply (SutChanges *self, SutCheckpoint *base, const GPtrArray *named,
                                   SutNotes *notes);
+
+/* Returns: (transfer full): the tensor that takes the place of @entry's, which is not opaque. */
+typedef SutTensor *(*SutChangeFunc) (const SutEntry *entry, SutStep *step, gpointer data, GError **error);
+
+/* Calls @func once for each tensor of @entries (of SutEntry), and says what changed.
+ * Returns: (transfer full): the next state, whose model is still open to changes. */
+SutState *sut_changes_map (SutStep *step, SutState *state, const GPtrArray *entries, SutChangeFunc func,
+                           gpointer data, GError **error);
+/* The same for the tensors that the option “pattern” matches. */
+SutState *sut_changes_map_pattern (SutStep *step, SutState *state, SutChangeFunc func, gpointer data,
+                                   GError **error);
+/* For a step that cannot know which field of config.json a shape comes from. */
+void sut_changes_warn_of_shapes (SutState *before, SutState *after);

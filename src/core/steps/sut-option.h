@@ -21,6 +21,7 @@ typedef enum
   SUT_OPTION_REQUIRED = 1 << 1,
   SUT_OPTION_REPEATED = 1 << 2, /* a positional takes the rest; an option may come again */
   SUT_OPTION_GREEDY = 1 << 3,   /* one --name takes every word up to the next option */
+  SUT_OPTION_OPERAND = SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED,
 } SutOptionFlags;
 
 typedef struct

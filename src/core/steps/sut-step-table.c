@@ -13,8 +13,28 @@
   ROW (keep) \
   ROW (drop) \
   ROW (rename) \
+  ROW (weights_only) \
+  ROW (pre_linen) \
+  ROW (take) \
   ROW (cast) \
   ROW (slice) \
+  ROW (pad) \
+  ROW (permute) \
+  ROW (reshape) \
+  ROW (set) \
+  ROW (init) \
+  ROW (scale) \
+  ROW (tie) \
+  ROW (untie) \
+  ROW (config) \
+  ROW (metadata) \
+  ROW (resize_positions) \
+  ROW (head) \
+  ROW (input_channels) \
+  ROW (layers) \
+  ROW (merge) \
+  ROW (lora) \
+  ROW (expect) \
   ROW (template) \
   ROW (link) \
   ROW (unlink) \

@@ -15,6 +15,7 @@ typedef struct
   SutTensor parent;
   double mean;
   double deviation;
+  double limit; /* in deviations */
   guint64 stream;
 } Generated;
 
@@ -42,17 +43,18 @@ portable_log (double x)
 
 /* Marsaglia's polar method. */
 static double
-normal_at (guint64 stream, gint64 position)
+normal_at (const Generated *self, gint64 position)
 {
-  for (guint64 state = mix (stream + (guint64) position * GOLDEN_GAMMA);; state += GOLDEN_GAMMA)
+  for (guint64 state = mix (self->stream + (guint64) position * GOLDEN_GAMMA);; state += GOLDEN_GAMMA)
     {
       guint64 bits = mix (state);
       double x = ((double) (guint32) bits + 0.5) * 0x1p-31 - 1;
       double y = ((double) (guint32) (bits >> 32) + 0.5) * 0x1p-31 - 1;
       double radius = x * x + y * y;
+      double value = radius < 1 ? x * sqrt (fabs (2 * portable_log (radius)) / radius) : INFINITY;
 
-      if (radius < 1)
-        return x * sqrt (fabs (2 * portable_log (radius)) / radius);
+      if (fabs (value) < self->limit)
+        return value;
     }
 }
 
@@ -68,7 +70,7 @@ generate_run (Generated *self, gint64 position, gint64 count, guint8 *out)
       for (gint64 i = 0; i < part; i++)
         values[i] = self->deviation == 0
                         ? self->mean
-                        : self->mean + self->deviation * normal_at (self->stream, position + done + i);
+                        : self->mean + self->deviation * normal_at (self, position + done + i);
       sut_convert_from_double (self->parent.dtype, values, out + done * sut_dtype_size (self->parent.dtype),
                                part);
     }
@@ -97,6 +99,7 @@ sut_tensor_new_normal (SutDtype dtype, int rank, const gint64 *shape, double mea
 
   self->mean = mean;
   self->deviation = deviation;
+  self->limit = INFINITY;
   self->stream = mix (seed + GOLDEN_GAMMA);
   for (; *key; key++)
     self->stream = mix (self->stream + (guchar) *key);
@@ -110,4 +113,14 @@ SutTensor *
 sut_tensor_new_filled (SutDtype dtype, int rank, const gint64 *shape, double value)
 {
   return sut_tensor_new_normal (dtype, rank, shape, value, 0, 0, "");
+}
+
+SutTensor *
+sut_tensor_new_truncated_normal (SutDtype dtype, int rank, const gint64 *shape, double deviation,
+                                 guint64 seed, const char *key)
+{
+  SutTensor *self = sut_tensor_new_normal (dtype, rank, shape, 0, deviation, seed, key);
+
+  ((Generated *) self)->limit = 2;
+  return self;
 }

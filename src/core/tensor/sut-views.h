@@ -20,6 +20,14 @@ SutTensor *sut_tensor_cast (SutTensor *input, SutDtype dtype);
 /* The same values under a new identity, tied to nothing. */
 SutTensor *sut_tensor_alias (SutTensor *input);
 
+typedef struct
+{
+  gint64 start, size, step; /* @step is at least 1 */
+} SutSteppedRange;
+
+/* @input with @element, of its dtype, in the region that has one of @ranges along each axis. */
+SutTensor *sut_tensor_overlay (SutTensor *input, const SutSteppedRange *ranges, const void *element);
+
 /* Changes @count elements of @dtype in place. */
 typedef void (*SutMapFunc) (SutDtype dtype, void *elements, gint64 count);
 SutTensor *sut_tensor_map (SutTensor *input, SutMapFunc func);
@@ -33,3 +41,6 @@ SutTensor *sut_tensor_new_filled (SutDtype dtype, int rank, const gint64 *shape,
 /* Normal values that depend only on @seed, @key and the position: the same on any machine. */
 SutTensor *sut_tensor_new_normal (SutDtype dtype, int rank, const gint64 *shape, double mean,
                                   double deviation, guint64 seed, const char *key);
+/* The same about 0, drawn again where they lie beyond two deviations. */
+SutTensor *sut_tensor_new_truncated_normal (SutDtype dtype, int rank, const gint64 *shape, double deviation,
+                                            guint64 seed, const char *key);

@@ -5,6 +5,7 @@
 #include "core/formats/gguf/sut-gguf-types.h"
 #include "core/formats/gguf/sut-gguf.h"
 #include "core/formats/sut-adapt.h"
+#include "core/tensor/sut-convert.h"
 #include "core/tensor/sut-walk.h"
 
 /* ggml's limits */
@@ -34,6 +35,52 @@ check_entry (const SutEntry *entry, GError **error)
                      _ ("GGUF tensors have at most %d axes, and “%s” has more. Drop or slice it."), MAX_RANK,
                      entry->path->key);
   return TRUE;
+}
+
+/* A pair keeps its type. Of new ones, only those that tie a split model together are not text. */
+static SutGgufType
+get_pair_type (const SutEntry *entry)
+{
+  const SutEntry *origin = sut_entry_get_origin_in (entry, &sut_format_gguf);
+
+  if (origin)
+    return ((const SutGgufPair *) origin->slot)->type;
+  if (entry->value->kind == SUT_VALUE_STRING)
+    return SUT_GGUF_STRING;
+  return g_str_equal (entry->path->key, "split.tensors.count") ? SUT_GGUF_INT32 : SUT_GGUF_UINT16;
+}
+
+/* Returns: the bytes put into @out, or 0 if the pair's type cannot hold its value. */
+static int
+encode_number (const SutEntry *entry, void *out)
+{
+  const SutValue *value = entry->value;
+  gboolean is_real = value->kind == SUT_VALUE_FLOAT;
+  SutDtype dtype;
+
+  if (!sut_gguf_type_get_dtype (get_pair_type (entry), &dtype)
+      || sut_convert (is_real ? SUT_DTYPE_FLOAT64 : SUT_DTYPE_INT64,
+                      is_real ? (const void *) &value->real : &value->integer, dtype, out, 1)
+             > 0)
+    return 0;
+  return sut_dtype_size (dtype);
+}
+
+static gboolean
+check_pair (const SutEntry *entry, GError **error)
+{
+  gint64 integer = entry->value->integer;
+  gboolean is_bad_alignment =
+      g_str_equal (entry->path->key, "general.alignment") && (integer < 1 || (integer & (integer - 1)) != 0);
+  guint8 number[8];
+
+  if (sut_entry_has_original_leaf (entry)
+      || (!is_bad_alignment
+          && (get_pair_type (entry) == SUT_GGUF_STRING || encode_number (entry, number) > 0)))
+    return TRUE;
+  return sut_fail (error, SUT_ERROR_UNSUPPORTED,
+                   _ ("GGUF cannot hold the new value of the metadata “%s”. Choose another."),
+                   entry->path->key);
 }
 
 static void
@@ -72,6 +119,9 @@ sut_gguf_adapt (SutCheckpoint *checkpoint, SutNotes *notes, GError **error)
   for (guint i = 0; adapted && i < adapted->entries->len; i++)
     if (!check_entry (sut_checkpoint_get (adapted, i), error))
       return NULL;
+  for (guint i = 0; adapted && i < adapted->metadata->len; i++)
+    if (!check_pair (g_ptr_array_index (adapted->metadata, i), error))
+      return NULL;
   if (adapted)
     warn_of_decoding (adapted, notes);
   return g_steal_pointer (&adapted);
@@ -96,24 +146,26 @@ write_string (SutSink *sink, const char *text, GError **error)
          && sut_sink_write (sink, text, (gint64) strlen (text), error);
 }
 
-/* Only the numbers that tie a split model together are made anew. */
 static gboolean
 write_pair (SutSink *sink, const SutEntry *entry, GError **error)
 {
-  const SutEntry *origin =
-      sut_entry_has_original_leaf (entry) ? sut_entry_get_origin_in (entry, &sut_format_gguf) : NULL;
-  const SutGgufPair *pair = origin ? origin->slot : NULL;
-  SutGgufType type = pair                                                    ? pair->type
-                     : g_str_equal (entry->path->key, "split.tensors.count") ? SUT_GGUF_INT32
-                                                                             : SUT_GGUF_UINT16;
-  g_autoptr (SutSource) stored =
-      pair ? sut_source_new_for_file (origin->structure->file, pair->offset, pair->size) : NULL;
+  const SutEntry *origin = sut_entry_get_origin_in (entry, &sut_format_gguf);
+  SutGgufType type = get_pair_type (entry);
+  guint8 number[8];
 
   if (!write_string (sink, entry->path->key, error) || !write_u32 (sink, type, error))
     return FALSE;
-  if (stored)
-    return sut_sink_write_source (sink, stored, 0, stored->size, NULL, error);
-  return sut_sink_write (sink, &entry->value->integer, type == SUT_GGUF_INT32 ? 4 : 2, error);
+  if (origin && sut_entry_has_original_leaf (entry))
+    {
+      const SutGgufPair *pair = origin->slot;
+      g_autoptr (SutSource) stored =
+          sut_source_new_for_file (origin->structure->file, pair->offset, pair->size);
+
+      return sut_sink_write_source (sink, stored, 0, stored->size, NULL, error);
+    }
+  if (type == SUT_GGUF_STRING)
+    return write_string (sink, entry->value->text, error);
+  return sut_sink_write (sink, number, encode_number (entry, number), error);
 }
 
 static gboolean

@@ -1,0 +1,4 @@
+core_sources += files(
+  'sut-step-lora.c',
+  'sut-step-merge.c',
+)

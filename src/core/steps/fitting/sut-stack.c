@@ -1,0 +1,246 @@
+#include "config.h"
+
+#include <glib/gi18n-lib.h>
+
+#include "core/model/sut-keys.h"
+#include "core/steps/fitting/sut-stack.h"
+
+#define MAX_DIGITS 5
+
+gboolean
+sut_key_find_layer (const char *key, gsize *start, gsize *end, guint *layer)
+{
+  for (*start = 0; key[*start]; (*start)++)
+    {
+      gboolean begins = *start == 0 || sut_is_separator (key[*start - 1]) || key[*start - 1] == '_';
+
+      *end = *start + (begins ? strspn (key + *start, "0123456789") : 0);
+      if (*end > *start && *end - *start <= MAX_DIGITS && (!key[*end] || sut_is_separator (key[*end])))
+        {
+          *layer = (guint) g_ascii_strtoull (key + *start, NULL, 10);
+          return TRUE;
+        }
+    }
+  return FALSE;
+}
+
+/* Returns: each prefix with the set of its layer numbers. @order gets the prefixes as they come. */
+static GHashTable *
+collect (const GPtrArray *entries, GPtrArray *order)
+{
+  GHashTable *layers =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_hash_table_unref);
+
+  for (guint i = 0; i < entries->len; i++)
+    {
+      const SutEntry *entry = entries->pdata[i];
+      g_autofree char *prefix = NULL;
+      GHashTable *numbers;
+      gsize start, end;
+      guint layer;
+
+      if (!entry->tensor || !sut_key_find_layer (entry->path->key, &start, &end, &layer))
+        continue;
+      prefix = g_strndup (entry->path->key, start);
+      numbers = g_hash_table_lookup (layers, prefix);
+      if (!numbers)
+        {
+          numbers = g_hash_table_new (NULL, NULL);
+          g_ptr_array_add (order, prefix);
+          g_hash_table_insert (layers, g_steal_pointer (&prefix), numbers);
+        }
+      g_hash_table_add (numbers, GUINT_TO_POINTER (layer));
+    }
+  return layers;
+}
+
+/* Returns: 0 unless the layers run from 0 without a gap, unlike `ln_1` and `ln_2`. */
+static guint
+count_layers (GHashTable *layers, const char *prefix)
+{
+  GHashTable *numbers = g_hash_table_lookup (layers, prefix);
+
+  for (guint i = 0; i < g_hash_table_size (numbers); i++)
+    if (!g_hash_table_contains (numbers, GUINT_TO_POINTER (i)))
+      return 0;
+  return g_hash_table_size (numbers);
+}
+
+/* Leaves in @prefixes the stacks; one of a single layer only if there is no other. */
+static void
+keep_stacks (GHashTable *layers, GPtrArray *prefixes)
+{
+  guint least = 1;
+
+  for (guint i = 0; i < prefixes->len; i++)
+    least = count_layers (layers, prefixes->pdata[i]) > 1 ? 2 : least;
+  for (guint i = prefixes->len; i-- > 0;)
+    if (count_layers (layers, prefixes->pdata[i]) < least)
+      g_ptr_array_remove_index (prefixes, i);
+}
+
+static gpointer
+fail_ambiguous (GHashTable *layers, const GPtrArray *prefixes, GError **error)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *list = NULL;
+
+  for (guint i = 0; i < prefixes->len; i++)
+    g_ptr_array_add (names, g_strdup_printf ("%s* (%u)", (const char *) prefixes->pdata[i],
+                                             count_layers (layers, prefixes->pdata[i])));
+  list = sut_notes_list_names (names);
+  return sut_fail_null (error, SUT_ERROR_MISMATCH,
+                        _ ("The model has several stacks of layers: %s. Name one with --stack."), list);
+}
+
+SutStack *
+sut_stack_find (SutCheckpoint *checkpoint, const char *pattern, GError **error)
+{
+  g_autoptr (GPtrArray) entries =
+      pattern ? sut_keys_match_tensors (checkpoint, pattern, error) : g_ptr_array_ref (checkpoint->entries);
+  g_autoptr (GPtrArray) prefixes = g_ptr_array_new ();
+  g_autoptr (GPtrArray) all_prefixes = g_ptr_array_new ();
+  g_autoptr (GHashTable) layers = entries ? collect (entries, prefixes) : NULL;
+  g_autoptr (GHashTable) all_layers = collect (checkpoint->entries, all_prefixes);
+  g_autoptr (SutStack) self = NULL;
+
+  if (!layers)
+    return NULL;
+  keep_stacks (all_layers, prefixes);
+  keep_stacks (all_layers, all_prefixes);
+  if (prefixes->len == 0)
+    return sut_fail_null (
+        error, SUT_ERROR_NOT_FOUND,
+        _ ("No stack of layers numbered from 0 was found. “rename” and “drop” take any keys."));
+
+  self = g_new0 (SutStack, 1);
+  self->prefixes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->count = count_layers (all_layers, prefixes->pdata[0]);
+  self->has_rivals = all_prefixes->len > prefixes->len;
+  for (guint i = prefixes->len; i-- > 0;)
+    {
+      char *prefix;
+
+      if (i > 0 && (!pattern || count_layers (all_layers, prefixes->pdata[i]) != self->count))
+        return fail_ambiguous (all_layers, prefixes, error);
+      self->first = prefix = g_strdup (prefixes->pdata[i]);
+      g_hash_table_add (self->prefixes, prefix);
+    }
+  return g_steal_pointer (&self);
+}
+
+void
+sut_stack_free (SutStack *self)
+{
+  g_hash_table_unref (self->prefixes);
+  g_free (self);
+}
+
+static gboolean
+mentions (const SutStack *self, const char *word)
+{
+  GHashTableIter iter;
+  gpointer prefix;
+
+  for (g_hash_table_iter_init (&iter, self->prefixes); g_hash_table_iter_next (&iter, &prefix, NULL);)
+    if (strstr (prefix, word))
+      return TRUE;
+  return FALSE;
+}
+
+/* Lists with an entry for each layer, such as which of them attend through a window. */
+static void
+reorder_lists (const SutStack *self, const GArray *order, SutConfig *config, SutJsonEdit *edit)
+{
+  static const char *const names[] = { "layer_types",       "attention_window", "no_rope_layers",
+                                       "layers_block_type", "mlp_layer_types",  NULL };
+  g_autoptr (GPtrArray) lists = sut_config_find (config, names, self->first);
+
+  for (guint i = 0; i < lists->len; i++)
+    {
+      const SutJson *list = lists->pdata[i];
+
+      for (guint k = 0;
+           list->type == SUT_JSON_ARRAY && list->length == self->count && k < MAX (list->length, order->len);
+           k++)
+        {
+          g_autofree char *json =
+              k < order->len
+                  ? sut_config_dup_spelling (config, &list->children[g_array_index (order, gint64, k)])
+                  : NULL;
+
+          if (!json)
+            sut_json_edit_remove (edit, &list->children[k]);
+          else if (k < list->length)
+            sut_json_edit_replace (edit, &list->children[k], json);
+          else
+            sut_json_edit_append (edit, list, NULL, json);
+        }
+    }
+}
+
+/* T5's decoder has `num_layers` too unless told otherwise, so once the two differ it must be told. */
+static gboolean
+pin_t5_decoder (SutConfig *config, SutJsonEdit *edit, guint count)
+{
+  const SutJson *root = sut_config_get_root (config);
+  g_autofree char *number = g_strdup_printf ("%u", count);
+
+  if (!sut_json_member (root, "num_layers")
+      || !sut_json_bool (sut_json_member (root, "is_encoder_decoder"), FALSE)
+      || sut_json_is (sut_json_member (root, "num_decoder_layers"), SUT_JSON_NUMBER))
+    return FALSE;
+  sut_json_edit_set (edit, root, "num_decoder_layers", number);
+  return TRUE;
+}
+
+/* timm's configuration states only what differs from the named architecture. */
+static gboolean
+set_timm_depth (SutConfig *config, SutJsonEdit *edit, guint count)
+{
+  const SutJson *root = sut_config_get_root (config);
+  const SutJson *arguments = sut_json_member (root, "model_args");
+  g_autofree char *number = g_strdup_printf ("%u", count);
+  g_autofree char *object = g_strdup_printf ("{\"depth\": %u}", count);
+
+  if (!sut_json_member (root, "pretrained_cfg"))
+    return FALSE;
+  if (sut_json_is (arguments, SUT_JSON_OBJECT))
+    sut_json_edit_set (edit, arguments, "depth", number);
+  else
+    sut_json_edit_set (edit, root, "model_args", object);
+  return TRUE;
+}
+
+void
+sut_stack_update_config (const SutStack *self, const GArray *order, SutConfig *config, SutState *state)
+{
+  static const char *const decoder_names[] = { "decoder_layers", "num_decoder_layers",
+                                               "decoder_num_hidden_layers", NULL };
+  static const char *const other_names[] = {
+    "num_hidden_layers",  "n_layer", "n_layers", "num_layers", "encoder_layers",
+    "num_encoder_layers", "depth",   NULL
+  };
+  g_autoptr (SutJsonEdit) edit = sut_config_begin (config, state->notes);
+  gboolean is_decoder = mentions (self, "decoder"), is_encoder = mentions (self, "encoder");
+  guint changed = 0;
+
+  if (order->len != self->count && sut_model_get_side_file (state->model, "config.gin"))
+    sut_notes_add (state->notes, SUT_NOTE_WARNING,
+                   _ ("config.gin still has the old number of layers. Correct it by hand."));
+  if (!edit)
+    return;
+  if (is_decoder)
+    changed += sut_config_replace_ints (config, edit, decoder_names, self->first, self->count, order->len);
+  if (is_decoder != is_encoder && self->has_rivals && order->len != self->count)
+    changed += pin_t5_decoder (config, edit, is_decoder ? order->len : self->count) && is_decoder;
+  if (!is_decoder || is_encoder || changed == 0)
+    changed += sut_config_replace_ints (config, edit, other_names, self->first, self->count, order->len);
+  if (changed == 0 && !self->has_rivals)
+    changed += set_timm_depth (config, edit, order->len);
+  reorder_lists (self, order, config, edit);
+  sut_config_commit (config, edit, state->model, state->notes);
+  if (changed == 0 && order->len != self->count)
+    sut_notes_add (state->notes, SUT_NOTE_WARNING,
+                   _ ("The number of layers was not found in config.json. Correct it with “config”."));
+}
