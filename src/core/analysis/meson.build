@@ -6,6 +6,9 @@ core_sources += files(
   'sut-diff-hint.c',
   'sut-diff-links.c',
   'sut-diff.c',
+  'sut-explain-keys.c',
+  'sut-explain-values.c',
+  'sut-explain.c',
   'sut-export.c',
   'sut-figure.c',
   'sut-hash.c',
@@ -19,6 +22,8 @@ core_sources += files(
   'sut-outline.c',
   'sut-plane.c',
   'sut-scan.c',
+  'sut-side-diff.c',
   'sut-stats.c',
+  'sut-ties.c',
   'sut-token-labels.c',
 )
