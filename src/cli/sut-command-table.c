@@ -9,6 +9,7 @@ extern const SutCommand sut_command_stats;
 extern const SutCommand sut_command_diff;
 extern const SutCommand sut_command_heatmap;
 extern const SutCommand sut_command_align;
+extern const SutCommand sut_command_match;
 extern const SutCommand sut_command_edit;
 extern const SutCommand sut_command_help;
 
@@ -19,6 +20,7 @@ static const SutCommand *const commands[] = {
   &sut_command_diff,
   &sut_command_heatmap,
   &sut_command_align,
+  &sut_command_match,
   &sut_command_edit,
   &sut_command_help,
   NULL,

@@ -27,3 +27,4 @@ core_sources += files(
   'sut-ties.c',
   'sut-token-labels.c',
 )
+subdir('match')

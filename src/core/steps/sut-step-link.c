@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "core/steps/sut-link-auto.h"
 #include "core/steps/sut-link-rule.h"
 #include "core/steps/sut-step.h"
 
@@ -25,10 +26,15 @@ link_check (SutStep *step, GError **error)
   g_autofree char *operations = NULL;
   g_autoptr (SutLinkRule) rule = NULL;
 
-  if (has_rule + sut_step_has (step, "same") + sut_step_has (step, "replace") != 1
+  if (has_rule + sut_step_has (step, "same") + sut_step_has (step, "replace") + sut_step_has (step, "auto")
+          != 1
       || (has_rule && !(sut_step_has (step, "from") && sut_step_has (step, "to"))))
+    return sut_fail (
+        error, SUT_ERROR_USAGE,
+        _ ("Write one of “link --same”, “link --auto”, “link --replace OLD=NEW” and “link FROM --to TO”."));
+  if (sut_step_has (step, "auto") && sut_step_has (step, "then"))
     return sut_fail (error, SUT_ERROR_USAGE,
-                     _ ("Write one of “link --same”, “link --replace OLD=NEW” and “link FROM --to TO”."));
+                     _ ("“link --auto” finds its own operations, and takes no --then."));
   for (const char *const *pair = sut_step_get_all (step, "replace"); *pair; pair++)
     if (**pair == '=' || !strchr (*pair, '='))
       return sut_fail (error, SUT_ERROR_USAGE, _ ("--replace takes OLD=NEW, not “%s”."), *pair);
@@ -68,6 +74,13 @@ offer_by_names (SutLinker *linker, const char *const *pairs, const char *operati
       sut_notes_add (notes, SUT_NOTE_WARNING, _ ("No key contains “%s”."), (const char *) olds->pdata[j]);
 }
 
+/* Only the matcher reads files. What is prepared is the state that it leaves, or else the one before. */
+static gpointer
+link_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
+{
+  return sut_step_has (step, "auto") ? sut_link_auto (state, job, error) : sut_state_ref (state);
+}
+
 static SutState *
 link_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
 {
@@ -77,6 +90,8 @@ link_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
   g_autofree char *operations = sut_link_step_dup_operations (step, NULL);
   SutState *result;
 
+  if (sut_step_has (step, "auto"))
+    return sut_state_ref (prepared);
   if (!rule)
     offer_by_names (linker, sut_step_get_all (step, "replace"), operations, notes);
   else if (!sut_link_rule_offer (rule, linker, notes, error))
@@ -109,6 +124,7 @@ static const SutOption options[] = {
     N_ ("FROM holds all layers; each goes to the key whose number TO captures as {NAME}.") },
   { "layer-axis", SUT_OPTION_INT, 0, "N", N_ ("The axis of the layers in a stack. Without it, axis 0.") },
   { "same", SUT_OPTION_SWITCH, 0, NULL, N_ ("Links the keys that have the same name.") },
+  { "auto", SUT_OPTION_SWITCH, 0, NULL, N_ ("Makes the links that the matcher is sure of.") },
   { "replace", SUT_OPTION_TEXT, SUT_OPTION_REPEATED | SUT_OPTION_GREEDY, "OLD=NEW",
     N_ ("Links the keys that have the same name once each OLD in the model’s keys is replaced, in this "
         "order.") },
@@ -122,5 +138,7 @@ const SutStepType sut_step_link = {
   .options = options,
   .while_mapping = TRUE,
   .check = link_check,
+  .prepare = link_prepare,
+  .free_prepared = (GDestroyNotify) sut_state_unref,
   .apply = link_apply,
 };

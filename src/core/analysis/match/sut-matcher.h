@@ -2,6 +2,7 @@
  * and the links so far, or from the weights themselves. docs/matcher.md tells how it decides. */
 #pragma once
 
+#include "core/io/sut-json-writer.h"
 #include "core/model/sut-links.h"
 
 /* One link, as `link FROM... --to TO... [--axis N] [--then OP]...` would make it. Immutable. */
@@ -20,6 +21,8 @@ SutSuggestion *sut_suggestion_new (void);
 SutSuggestion *sut_suggestion_ref (SutSuggestion *self);
 void sut_suggestion_unref (SutSuggestion *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutSuggestion, sut_suggestion_unref)
+/* Writes one object, as an element of an array. @links are those that @self was suggested for. */
+void sut_suggestion_write_json (const SutSuggestion *self, SutLinks *links, SutJsonWriter *json);
 
 typedef enum
 {

@@ -1,0 +1,17 @@
+core_sources += files(
+  'sut-assignment.c',
+  'sut-fingerprint.c',
+  'sut-fitting.c',
+  'sut-folding.c',
+  'sut-layout.c',
+  'sut-lexicon.c',
+  'sut-likeness.c',
+  'sut-match-names.c',
+  'sut-match-shared.c',
+  'sut-match-values.c',
+  'sut-matcher.c',
+  'sut-roles-describe.c',
+  'sut-roles.c',
+  'sut-sightings.c',
+  'sut-suggestion-json.c',
+)

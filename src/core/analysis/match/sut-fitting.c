@@ -1,0 +1,308 @@
+#include "config.h"
+
+#include "core/analysis/match/sut-fitting.h"
+
+#include <glib/gi18n-lib.h>
+#include <string.h>
+
+/* Without a configuration: the head sizes of models below and from this width. */
+#define WIDE_MODEL 3072
+#define NARROW_HEAD 64
+#define WIDE_HEAD 128
+
+static SutTurn
+find_turn (const SutRole *source, const SutRole *target, const SutSizes *from, const SutSizes *to)
+{
+  gboolean from_kernel = source->style == SUT_STYLE_KERNEL, to_kernel = target->style == SUT_STYLE_KERNEL;
+  SutTurn turns[2] = { SUT_TURN_CHANNELS_LAST, SUT_TURN_CHANNELS_FIRST };
+
+  if (from_kernel != to_kernel)
+    {
+      turns[0] = from_kernel ? SUT_TURN_FROM_KERNEL : SUT_TURN_TO_KERNEL;
+      turns[1] = SUT_TURN_DEPTHWISE;
+    }
+  for (gsize i = 0; i < G_N_ELEMENTS (turns); i++)
+    {
+      SutLayout layout;
+
+      sut_layout_init (&layout, from);
+      if (sut_layout_fit (&layout, to, turns[i]))
+        return turns[i];
+    }
+  return SUT_TURN_NONE;
+}
+
+static gint64
+count_elements (const SutRole *role, SutParameter parameter)
+{
+  guint64 count = 0;
+
+  for (guint i = 0; i < role->n_members; i++)
+    count += (guint64) sut_sizes_count (&role->members[i]->shapes[parameter]);
+  return (gint64) count;
+}
+
+/* Finds the shape that member @index of @source must take, and the axis along which to join or split. */
+static gboolean
+find_wanted (const SutRole *source, guint index, const SutRole *target, SutParameter parameter,
+             SutSizes *wanted, int *axis)
+{
+  gint64 total = count_elements (target, parameter), slice;
+
+  *wanted = target->shapes[parameter];
+  *axis = -1;
+  if (source->n_members == 1 && target->n_members == 1)
+    return TRUE;
+  if (wanted->rank == 0 || sut_sizes_count (wanted) == 0 || total != count_elements (source, parameter))
+    return FALSE;
+  *axis = parameter == SUT_PARAMETER_WEIGHT && target->inputs_first ? MIN (wanted->rank - 1, 1) : 0;
+  if (*axis == 1 && wanted->rank > 2 && wanted->size[0] == 1)
+    *axis = wanted->rank - 1;
+  slice = sut_sizes_count (wanted) / wanted->size[*axis];
+  wanted->size[*axis] = sut_sizes_count (&source->members[index]->shapes[parameter]) / slice;
+  for (guint i = 1; i < target->n_members; i++)
+    {
+      SutSizes other = target->members[i]->shapes[parameter];
+
+      other.size[*axis] = wanted->size[*axis];
+      if (!sut_sizes_equal (&other, wanted))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+fit_member (const SutRole *source, guint index, const SutRole *target, SutParameter parameter,
+            gboolean prefer_turn, SutFit *fit)
+{
+  const SutSizes *from = &source->members[index]->shapes[parameter];
+  SutTurn turn = SUT_TURN_NONE;
+  gboolean fits_plainly;
+  SutSizes wanted;
+
+  if (!find_wanted (source, index, target, parameter, &wanted, &fit->axis))
+    return FALSE;
+  sut_layout_init (&fit->layout, from);
+  fits_plainly = sut_layout_fit (&fit->layout, &wanted, SUT_TURN_NONE);
+  if (parameter == SUT_PARAMETER_WEIGHT)
+    turn = find_turn (source, target, from, &wanted);
+  fit->forced = fits_plainly != (turn != SUT_TURN_NONE);
+  fit->turned = turn != SUT_TURN_NONE && (prefer_turn || !fits_plainly);
+  if (!fit->turned)
+    return fits_plainly;
+  sut_layout_init (&fit->layout, from);
+  return sut_layout_fit (&fit->layout, &wanted, turn);
+}
+
+/* A link has one list of operations for all its sources. */
+static gboolean
+fit_members (const SutRole *source, const SutRole *target, SutParameter parameter, gboolean prefer_turn,
+             SutFit *fit)
+{
+  if (!fit_member (source, 0, target, parameter, prefer_turn, fit))
+    return FALSE;
+  for (guint i = 1; i < source->n_members; i++)
+    {
+      SutFit other;
+
+      if (!fit_member (source, i, target, parameter, prefer_turn, &other)
+          || !sut_layout_has_same_moves (&fit->layout, &other.layout))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+expects_turn (const SutRole *source, const SutRole *target)
+{
+  return source->inputs_first != target->inputs_first;
+}
+
+gboolean
+sut_fit_find (const SutRole *source, const SutRole *target, SutParameter parameter, SutFit *fit)
+{
+  return fit_members (source, target, parameter, expects_turn (source, target), fit);
+}
+
+static gboolean
+is_linear_map (const SutRole *role)
+{
+  return role->style != SUT_STYLE_TABLE
+         && sut_sizes_count_long_axes (&role->shapes[SUT_PARAMETER_WEIGHT]) >= 2;
+}
+
+gboolean
+sut_fit_is_odd (const SutFit *self, const SutRole *source, const SutRole *target)
+{
+  return self->forced && is_linear_map (source) && is_linear_map (target) && source->axes_known
+         && target->axes_known && self->turned != expects_turn (source, target);
+}
+
+static gint64
+get_count (const SutJson *config, const char *name, const char *other_name)
+{
+  gint64 value = 0;
+
+  if (!sut_json_int (sut_json_member (config, name), &value))
+    sut_json_int (sut_json_member (config, other_name), &value);
+  return value;
+}
+
+static gint64
+read_head_size (SutModel *model, const char *file_name)
+{
+  SutSideFile *file = sut_model_get_side_file (model, file_name);
+  g_autoptr (SutJsonDoc) doc = file ? sut_side_file_read_json (file, NULL) : NULL;
+  const SutJson *config = doc ? sut_json_doc_get_root (doc) : NULL;
+  gint64 size, heads;
+
+  if (sut_json_member (config, "text_config"))
+    config = sut_json_member (config, "text_config");
+  size = get_count (config, "head_dim", "head_size");
+  heads = get_count (config, "num_attention_heads", "n_heads");
+  return size > 0 || heads <= 0 ? size : get_count (config, "hidden_size", "dim") / heads;
+}
+
+static void
+read_side (SutConventions *self, SutModel *model, const SutRoles *side)
+{
+  if (self->head_size <= 0)
+    self->head_size = read_head_size (model, "config.json");
+  if (self->head_size <= 0)
+    self->head_size = read_head_size (model, "params.json");
+  for (guint i = 0; i < side->roles->len; i++)
+    {
+      const SutRole *role = side->roles->pdata[i];
+
+      if (role->meaning & (SUT_POSITION | SUT_RELATIVE) && !(role->meaning & (SUT_VISION | SUT_AUDIO)))
+        self->is_rotary = FALSE;
+    }
+}
+
+/* There is one frequency for each pair of a head's rows. */
+static void
+read_frequencies (SutConventions *self, const SutRoles *side)
+{
+  for (guint i = 0; i < side->roles->len && self->head_size <= 0; i++)
+    {
+      const SutRole *role = side->roles->pdata[i];
+      const SutSizes *shape = &role->shapes[SUT_PARAMETER_WEIGHT];
+
+      if (role->said & SUT_FREQUENCIES && shape->rank == 1 && shape->size[0] < G_MAXINT)
+        self->head_size = 2 * shape->size[0];
+    }
+}
+
+void
+sut_conventions_init (SutConventions *self, SutModel *source, const SutRoles *sources,
+                      SutModel *template_model, const SutRoles *targets)
+{
+  *self = (SutConventions){ .is_rotary = TRUE };
+  read_side (self, template_model, targets);
+  read_side (self, source, sources);
+  read_frequencies (self, sources);
+  read_frequencies (self, targets);
+}
+
+void
+sut_conventions_learn (SutConventions *self, const SutRole *source, const SutRole *target)
+{
+  SutFit fit;
+
+  if (is_linear_map (source) && is_linear_map (target)
+      && sut_fit_find (source, target, SUT_PARAMETER_WEIGHT, &fit) && fit.forced
+      && MIN (source->shapes[SUT_PARAMETER_WEIGHT].rank, fit.layout.shape.rank) == 2)
+    self->turns[source->style][target->style][source->stack_length > 0][fit.turned]++;
+}
+
+/* The shapes allow a turn and its absence. The oblong matrices that were paired have the last word. */
+static const char *
+settle_turn (const SutConventions *self, const SutRole *source, const SutRole *target, SutFit *fit)
+{
+  const guint *seen = self->turns[source->style][target->style][source->stack_length > 0];
+  gboolean known = source->axes_known && target->axes_known;
+  gboolean sure = known || (source->style == target->style && !fit->turned);
+  SutFit other;
+
+  if (seen[!fit->turned] > 0)
+    {
+      sure = !known && seen[fit->turned] == 0;
+      if (seen[!fit->turned] > seen[fit->turned]
+          && fit_members (source, target, SUT_PARAMETER_WEIGHT, !fit->turned, &other))
+        *fit = other;
+    }
+  else if (seen[fit->turned] > 0)
+    sure = TRUE;
+  return sure ? NULL : _ ("The matrix is square, and nothing shows whether it must be transposed.");
+}
+
+static const char *
+get_last_levels (const SutRole *role)
+{
+  const char *p = role->name + strlen (role->name);
+
+  for (int dots = 0; p > role->name && p[-1] != SUT_LAYER_MARK && (p[-1] != '.' || ++dots < 2);)
+    p--;
+  return p + (*p == '.');
+}
+
+/* The reordering works on rows, so it comes before a transpose or after, wherever the outputs are rows. */
+static gboolean
+add_reordering (const SutRole *source, SutParameter parameter, gint64 head_size, SutFit *fit)
+{
+  gboolean back = !(source->meaning & SUT_PAIRED);
+  gboolean is_weight = parameter == SUT_PARAMETER_WEIGHT;
+  SutLayout layout;
+
+  if (is_weight && source->inputs_first)
+    return fit->turned && sut_layout_reorder_heads (&fit->layout, head_size, back);
+  sut_layout_init (&layout, &source->shapes[parameter]);
+  if (!sut_layout_reorder_heads (&layout, head_size, back)
+      || !sut_layout_fit (&layout, &fit->layout.shape, fit->turned ? SUT_TURN_TO_KERNEL : SUT_TURN_NONE))
+    return FALSE;
+  fit->layout = layout;
+  return TRUE;
+}
+
+static const char *
+settle_rotary (const SutConventions *self, const SutRole *source, const SutRole *target,
+               SutParameter parameter, SutFit *fit)
+{
+  const SutSizes *weight = &source->shapes[SUT_PARAMETER_WEIGHT];
+  const char *unclear =
+      _ ("Code bases order the rows of rotary queries and keys in two ways; check this one.");
+  gint64 guess = weight->size[!source->inputs_first] >= WIDE_MODEL ? WIDE_HEAD : NARROW_HEAD;
+
+  if (!((source->meaning ^ target->meaning) & SUT_PAIRED))
+    return source->meaning & SUT_PAIRED || g_str_equal (get_last_levels (source), get_last_levels (target))
+               ? NULL
+               : unclear;
+  if (fit->axis >= 0
+      || !add_reordering (source, parameter, self->head_size > 0 ? self->head_size : guess, fit))
+    return unclear;
+  return self->head_size > 0 ? NULL
+                             : _ ("The rows need the rotary reordering, but the number of heads is a guess.");
+}
+
+const char *
+sut_conventions_settle (const SutConventions *self, const SutRole *source, const SutRole *target,
+                        SutParameter parameter, SutFit *fit)
+{
+  const SutSizes *from = &source->shapes[parameter];
+  SutMeaning both = source->meaning & target->meaning;
+  const char *doubt = NULL, *rotary_doubt = NULL;
+
+  sut_fit_find (source, target, parameter, fit);
+  if (parameter == SUT_PARAMETER_WEIGHT && !fit->forced)
+    doubt = settle_turn (self, source, target, fit);
+  else if (parameter == SUT_PARAMETER_WEIGHT && sut_fit_is_odd (fit, source, target))
+    doubt = _ ("The shapes fit only in an order of axes that the other weights do not have.");
+  if (!(both & SUT_ATTENTION)
+      && sut_sizes_count_long_axes (from) != sut_sizes_count_long_axes (&fit->layout.shape))
+    doubt = _ ("Axes must be joined or divided, and their order is not known.");
+  if ((source->meaning ^ target->meaning) & SUT_INTERLEAVED)
+    doubt = _ ("The fused tensor may hold its parts head by head, rather than one after another.");
+  if (self->is_rotary && both & (SUT_QUERY | SUT_KEY) && !(both & SUT_CROSS))
+    rotary_doubt = settle_rotary (self, source, target, parameter, fit);
+  return doubt ? doubt : rotary_doubt;
+}

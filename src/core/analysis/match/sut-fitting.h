@@ -1,0 +1,36 @@
+/* Which operations take one role's tensors to another's, and whether names and shapes can tell. */
+#pragma once
+
+#include "core/analysis/match/sut-roles.h"
+#include "core/model/sut-model.h"
+
+typedef struct
+{
+  SutLayout layout; /* of each source */
+  int axis;         /* to join or split along; -1 for neither */
+  gboolean turned;  /* inputs and outputs change places */
+  gboolean forced;  /* the shapes leave no choice about that */
+} SutFit;
+
+/* Finds the likeliest way from @parameter of @source to that of @target. Returns: FALSE if there is none. */
+gboolean sut_fit_find (const SutRole *source, const SutRole *target, SutParameter parameter, SutFit *fit);
+/* Whether the shapes force a turn, or its absence, against what is known of both roles' axes. */
+gboolean sut_fit_is_odd (const SutFit *self, const SutRole *source, const SutRole *target);
+
+/* What the two models as a whole say of their layouts. */
+typedef struct
+{
+  guint turns[SUT_N_STYLES][SUT_N_STYLES][2][2]; /* forced ones, by styles, being in a layer, and outcome */
+  gboolean is_rotary;                            /* neither side has a table of positions */
+  gint64 head_size;                              /* 0 if it is not known */
+} SutConventions;
+
+/* Reads both configurations; one that cannot be read just tells nothing. */
+void sut_conventions_init (SutConventions *self, SutModel *source, const SutRoles *sources,
+                           SutModel *template_model, const SutRoles *targets);
+/* Takes note that @source is @target. */
+void sut_conventions_learn (SutConventions *self, const SutRole *source, const SutRole *target);
+/* Like sut_fit_find(), which must succeed, but with all that is known by the end.
+ * Returns: (nullable): why the result is in doubt, translated. */
+const char *sut_conventions_settle (const SutConventions *self, const SutRole *source, const SutRole *target,
+                                    SutParameter parameter, SutFit *fit);

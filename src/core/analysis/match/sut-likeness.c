@@ -1,0 +1,293 @@
+#include "core/analysis/match/sut-likeness.h"
+
+#include <string.h>
+
+#define FILLER_WEIGHT 0.15F
+#define SYNONYM_CREDIT 0.85F
+/* Where more words differ at once, it is not clear which stands for which. */
+#define MAX_WORD_PAIRS 6
+#define MAX_WORDS 32
+
+typedef enum
+{
+  LESSON_WORDS,
+  LESSON_BEGINNINGS,
+  LESSON_PARENTS,
+  LESSON_STACKS,
+  LESSON_SOURCE_STACK, /* it has some partner */
+  LESSON_TARGET_STACK,
+  N_LESSONS,
+} Lesson;
+
+/* Names are kept as hashes: a collision can only nudge a score. */
+struct _SutLessons
+{
+  GHashTable *pairs[N_LESSONS];
+};
+
+/* Each facet's meanings exclude each other. */
+static const struct
+{
+  SutMeaning meanings;
+  float worth;
+  gboolean names; /* agreeing on it is enough to name a role */
+} facets[] = {
+  { SUT_QKV | SUT_OUT | SUT_UP | SUT_DOWN | SUT_GATE, 2, TRUE },
+  { SUT_TOKEN | SUT_POSITION | SUT_SEGMENT | SUT_PATCH | SUT_CLASS | SUT_RELATIVE | SUT_MASK, 2, TRUE },
+  { SUT_HEAD | SUT_POOLER | SUT_BEFORE | SUT_FINAL, 1.5F, TRUE },
+  { SUT_ATTENTION | SUT_FEED_FORWARD, 0.5F, FALSE },
+  { SUT_ENCODER | SUT_DECODER, 1, FALSE },
+  { SUT_TEXT | SUT_VISION | SUT_AUDIO, 1, FALSE },
+};
+
+/* What a name would hardly keep quiet about. */
+#define SPECIAL                                                                                              \
+  (SUT_QKV | SUT_CROSS | SUT_SHADOW | SUT_HEAD | SUT_POOLER | SUT_RELATIVE | SUT_SEGMENT | SUT_MASK          \
+   | SUT_SHORTCUT | SUT_SHARED)
+
+SutLessons *
+sut_lessons_new (void)
+{
+  SutLessons *self = g_new0 (SutLessons, 1);
+
+  for (int i = 0; i < N_LESSONS; i++)
+    self->pairs[i] = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  return self;
+}
+
+void
+sut_lessons_free (SutLessons *self)
+{
+  for (int i = 0; i < N_LESSONS; i++)
+    g_hash_table_unref (self->pairs[i]);
+  g_free (self);
+}
+
+static guint64
+join_hashes (guint source, guint target)
+{
+  return (guint64) source << 32 | (target + source * 31U);
+}
+
+static void
+teach (SutLessons *self, Lesson lesson, guint64 pair)
+{
+  if (!g_hash_table_contains (self->pairs[lesson], &pair))
+    g_hash_table_add (self->pairs[lesson], g_memdup2 (&pair, sizeof pair));
+}
+
+static gboolean
+knows (const SutLessons *self, Lesson lesson, guint64 pair)
+{
+  return g_hash_table_contains (self->pairs[lesson], &pair);
+}
+
+static guint
+hash_start (const SutRole *role, gsize length)
+{
+  guint hash = 5381;
+
+  for (gsize i = 0; i < length; i++)
+    hash = hash * 33 + (guchar) role->name[i];
+  return hash;
+}
+
+static guint
+hash_parent (const SutRole *role)
+{
+  const char *dot = strrchr (role->name, '.');
+
+  return hash_start (role, dot ? (gsize) (dot - role->name) : 0);
+}
+
+static guint
+hash_stack (const SutRole *role)
+{
+  return hash_start (role, role->stack_length);
+}
+
+/* Returns: the length of the last whole levels that both names share. @beginnings: (out): what is before. */
+static gsize
+split_ending (const SutRole *source, const SutRole *target, guint64 *beginnings)
+{
+  gsize a = strlen (source->name), b = strlen (target->name), shared = 0;
+
+  for (gsize i = 1; i <= a && i <= b && source->name[a - i] == target->name[b - i]; i++)
+    if ((i == a || source->name[a - i - 1] == '.') && (i == b || target->name[b - i - 1] == '.'))
+      shared = i;
+  *beginnings = join_hashes (hash_start (source, a - shared), hash_start (target, b - shared));
+  return shared;
+}
+
+static gboolean
+has_word (const SutRole *role, guint hash)
+{
+  for (guint i = 0; i < role->words->len && i < MAX_WORDS; i++)
+    if (g_array_index (role->words, SutWord, i).hash == hash)
+      return TRUE;
+  return FALSE;
+}
+
+/* The words of a role that the other one lacks, fillers aside. */
+typedef struct
+{
+  SutWord words[MAX_WORDS];
+  guint count;
+  float weight, shared; /* of all its words, and of those that it does not lack */
+} Difference;
+
+static void
+difference_init (Difference *self, const SutRole *role, const SutRole *other)
+{
+  self->count = 0;
+  self->weight = self->shared = 0;
+  for (guint i = 0; i < role->words->len && i < MAX_WORDS; i++)
+    {
+      const SutWord *word = &g_array_index (role->words, SutWord, i);
+      float weight = word->meaning & SUT_FILLER ? FILLER_WEIGHT : 1;
+
+      self->weight += weight;
+      if (has_word (other, word->hash))
+        self->shared += weight;
+      else if (!(word->meaning & SUT_FILLER))
+        self->words[self->count++] = *word;
+    }
+}
+
+void
+sut_lessons_learn (SutLessons *self, const SutRole *source, const SutRole *target)
+{
+  Difference from, to;
+  guint64 beginnings;
+
+  difference_init (&from, source, target);
+  difference_init (&to, target, source);
+  for (guint i = 0; i < from.count && from.count * to.count <= MAX_WORD_PAIRS; i++)
+    for (guint j = 0; j < to.count; j++)
+      teach (self, LESSON_WORDS, join_hashes (from.words[i].hash, to.words[j].hash));
+  if (split_ending (source, target, &beginnings) > 0)
+    teach (self, LESSON_BEGINNINGS, beginnings);
+  teach (self, LESSON_PARENTS, join_hashes (hash_parent (source), hash_parent (target)));
+  if (source->stack_length > 0 && target->stack_length > 0)
+    {
+      teach (self, LESSON_STACKS, join_hashes (hash_stack (source), hash_stack (target)));
+      teach (self, LESSON_SOURCE_STACK, hash_stack (source));
+      teach (self, LESSON_TARGET_STACK, hash_stack (target));
+    }
+}
+
+/* Returns: how many words of @own have a synonym in @other_role, or a partner that was learnt. */
+static guint
+count_explained (const SutLessons *self, const Difference *own, const Difference *other,
+                 const SutRole *other_role, gboolean own_is_source)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < own->count; i++)
+    {
+      const SutWord *word = &own->words[i];
+      gboolean explained = (word->meaning & (other_role->said | other_role->meaning)) != 0;
+
+      for (guint j = 0; j < other->count && !explained; j++)
+        explained = knows (self, LESSON_WORDS,
+                           own_is_source ? join_hashes (word->hash, other->words[j].hash)
+                                         : join_hashes (other->words[j].hash, word->hash));
+      count += explained;
+    }
+  return count;
+}
+
+static void
+compare_words (const SutLessons *self, const SutRole *source, const SutRole *target, SutLikeness *likeness)
+{
+  Difference from, to;
+  guint explained;
+  float share;
+
+  difference_init (&from, source, target);
+  difference_init (&to, target, source);
+  explained =
+      count_explained (self, &from, &to, target, TRUE) + count_explained (self, &to, &from, source, FALSE);
+  share = (from.shared + to.shared + SYNONYM_CREDIT * (float) explained) / MAX (from.weight + to.weight, 1);
+  likeness->score += 3 * share + (explained == from.count + to.count ? 0.75F : 0);
+  likeness->named |= share >= 0.55F;
+}
+
+/* Of a norm in a layer, `attention` or `output` only tells the place, which is compared apart. */
+static SutMeaning
+get_firm_meaning (const SutRole *role)
+{
+  SutMeaning loose = SUT_ATTENTION | SUT_FEED_FORWARD | SUT_OUT | SUT_BEFORE | SUT_FINAL;
+
+  return role->meaning & SUT_NORM && role->stack_length > 0 ? role->meaning & ~loose : role->meaning;
+}
+
+static void
+compare_meanings (const SutRole *source, const SutRole *target, SutLikeness *likeness)
+{
+  SutMeaning a = get_firm_meaning (source), b = get_firm_meaning (target), special = SPECIAL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (facets); i++)
+    {
+      SutMeaning first = a & facets[i].meanings, second = b & facets[i].meanings;
+
+      if (first && first == second)
+        {
+          likeness->score += facets[i].worth;
+          likeness->named |= facets[i].names;
+        }
+      likeness->clashes |= first && second && !(first & second);
+    }
+  if (source->n_places > 0 && source->n_places == target->n_places)
+    {
+      likeness->score += source->place == target->place ? 2 : -2;
+      likeness->named |= source->place == target->place;
+      likeness->lopsided |= source->place != target->place;
+      special &= ~SUT_CROSS;
+    }
+  likeness->lopsided |= ((a ^ b) & special) != 0;
+  likeness->score +=
+      (a & b & special ? 0.5F : 0) - ((a ^ b) & special ? 2 : 0) - ((a ^ b) & SUT_NORM ? 1 : 0);
+}
+
+static void
+compare_surroundings (const SutLessons *self, const SutRole *source, const SutRole *target,
+                      SutLikeness *likeness)
+{
+  guint64 beginnings;
+  gsize ending = split_ending (source, target, &beginnings);
+
+  likeness->namesakes =
+      g_str_equal (source->name, target->name) || (ending > 0 && knows (self, LESSON_BEGINNINGS, beginnings));
+  likeness->score += likeness->namesakes ? 2 : 0;
+  /* The longer the shared ending, the better, but it never outweighs a meaning. */
+  likeness->score += (float) ending / (float) (ending + 8);
+  if (knows (self, LESSON_PARENTS, join_hashes (hash_parent (source), hash_parent (target))))
+    likeness->score += 0.75F;
+  if (source->stack_length == 0 || target->stack_length == 0)
+    {
+      likeness->score -= source->stack_length + target->stack_length > 0 ? 1 : 0;
+      return;
+    }
+  likeness->same_stack = knows (self, LESSON_STACKS, join_hashes (hash_stack (source), hash_stack (target)));
+  if (likeness->same_stack)
+    likeness->score += 1;
+  else if (knows (self, LESSON_SOURCE_STACK, hash_stack (source))
+           && knows (self, LESSON_TARGET_STACK, hash_stack (target)))
+    likeness->lopsided = TRUE;
+}
+
+SutLikeness
+sut_lessons_compare (const SutLessons *self, const SutRole *source, const SutRole *target)
+{
+  SutLikeness likeness = { 0 };
+
+  compare_meanings (source, target, &likeness);
+  if (likeness.clashes)
+    return likeness;
+  compare_words (self, source, target, &likeness);
+  compare_surroundings (self, source, target, &likeness);
+  likeness.named |= likeness.namesakes;
+  likeness.score += source->parameters == target->parameters ? 0.5F : 0;
+  return likeness;
+}

@@ -1,0 +1,7 @@
+/* `link --auto`: the links that the matcher is sure of. */
+#pragma once
+
+#include "core/steps/sut-state.h"
+
+/* Reads the configurations. Returns: (transfer full): @state with those links, and notes on what is left. */
+SutState *sut_link_auto (SutState *state, SutJob *job, GError **error);

@@ -1,0 +1,438 @@
+/* For each suggestion that no rule has made yet, rules are tried from the widest to the narrowest: the whole
+ * sub-tree in all layers first, and the one key last. The first that makes no unwanted link is taken. */
+#include "core/steps/sut-suggestion-steps.h"
+
+#include <string.h>
+
+#define MAX_CAPTURES 4
+
+/* The keys of a suggestion, sources first, as patterns cut at their numbers: text, number, text, ... text. */
+typedef struct
+{
+  const SutSuggestion *suggestion;
+  GPtrArray *keys; /* of GStrv */
+  GPtrArray *numbers;
+  char *family; /* equal for suggestions that differ only in their numbers */
+} Cut;
+
+/* Which numbers of a family's keys always equal one of its first key, and which of those ever change. */
+typedef struct
+{
+  const Cut *first;
+  guint *equals; /* for each number, a bit for each of the first key's */
+  guint changing;
+} Family;
+
+typedef struct
+{
+  SutLinks *links;
+  SutCheckpoint *source, *template_table;
+  const SutSuggestion **wanted; /* for each target */
+  guint8 *filled;               /* likewise */
+  GHashTable *tried;            /* rules, as text */
+  SutProposal *proposal;
+} Writer;
+
+static const char *
+get_key (SutCheckpoint *table, const GArray *positions, guint index)
+{
+  return sut_checkpoint_get (table, g_array_index (positions, guint, index))->path->key;
+}
+
+static void
+cut_key (Cut *self, const char *key, GString *family)
+{
+  g_autofree char *text = sut_pattern_escape_node (key);
+  GPtrArray *pieces = g_ptr_array_new ();
+  const char *copied = text;
+
+  for (const char *p = text; *p;)
+    {
+      gsize digits = strspn (p, "0123456789");
+
+      if (digits > 0 && (!p[digits] || sut_is_separator (p[digits])))
+        {
+          g_ptr_array_add (pieces, g_strndup (copied, (gsize) (p - copied)));
+          g_string_append_printf (family, "%s\001", (char *) pieces->pdata[pieces->len - 1]);
+          g_ptr_array_add (pieces, g_strndup (p, digits));
+          g_ptr_array_add (self->numbers, pieces->pdata[pieces->len - 1]);
+          copied = p + digits;
+        }
+      p += MAX (digits, 1);
+    }
+  g_string_append_printf (family, "%s\002", copied);
+  g_ptr_array_add (pieces, g_strdup (copied));
+  g_ptr_array_add (pieces, NULL);
+  g_ptr_array_add (self->keys, g_ptr_array_free (pieces, FALSE));
+}
+
+static Cut *
+cut_new (Writer *writer, const SutSuggestion *suggestion)
+{
+  Cut *self = g_new (Cut, 1);
+  GString *family = g_string_new (NULL);
+
+  *self =
+      (Cut){ suggestion, g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev), g_ptr_array_new () };
+  for (guint i = 0; i < suggestion->sources->len; i++)
+    cut_key (self, get_key (writer->source, suggestion->sources, i), family);
+  for (guint i = 0; i < suggestion->targets->len; i++)
+    cut_key (self, get_key (writer->template_table, suggestion->targets, i), family);
+  self->family = g_string_free (family, FALSE);
+  return self;
+}
+
+static void
+cut_free (Cut *self)
+{
+  g_ptr_array_unref (self->keys);
+  g_ptr_array_unref (self->numbers);
+  g_free (self->family);
+  g_free (self);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Cut, cut_free)
+
+static void
+family_free (gpointer data)
+{
+  Family *family = data;
+
+  cut_free ((Cut *) family->first);
+  g_free (family->equals);
+  g_free (family);
+}
+
+static guint
+count_leading_numbers (const Cut *cut)
+{
+  return MIN (g_strv_length (cut->keys->pdata[0]) / 2, MAX_CAPTURES);
+}
+
+/* Takes over @cut. */
+static void
+add_to_family (GHashTable *families, Cut *cut)
+{
+  Family *family = g_hash_table_lookup (families, cut->family);
+
+  if (!family || family->first->numbers->len != cut->numbers->len)
+    {
+      family = g_new (Family, 1);
+      *family = (Family){ cut, g_new (guint, cut->numbers->len + 1), 0 };
+      memset (family->equals, 0xff, cut->numbers->len * sizeof (guint));
+      g_hash_table_replace (families, cut->family, family);
+    }
+  for (guint lead = 0; lead < count_leading_numbers (cut); lead++)
+    {
+      if (!g_str_equal (cut->numbers->pdata[lead], family->first->numbers->pdata[lead]))
+        family->changing |= 1U << lead;
+      for (guint i = 0; i < cut->numbers->len; i++)
+        if (!g_str_equal (cut->numbers->pdata[i], cut->numbers->pdata[lead]))
+          family->equals[i] &= ~(1U << lead);
+    }
+  if (family->first != cut)
+    cut_free (cut);
+}
+
+/* Returns: (transfer full): the keys with captures for the numbers that change and that the last key shares.
+ */
+static GPtrArray *
+list_patterns (const Cut *cut, const Family *family)
+{
+  static const char *const names[MAX_CAPTURES] = { "{n}", "{m}", "{i}", "{j}" };
+  GPtrArray *patterns = g_ptr_array_new_with_free_func (g_free);
+  guint total = family->first->numbers->len == cut->numbers->len ? cut->numbers->len : 0;
+  guint captured = 0, index = 0;
+
+  for (guint i = total - MIN (total, g_strv_length (cut->keys->pdata[cut->keys->len - 1]) / 2); i < total;
+       i++)
+    captured |= family->equals[i] & family->changing;
+  for (guint i = 0; i < cut->keys->len; i++)
+    {
+      char **pieces = cut->keys->pdata[i];
+      GString *pattern = g_string_new (pieces[0]);
+
+      for (pieces++; *pieces; pieces += 2, index++)
+        {
+          guint equals = index < total ? family->equals[index] & captured : 0;
+          int lead = i == 0 && index < MAX_CAPTURES && equals ? (int) index : g_bit_nth_lsf (equals, -1);
+
+          g_string_append (pattern, lead < 0 || (i == 0 && index >= MAX_CAPTURES)
+                                        ? pieces[0]
+                                        : names[__builtin_popcount (captured & ((1U << lead) - 1))]);
+          g_string_append (pattern, pieces[1]);
+        }
+      g_ptr_array_add (patterns, g_string_free (pattern, FALSE));
+    }
+  return patterns;
+}
+
+/* Whether all @patterns end alike in their last @length bytes, which are whole levels. */
+static gboolean
+share_ending (const GPtrArray *patterns, gsize length)
+{
+  const char *first = (char *) patterns->pdata[0] + strlen (patterns->pdata[0]) - length;
+
+  for (guint i = 0; i < patterns->len && length > 0; i++)
+    {
+      const char *text = patterns->pdata[i];
+      gsize size = strlen (text);
+
+      if (size < length || (size > length && !sut_is_separator (text[size - length - 1])))
+        return FALSE;
+      for (const char *a = first, *b = text + size - length; *a; a++, b++)
+        if (*a != *b && !(sut_is_separator (*a) && sut_is_separator (*b)))
+          return FALSE;
+    }
+  return TRUE;
+}
+
+/* Returns: (transfer full): @patterns without their last @length bytes, as inner nodes if none is then empty.
+ */
+static GPtrArray *
+widen (const GPtrArray *patterns, gsize length)
+{
+  GPtrArray *wide = g_ptr_array_new_with_free_func (g_free);
+  gboolean any_empty = FALSE;
+
+  for (guint i = 0; i < patterns->len; i++)
+    any_empty |= strlen (patterns->pdata[i]) == length;
+  for (guint i = 0; i < patterns->len; i++)
+    {
+      const char *text = patterns->pdata[i];
+      int kept = (int) (strlen (text) - length);
+
+      g_ptr_array_add (wide, any_empty ? g_strdup_printf ("%.*s{key*}", kept, text)
+                                       : g_strndup (text, (gsize) kept - (length > 0)));
+    }
+  return wide;
+}
+
+static gboolean
+is_plain (const SutSuggestion *suggestion)
+{
+  return suggestion->sources->len == 1 && suggestion->targets->len == 1 && !suggestion->operations[0];
+}
+
+static gboolean
+has_positions (const GArray *positions, const guint *expected, guint count)
+{
+  return positions->len == count && memcmp (positions->data, expected, count * sizeof (guint)) == 0;
+}
+
+/* Whether the rule, like @model and with these @patterns, does no harm where it matches @source. @made gets
+ * the suggestion that it then makes. */
+static gboolean
+check_match (Writer *self, const SutSuggestion *model, const GPtrArray *patterns, guint source,
+             GPtrArray *made)
+{
+  g_autofree guint *keys = g_new (guint, patterns->len);
+  guint n_sources = model->sources->len, n_absent = 0;
+  const SutSuggestion *wanted;
+  SutMatch match;
+
+  keys[0] = source;
+  sut_pattern_match (patterns->pdata[0], sut_checkpoint_get (self->source, source)->path->key, &match);
+  for (guint i = 1; i < patterns->len; i++)
+    {
+      g_autofree char *key = sut_pattern_substitute (patterns->pdata[i], &match);
+      SutKeyIndex *index = i < n_sources ? sut_links_get_source_index (self->links)
+                                         : sut_links_get_template_index (self->links);
+
+      n_absent += !key || !sut_key_index_find (index, key, &keys[i]);
+    }
+  if (n_absent > 0)
+    return patterns->len == 2;
+  wanted = self->wanted[keys[n_sources]];
+  if (!wanted || wanted->axis != model->axis || !has_positions (wanted->sources, keys, n_sources)
+      || !has_positions (wanted->targets, keys + n_sources, model->targets->len)
+      || !g_strv_equal ((const char *const *) wanted->operations, (const char *const *) model->operations))
+    return FALSE;
+  g_ptr_array_add (made, (gpointer) wanted);
+  return TRUE;
+}
+
+/* Returns: (transfer container) (nullable): the suggestions that the rule makes, unless it makes more. */
+static GPtrArray *
+check_rule (Writer *self, const SutSuggestion *model, const GPtrArray *texts)
+{
+  g_autoptr (GPtrArray) patterns = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_pattern_free);
+  g_autoptr (GPtrArray) made = g_ptr_array_new ();
+  g_autoptr (GArray) matches = NULL;
+
+  for (guint i = 0; i < texts->len; i++)
+    {
+      SutPattern *pattern = sut_pattern_new (texts->pdata[i], NULL);
+
+      if (!pattern)
+        return NULL;
+      g_ptr_array_add (patterns, pattern);
+      if (!sut_pattern_check_substitution (pattern, patterns->pdata[0], NULL))
+        return NULL;
+    }
+  matches = sut_key_index_match (sut_links_get_source_index (self->links), patterns->pdata[0]);
+  for (guint i = 0; i < matches->len; i++)
+    if (!check_match (self, model, patterns, g_array_index (matches, guint, i), made))
+      return NULL;
+  return g_ptr_array_find (made, model, NULL) ? g_steal_pointer (&made) : NULL;
+}
+
+static void
+add_step (Writer *self, const char *const *words, const GPtrArray *made)
+{
+  SutStep *step = sut_step_new (words, NULL, NULL);
+
+  if (!step)
+    return;
+  g_ptr_array_add (self->proposal->steps, step);
+  for (guint i = 0; i < made->len; i++)
+    {
+      const GArray *targets = ((const SutSuggestion *) made->pdata[i])->targets;
+
+      for (guint j = 0; j < targets->len; j++)
+        {
+          self->proposal->count += !self->filled[g_array_index (targets, guint, j)];
+          self->filled[g_array_index (targets, guint, j)] = TRUE;
+        }
+    }
+}
+
+static GStrv
+dup_words (const SutSuggestion *model, const GPtrArray *patterns)
+{
+  GPtrArray *words = g_ptr_array_new ();
+
+  g_ptr_array_add (words, g_strdup ("link"));
+  for (guint i = model->sources->len; i < patterns->len; i++)
+    g_ptr_array_add (words, g_strconcat ("--to=", patterns->pdata[i], NULL));
+  if (model->axis != SUT_NO_AXIS)
+    g_ptr_array_add (words, g_strdup_printf ("--axis=%d", model->axis));
+  for (char **operation = model->operations; *operation; operation++)
+    g_ptr_array_add (words, g_strconcat ("--then=", *operation, NULL));
+  g_ptr_array_add (words, g_strdup ("--"));
+  for (guint i = 0; i < model->sources->len; i++)
+    g_ptr_array_add (words, g_strdup (patterns->pdata[i]));
+  g_ptr_array_add (words, NULL);
+  return (GStrv) g_ptr_array_free (words, FALSE);
+}
+
+static gboolean
+try_rule (Writer *self, const SutSuggestion *model, const GPtrArray *patterns)
+{
+  g_auto (GStrv) words = dup_words (model, patterns);
+  g_autoptr (GPtrArray) made = NULL;
+
+  if (!g_hash_table_add (self->tried, g_strjoinv ("\n", words))
+      || !(made = check_rule (self, model, patterns)))
+    return FALSE;
+  add_step (self, (const char *const *) words, made);
+  return TRUE;
+}
+
+static gboolean
+try_rules (Writer *self, const SutSuggestion *model, const GPtrArray *patterns)
+{
+  for (gsize length = strlen (patterns->pdata[0]) + 1; length-- > 0;)
+    if (share_ending (patterns, length))
+      {
+        g_autoptr (GPtrArray) wide = widen (patterns, length);
+
+        if (try_rule (self, model, wide))
+          return TRUE;
+      }
+  return FALSE;
+}
+
+static void
+write_exactly (Writer *self, const SutSuggestion *suggestion)
+{
+  g_autoptr (GPtrArray) patterns = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint i = 0; i < suggestion->sources->len; i++)
+    g_ptr_array_add (patterns, sut_pattern_escape (get_key (self->source, suggestion->sources, i)));
+  for (guint i = 0; i < suggestion->targets->len; i++)
+    g_ptr_array_add (patterns, sut_pattern_escape (get_key (self->template_table, suggestion->targets, i)));
+  try_rule (self, suggestion, patterns);
+}
+
+/* It may also meet namesakes of another shape, which stay free. */
+static void
+try_same_names (Writer *self)
+{
+  g_autoptr (GPtrArray) made = g_ptr_array_new ();
+
+  for (guint i = 0; i < self->source->entries->len; i++)
+    {
+      const SutEntry *entry = sut_checkpoint_get (self->source, i);
+      const SutSuggestion *wanted;
+      guint target;
+
+      if (!entry->tensor
+          || !sut_key_index_find (sut_links_get_template_index (self->links), entry->path->key, &target)
+          || self->filled[target]
+          || !sut_tensor_same_shape (entry->tensor,
+                                     sut_checkpoint_get (self->template_table, target)->tensor))
+        continue;
+      wanted = self->wanted[target];
+      if (!wanted || !is_plain (wanted) || !has_positions (wanted->sources, &i, 1))
+        return;
+      g_ptr_array_add (made, (gpointer) wanted);
+    }
+  if (made->len > 1)
+    add_step (self, (const char *[]){ "link", "--same", NULL }, made);
+}
+
+static gboolean
+is_made (Writer *self, const SutSuggestion *suggestion)
+{
+  for (guint i = 0; i < suggestion->targets->len; i++)
+    if (!self->filled[g_array_index (suggestion->targets, guint, i)])
+      return FALSE;
+  return TRUE;
+}
+
+static void
+write_rules (Writer *self, const GPtrArray *suggestions)
+{
+  g_autoptr (GHashTable) families = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, family_free);
+
+  for (guint i = 0; i < suggestions->len; i++)
+    if (!is_made (self, suggestions->pdata[i]))
+      add_to_family (families, cut_new (self, suggestions->pdata[i]));
+  for (guint i = 0; i < suggestions->len; i++)
+    if (!is_made (self, suggestions->pdata[i]))
+      {
+        g_autoptr (Cut) cut = cut_new (self, suggestions->pdata[i]);
+        const Family *family = g_hash_table_lookup (families, cut->family);
+        g_autoptr (GPtrArray) for_all = list_patterns (cut, family);
+        g_autoptr (GPtrArray) for_one = list_patterns (cut, &(Family){ family->first, family->equals, 0 });
+
+        if (!try_rules (self, cut->suggestion, for_all) && !try_rules (self, cut->suggestion, for_one))
+          write_exactly (self, cut->suggestion);
+      }
+}
+
+SutProposal *
+sut_propose_suggestions (SutState *state, const GPtrArray *suggestions)
+{
+  SutCheckpoint *table = sut_links_get_template (state->links)->checkpoint;
+  g_autofree const SutSuggestion **wanted = g_new0 (const SutSuggestion *, table->entries->len + 1);
+  g_autofree guint8 *filled = g_new0 (guint8, table->entries->len + 1);
+  g_autoptr (GHashTable) tried = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  Writer self = { state->links,           sut_links_get_source (state->links), table, wanted, filled, tried,
+                  g_new0 (SutProposal, 1) };
+
+  self.proposal->steps = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_step_unref);
+  for (guint i = 0; i < table->entries->len; i++)
+    filled[i] = sut_links_is_filled (state->links, i);
+  for (guint i = 0; i < suggestions->len; i++)
+    {
+      const SutSuggestion *suggestion = suggestions->pdata[i];
+
+      for (guint j = 0; j < suggestion->targets->len; j++)
+        wanted[g_array_index (suggestion->targets, guint, j)] = suggestion;
+    }
+  try_same_names (&self);
+  write_rules (&self, suggestions);
+  return self.proposal;
+}
