@@ -10,6 +10,7 @@ extern const SutCommand sut_command_diff;
 extern const SutCommand sut_command_heatmap;
 extern const SutCommand sut_command_align;
 extern const SutCommand sut_command_match;
+extern const SutCommand sut_command_mapping;
 extern const SutCommand sut_command_edit;
 extern const SutCommand sut_command_help;
 
@@ -21,6 +22,7 @@ static const SutCommand *const commands[] = {
   &sut_command_heatmap,
   &sut_command_align,
   &sut_command_match,
+  &sut_command_mapping,
   &sut_command_edit,
   &sut_command_help,
   NULL,

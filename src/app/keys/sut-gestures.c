@@ -4,7 +4,7 @@
 
 #include "app/keys/sut-gestures.h"
 #include "app/sut-task.h"
-#include "core/steps/sut-proposal.h"
+#include "core/steps/sut-drop.h"
 
 typedef enum
 {
@@ -81,9 +81,18 @@ propose (gpointer input, SutJob *job, GError **error)
   else
     {
       guint target = g_array_index (gesture->targets, guint, 0);
+      SutDrop drop = {
+        (const char *[]){ sut_checkpoint_get (gesture->state->model->checkpoint, gesture->source)->path->key,
+                          NULL },
+        (const char *[]){
+            sut_checkpoint_get (sut_links_get_template (gesture->state->links)->checkpoint, target)
+                ->path->key,
+            NULL },
+        (const char *[]){ NULL }
+      };
 
-      gesture->proposal = sut_propose_rule (gesture->state, gesture->source, target);
-      gesture->only_this = sut_propose_pair (gesture->state, gesture->source, target);
+      gesture->proposal = sut_propose_rule (gesture->state, &drop);
+      gesture->only_this = sut_propose_pair (gesture->state, &drop);
     }
   return gesture;
 }
@@ -98,7 +107,8 @@ only_this_clicked (gpointer owner)
     return;
   for (guint i = 0; i < gesture->proposal->steps->len; i++)
     sut_document_replace (self->document, gesture->proposal->steps->pdata[i],
-                          gesture->only_this->steps->pdata[i], NULL);
+                          i < gesture->only_this->steps->len ? gesture->only_this->steps->pdata[i] : NULL,
+                          NULL);
   gesture_unref (gesture);
 }
 

@@ -1,5 +1,6 @@
 core_sources += files(
   'sut-codec.c',
+  'sut-csv.c',
   'sut-disk.c',
   'sut-error.c',
   'sut-file.c',

@@ -152,3 +152,19 @@ sut_keys_check_readable (const GPtrArray *entries, GError **error)
     }
   return TRUE;
 }
+
+gboolean
+sut_keys_next_number (const char *key, SutCapture *number)
+{
+  for (const char *p = number->start + number->length; *p; p++)
+    {
+      gsize digits = p == key || strchr ("./_-", p[-1]) ? strspn (p, G_CSET_DIGITS) : 0;
+
+      if (digits > 0 && digits < 10 && (!p[digits] || sut_is_separator (p[digits])))
+        {
+          *number = (SutCapture){ p, digits };
+          return TRUE;
+        }
+    }
+  return FALSE;
+}

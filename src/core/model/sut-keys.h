@@ -22,3 +22,7 @@ char *sut_keys_dup_pattern (SutCheckpoint *checkpoint, const char *key);
 char *sut_keys_list_names (const GPtrArray *entries);
 /* Fails if one of @entries (of SutEntry, with tensors) is opaque. */
 gboolean sut_keys_check_readable (const GPtrArray *entries, GError **error);
+
+/* Moves @number, which starts as { key, 0 }, on to the next number in @key that may be a layer's: a whole
+ * part of the key, or the end of one as in `layers_3`. The 1 of `fc1` is a name. */
+gboolean sut_keys_next_number (const char *key, SutCapture *number);

@@ -164,6 +164,24 @@ sut_links_is_filled (SutLinks *self, guint target)
                                    sut_checkpoint_get (self->template_model->checkpoint, target)->tensor);
 }
 
+gboolean
+sut_links_is_newly_filled (SutLinks *self, SutLinks *before, guint target)
+{
+  return sut_links_is_filled (self, target)
+         && !(sut_links_get (before, target)
+              && sut_link_equal (sut_links_get (before, target), sut_links_get (self, target)));
+}
+
+guint
+sut_links_count_newly_filled (SutLinks *self, SutLinks *before)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < self->template_model->checkpoint->entries->len; i++)
+    count += sut_links_is_newly_filled (self, before, i);
+  return count;
+}
+
 static SutKeyFate *
 fates_new (SutCheckpoint *checkpoint)
 {

@@ -31,6 +31,9 @@ void sut_links_set (SutLinks *self, guint target, SutLink *link);
 /* Whether @target has a link of its own shape. One of another shape is a mismatch, and leaves the key free.
  */
 gboolean sut_links_is_filled (SutLinks *self, guint target);
+/* Whether @target is filled, and otherwise than in @before; and how many keys are. */
+gboolean sut_links_is_newly_filled (SutLinks *self, SutLinks *before, guint target);
+guint sut_links_count_newly_filled (SutLinks *self, SutLinks *before);
 
 typedef enum
 {

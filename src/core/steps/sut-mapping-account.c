@@ -143,12 +143,80 @@ write_tied (SutJsonWriter *writer, const char *name, SutCheckpoint *checkpoint, 
   sut_json_write_end (writer);
 }
 
+/* What was done for a key that is filled. It counts under the last that applies. */
+typedef enum
+{
+  COPIED,
+  RENAMED,
+  CAST,
+  TRANSFORMED,
+  N_TREATMENTS,
+} Treatment;
+
+static Treatment
+get_treatment (SutMapping *self, guint target)
+{
+  const SutLink *link = get_deciding_link (self, target);
+
+  if (sut_link_is_transformed (link))
+    return TRANSFORMED;
+  if (sut_link_is_cast (link))
+    return CAST;
+  return g_str_equal (get_key (sut_links_get_source (self->links), link->sources[0]),
+                      get_key (get_template_table (self), target))
+             ? COPIED
+             : RENAMED;
+}
+
+void
+sut_mapping_describe_treatments (SutMapping *self, SutNotes *notes)
+{
+  guint counts[N_TREATMENTS] = { 0 };
+
+  for (guint i = 0; i < get_template_table (self)->entries->len; i++)
+    if (self->targets[i].status >= SUT_KEY_TIED)
+      counts[get_treatment (self, i)]++;
+  sut_notes_add (notes, SUT_NOTE_INFO, _ ("Copied: %u. Renamed: %u. Transformed: %u. Only cast: %u."),
+                 counts[COPIED], counts[RENAMED], counts[TRANSFORMED], counts[CAST]);
+}
+
+static void
+write_treatments (SutMapping *self, SutJsonWriter *writer)
+{
+  static const char *const names[N_TREATMENTS] = { "copied", "renamed", "cast", "transformed" };
+  SutCheckpoint *table = get_template_table (self);
+
+  for (Treatment treatment = COPIED; treatment < N_TREATMENTS; treatment++)
+    {
+      sut_json_write_array (writer, names[treatment]);
+      for (guint i = 0; i < table->entries->len; i++)
+        if (self->targets[i].status >= SUT_KEY_TIED && get_treatment (self, i) == treatment)
+          sut_json_write_string (writer, NULL, get_key (table, i));
+      sut_json_write_end (writer);
+    }
+}
+
+static void
+write_dropped (SutMapping *self, SutJsonWriter *writer)
+{
+  SutCheckpoint *source = sut_links_get_source (self->links);
+
+  sut_json_write_array (writer, "dropped");
+  for (guint i = 0; i < source->entries->len; i++)
+    if (self->sources[i].status == SUT_KEY_MISMATCHED
+        || (self->sources[i].status == SUT_KEY_FREE && !self->keeps_extras))
+      sut_json_write_string (writer, NULL, get_key (source, i));
+  sut_json_write_end (writer);
+}
+
 void
 sut_mapping_write_json (SutMapping *self, SutJsonWriter *writer)
 {
   SutCheckpoint *source = sut_links_get_source (self->links);
 
   write_pairs (self, writer);
+  write_treatments (self, writer);
+  write_dropped (self, writer);
   write_mismatches (self, writer);
   write_unlinked (writer, "unused_source", source, self->sources);
   write_unlinked (writer, "kept_from_template", get_template_table (self), self->targets);

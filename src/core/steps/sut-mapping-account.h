@@ -13,3 +13,5 @@ GPtrArray *sut_mapping_list_mismatches (SutMapping *self);
 
 /* Writes members of the object that @writer has open. */
 void sut_mapping_write_json (SutMapping *self, SutJsonWriter *writer);
+/* Says how many keys were copied, renamed, transformed and cast. */
+void sut_mapping_describe_treatments (SutMapping *self, SutNotes *notes);

@@ -12,15 +12,13 @@ typedef struct
   guint count;      /* the template keys whose link they change */
 } SutProposal;
 
+SutProposal *sut_proposal_new (void);
 void sut_proposal_free (SutProposal *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutProposal, sut_proposal_free)
 
-/* Links @source to @target, in place of any link that @target has. */
-SutProposal *sut_propose_pair (SutState *state, guint source, guint target);
-/* The same as a rule for all layers: the numbers that both keys share become captures, and `weight` brings
- * its `bias`. It has as many steps as sut_propose_pair(), which it falls back on where no rule fits more
- * keys. */
-SutProposal *sut_propose_rule (SutState *state, guint source, guint target);
+/* Adds the step of @words and moves @state on by it, unless it does not apply. */
+gboolean sut_proposal_add_step (SutProposal *self, SutState **state, const char *const *words);
+
 /* Links keys of the same name, and those that differ by a wrapper such as `model/` on one side. */
 SutProposal *sut_propose_same_names (SutState *state);
 /* Frees @targets (guint). */

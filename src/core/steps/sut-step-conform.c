@@ -77,10 +77,12 @@ check_leftovers (SutStep *step, const Leftovers *left, GError **error)
   return problems->len == 0 || sut_fail (error, SUT_ERROR_MISMATCH, "%s", problems->str + 1);
 }
 
-/* The entry keeps the template's origin, which knows its place in the template's structure. Only the source's
+/* @views has the first link of each identity, so that tied sources stay tied through an operation.
+ *
+ * The entry keeps the template's origin, which knows its place in the template's structure. Only the source's
  * file can say what an encoded tensor's bytes mean, though. Returns: (transfer full) */
 static SutEntry *
-fill_entry (SutMapping *mapping, guint target)
+fill_entry (SutMapping *mapping, guint target, GHashTable *views)
 {
   SutEntry *entry = sut_checkpoint_get (sut_links_get_template (mapping->links)->checkpoint, target);
   const SutKeyFate *fate = &mapping->targets[target];
@@ -88,6 +90,10 @@ fill_entry (SutMapping *mapping, guint target)
 
   if (fate->status != SUT_KEY_LINKED && fate->status != SUT_KEY_TIED)
     return sut_entry_ref (entry);
+  if (link->identity && g_hash_table_contains (views, link->identity))
+    link = g_hash_table_lookup (views, link->identity);
+  else if (link->identity)
+    g_hash_table_insert (views, link->identity, (gpointer) link);
   if (link->tensor->encoding)
     return sut_entry_derive (sut_checkpoint_get (sut_links_get_source (mapping->links), link->sources[0]),
                              entry->path, link->tensor);
@@ -123,10 +129,11 @@ fill_template (SutMapping *mapping, gboolean keep_extras, GError **error)
 {
   SutCheckpoint *table = sut_links_get_template (mapping->links)->checkpoint;
   g_autoptr (SutCheckpoint) result = sut_checkpoint_derive (table);
+  g_autoptr (GHashTable) views = g_hash_table_new (g_str_hash, g_str_equal);
 
   for (guint i = 0; i < table->entries->len; i++)
     {
-      g_autoptr (SutEntry) entry = fill_entry (mapping, i);
+      g_autoptr (SutEntry) entry = fill_entry (mapping, i, views);
 
       sut_checkpoint_add (result, entry);
     }
@@ -242,6 +249,7 @@ describe (SutMapping *mapping, SutNotes *notes)
   sut_notes_add (notes, SUT_NOTE_INFO,
                  ngettext ("Filled %u key of the template.", "Filled %u keys of the template.", filled),
                  filled);
+  sut_mapping_describe_treatments (mapping, notes);
   if (aliases->len > 0)
     sut_notes_add (notes, SUT_NOTE_INFO,
                    ngettext ("%u key is tied to a linked one, so nothing is lost with it: %s.",
@@ -272,6 +280,7 @@ conform_apply (SutStep *step, SutState *state, gpointer prepared, GError **error
 
   if (!check_leftovers (step, &left, error))
     return NULL;
+  mapping->keeps_extras = keep_extras;
   checkpoint = fill_template (mapping, keep_extras, error);
   if (!checkpoint)
     return NULL;

@@ -2,7 +2,7 @@
 
 #include "core/steps/sut-link-auto.h"
 #include "core/steps/sut-link-rule.h"
-#include "core/steps/sut-step.h"
+#include "core/steps/sut-mapping-import.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
@@ -26,18 +26,20 @@ link_check (SutStep *step, GError **error)
   g_autofree char *operations = NULL;
   g_autoptr (SutLinkRule) rule = NULL;
 
-  if (has_rule + sut_step_has (step, "same") + sut_step_has (step, "replace") + sut_step_has (step, "auto")
+  if (has_rule + sut_step_has (step, "same") + sut_step_has (step, "replace") + sut_step_has (step, "auto") + sut_step_has (step, "map")
           != 1
       || (has_rule && !(sut_step_has (step, "from") && sut_step_has (step, "to"))))
     return sut_fail (
         error, SUT_ERROR_USAGE,
-        _ ("Write one of “link --same”, “link --auto”, “link --replace OLD=NEW” and “link FROM --to TO”."));
+        _ ("Write one of “link --same”, “link --auto”, “link --replace OLD=NEW”, “link --map FILE” and “link FROM --to TO”."));
   if (sut_step_has (step, "auto") && sut_step_has (step, "then"))
     return sut_fail (error, SUT_ERROR_USAGE,
                      _ ("“link --auto” finds its own operations, and takes no --then."));
   for (const char *const *pair = sut_step_get_all (step, "replace"); *pair; pair++)
     if (**pair == '=' || !strchr (*pair, '='))
       return sut_fail (error, SUT_ERROR_USAGE, _ ("--replace takes OLD=NEW, not “%s”."), *pair);
+  if (sut_step_has (step, "map") && sut_step_has (step, "then"))
+    return sut_fail (error, SUT_ERROR_USAGE, _ ("With --map, operations go in the file’s third column."));
   if (has_rule)
     rule = sut_link_rule_new (step, error);
   else
@@ -74,11 +76,29 @@ offer_by_names (SutLinker *linker, const char *const *pairs, const char *operati
       sut_notes_add (notes, SUT_NOTE_WARNING, _ ("No key contains “%s”."), (const char *) olds->pdata[j]);
 }
 
-/* Only the matcher reads files. What is prepared is the state that it leaves, or else the one before. */
+static SutState *
+link_by_map (SutState *state, const char *path, GError **error)
+{
+  g_autoptr (GPtrArray) rows = sut_mapping_import_load (path, error);
+  g_autoptr (SutLinker) linker = sut_linker_new (state);
+  g_autoptr (SutNotes) notes = sut_notes_new ();
+  SutState *result;
+
+  if (!rows || !sut_mapping_import_offer (rows, path, linker, notes, error))
+    return NULL;
+  result = sut_linker_finish (linker, TRUE, error);
+  if (result)
+    sut_notes_extend (result->notes, notes);
+  return result;
+}
+
+/* Only --map and --auto read files. What is prepared is the state that they leave, or else the one before. */
 static gpointer
 link_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 {
-  return sut_step_has (step, "auto") ? sut_link_auto (state, job, error) : sut_state_ref (state);
+  if (sut_step_has (step, "map"))
+return link_by_map (state, sut_step_get (step, "map"), error);
+return sut_step_has (step, "auto") ? sut_link_auto (state, job, error) : sut_state_ref (state);
 }
 
 static SutState *
@@ -90,8 +110,7 @@ link_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
   g_autofree char *operations = sut_link_step_dup_operations (step, NULL);
   SutState *result;
 
-  if (sut_step_has (step, "auto"))
-    return sut_state_ref (prepared);
+  if (sut_step_has (step, "auto") || sut_step_has (step, "map")) return sut_state_ref (prepared);
   if (!rule)
     offer_by_names (linker, sut_step_get_all (step, "replace"), operations, notes);
   else if (!sut_link_rule_offer (rule, linker, notes, error))
@@ -128,6 +147,8 @@ static const SutOption options[] = {
   { "replace", SUT_OPTION_TEXT, SUT_OPTION_REPEATED | SUT_OPTION_GREEDY, "OLD=NEW",
     N_ ("Links the keys that have the same name once each OLD in the model’s keys is replaced, in this "
         "order.") },
+  { "map", SUT_OPTION_PATH, 0, "FILE",
+    N_ ("Links the keys that a two-column CSV table or a JSON map lists.") },
   { NULL },
 };
 

@@ -1,4 +1,4 @@
-#include "core/steps/sut-proposal.h"
+#include "core/steps/sut-drop.h"
 #include "core/tensor/sut-views.h"
 
 #include <string.h>
@@ -27,7 +27,8 @@ static const Case cases[] = {
   { "siblings", "h.#.ln.weight h.#.ln.bias", "h.#.norm.weight h.#.norm.bias", NULL, "h.0.ln.bias",
     "h.0.norm.bias", "link 'h.{n}.ln.{p}' --to 'h.{n}.norm.{p}'", 6 },
   { "name-with-digit", "fc1 fc2", "dense1 dense2", NULL, "fc1", "dense1", "link fc1 --to dense1", 1 },
-  { "other-layer", "a.#.w", "b.#.w", NULL, "a.0.w", "b.1.w", "link a.0.w --to b.1.w", 1 },
+  { "other-layer", "a.#.w", "b.#.w", NULL, "a.0.w", "b.1.w", "link 'a.{n}.w' --to 'b.{n+1}.w'", 2 },
+{ "bias-of-a-kernel", "h_#/d/kernel h_#/d/bias", "h.#.fc.weight h.#.fc.bias", NULL, "h_0/d/kernel", "h.0.fc.weight", "link 'h_{n}/d/kernel' --to 'h.{n}.fc.weight'; link 'h_{n}/d/bias' --to 'h.{n}.fc.bias'", 6 },
   { "shapes-differ", "a.0.w a.1.w!", "b.0.w b.1.w", NULL, "a.0.w", "b.0.w", "link a.0.w --to b.0.w", 1 },
   { "source-is-used", "a.0.w a.1.w", "b.0.w b.1.w c", "link a.1.w --to c", "a.0.w", "b.0.w",
     "link a.0.w --to b.0.w", 1 },
@@ -87,14 +88,9 @@ test_proposal (gconstpointer data)
   g_autoptr (SutState) state = make_state (c);
   g_autoptr (SutProposal) proposal = NULL;
   g_autoptr (GString) text = g_string_new (NULL);
-  guint source, target;
-
-  if (c->source)
-    {
-      g_assert_true (sut_key_index_find (sut_links_get_source_index (state->links), c->source, &source));
-      g_assert_true (sut_key_index_find (sut_links_get_template_index (state->links), c->target, &target));
-      proposal = sut_propose_rule (state, source, target);
-    }
+  
+if (c->source)
+proposal = sut_propose_rule (state, &(SutDrop){ (const char *[]){ c->source, NULL }, (const char *[]){ c->target, NULL }, (const char *[]){ NULL } });
   else
     proposal = sut_propose_same_names (state);
 

@@ -1,0 +1,338 @@
+#include "core/steps/sut-drop.h"
+
+#include "core/model/sut-keys.h"
+#include "core/steps/sut-drop-fitting.h"
+
+#include <string.h>
+
+/* Each further number doubles the rules to try, and no real key has more. */
+#define MAX_NUMBERS 4
+
+/* How the keys of one side become patterns. */
+typedef struct
+{
+  guint numbers;     /* a bit for each number that becomes a capture */
+  gint64 offset;     /* added to the first of them */
+  gboolean siblings; /* the last part becomes a capture too */
+} Widening;
+
+/* The search for the rule that links the most keys. */
+typedef struct
+{
+  SutState *state;
+  const SutDrop *drop;
+  SutMapping *before;
+  guint source, target; /* the first of each side, unless they are sub-trees */
+  SutProposal *best;
+  SutState *after; /* the best */
+} Search;
+
+static void
+search_clear (Search *self)
+{
+  g_clear_pointer (&self->best, sut_proposal_free);
+  sut_state_unref (self->after);
+  sut_mapping_unref (self->before);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Search, search_clear)
+
+static SutCheckpoint *
+get_template_table (SutState *state)
+{
+  return sut_links_get_template (state->links)->checkpoint;
+}
+
+static const char *
+get_leaf (const char *key)
+{
+  const char *leaf = key + strlen (key);
+
+  while (leaf > key && !sut_is_separator (leaf[-1]))
+    leaf--;
+  return leaf;
+}
+
+/* Whether the last part of @key names one parameter among its siblings. */
+static gboolean
+has_siblings (const char *key)
+{
+  static const char *const parameters[] = { "weight", "bias", "kernel", "scale", "gamma", NULL };
+
+  return get_leaf (key) > key && g_strv_contains (parameters, get_leaf (key));
+}
+
+/* @values gets the numbers that are captured. Returns: (transfer full) */
+static char *
+dup_pattern (const char *key, Widening how, GString *values)
+{
+  static const char names[MAX_NUMBERS] = { 'n', 'm', 'i', 'j' };
+  g_autofree char *text = sut_pattern_escape_node (key);
+  GString *pattern = g_string_new (NULL);
+  const char *copied = text;
+  SutCapture number = { text, 0 };
+
+  for (guint i = 0, used = 0; i < MAX_NUMBERS && sut_keys_next_number (text, &number); i++)
+    if (how.numbers >> i & 1)
+      {
+        g_string_append_len (pattern, copied, number.start - copied);
+        g_string_append_printf (pattern, how.offset ? "{%c%+lld}" : "{%c}", names[used++],
+                                (long long) how.offset);
+        g_string_append_printf (values, "%" G_GINT64_FORMAT " ",
+                                g_ascii_strtoll (number.start, NULL, 10) - how.offset);
+        copied = number.start + number.length;
+      }
+  if (how.siblings)
+    g_string_append (g_string_append_len (pattern, copied, get_leaf (text) - copied), "{p}");
+  else
+    g_string_append (pattern, copied);
+  return g_string_free (pattern, FALSE);
+}
+
+/* Adds a pattern for each of @keys. Returns: (transfer full) (nullable): what they capture, if all agree. */
+static char *
+add_patterns (GPtrArray *words, SutCheckpoint *table, const char *const *keys, Widening how, gboolean nodes)
+{
+  g_autofree char *first = NULL;
+
+  for (; *keys; keys++)
+    {
+      g_autoptr (GString) values = g_string_new (NULL);
+
+      g_ptr_array_add (words, how.numbers || how.siblings || nodes ? dup_pattern (*keys, how, values)
+                                                                   : sut_keys_dup_pattern (table, *keys));
+      if (!first)
+        first = g_strdup (values->str);
+      else if (!g_str_equal (first, values->str))
+        return NULL;
+    }
+  return g_steal_pointer (&first);
+}
+
+/* A rule is too wide if it frees a key, meets a wrong shape, or uses a tensor twice where the dropped key
+ * does not. */
+static gboolean
+is_safe (const Search *search, SutLinks *after)
+{
+  SutLinks *before = search->state->links;
+  SutCheckpoint *source = sut_links_get_source (before);
+  gboolean may_share = search->before->sources[search->source].status >= SUT_KEY_TIED;
+  const SutLink *dropped = sut_links_get (after, search->target);
+
+  if (!dropped
+      || sut_checkpoint_get (source, dropped->sources[0])->tensor
+             != sut_checkpoint_get (source, search->source)->tensor)
+    return FALSE;
+  for (guint i = 0; i < get_template_table (search->state)->entries->len; i++)
+    {
+      const SutLink *link = sut_links_get (after, i);
+
+      if (link == sut_links_get (before, i))
+        continue;
+      if (!sut_links_is_filled (after, i))
+        return FALSE;
+      if (sut_links_is_newly_filled (after, before, i) && !may_share
+          && search->before->sources[link->sources[0]].status == SUT_KEY_LINKED)
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+has_option (const SutDrop *drop, const char *name)
+{
+  return g_strv_contains (drop->options, name);
+}
+
+static gboolean
+has_filled_target (const Search *search)
+{
+  SutLinks *links = search->state->links;
+  guint target;
+
+  for (const char *const *key = search->drop->to; !search->drop->sub_trees && *key; key++)
+    if (sut_key_index_find (sut_links_get_template_index (links), *key, &target)
+        && sut_links_is_filled (links, target))
+      return TRUE;
+  return FALSE;
+}
+
+/* The patterns of the template's side are the @words from @first_to on. */
+static void
+try_words (Search *search, GPtrArray *words, guint first_to)
+{
+  g_autoptr (SutProposal) proposal = sut_proposal_new ();
+  g_autoptr (SutState) after = sut_state_ref (search->state);
+
+  for (guint i = first_to; i < words->len && has_filled_target (search); i++)
+    if (!sut_proposal_add_step (proposal, &after, (const char *[]){ "unlink", words->pdata[i], NULL }))
+      return;
+  for (const char *const *option = search->drop->options; *option; option++)
+    g_ptr_array_add (words, g_strdup (*option));
+  g_ptr_array_add (words, NULL);
+  if (!sut_proposal_add_step (proposal, &after, (const char *const *) words->pdata)
+      || (!search->drop->sub_trees && !is_safe (search, after->links)))
+    return;
+  proposal->count = sut_links_count_newly_filled (after->links, search->state->links);
+  if (proposal->count <= search->best->count)
+    return;
+  sut_proposal_free (search->best);
+  sut_state_unref (search->after);
+  search->best = g_steal_pointer (&proposal);
+  search->after = g_steal_pointer (&after);
+}
+
+static void
+try_rule (Search *search, Widening from, Widening to)
+{
+  const SutDrop *drop = search->drop;
+  g_autoptr (GPtrArray) words = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *from_values = NULL;
+  g_autofree char *to_values = NULL;
+  guint first_to;
+
+  g_ptr_array_add (words, g_strdup ("link"));
+  from_values = add_patterns (words, search->state->model->checkpoint, drop->from, from, drop->sub_trees);
+  g_ptr_array_add (words, g_strdup ("--to"));
+  first_to = words->len;
+  to_values = add_patterns (words, get_template_table (search->state), drop->to, to, drop->sub_trees);
+  if (from_values && to_values
+      && (g_str_equal (from_values, to_values) || has_option (drop, "--stack")
+          || has_option (drop, "--unstack")))
+    try_words (search, words, first_to);
+}
+
+static guint
+count_numbers (const char *key, gint64 *first)
+{
+  SutCapture number = { key, 0 };
+  guint count = 0;
+
+  while (count < MAX_NUMBERS && sut_keys_next_number (key, &number))
+    if (count++ == 0)
+      *first = g_ascii_strtoll (number.start, NULL, 10);
+  return count;
+}
+
+/* In layer 0 several numbers are alike, so every way to pair them is tried. The outer ones come first, and
+ * win a draw. Where the layers' numbers differ, so do those of all the others. */
+static void
+try_pairings (Search *search, gboolean siblings)
+{
+  gint64 from_first = 0, to_first = 0;
+  guint from_count = count_numbers (search->drop->from[0], &from_first);
+  guint to_count = count_numbers (search->drop->to[0], &to_first);
+
+  for (guint from = 0; from < 1U << from_count; from++)
+    for (guint to = 0; to < 1U << to_count; to++)
+      try_rule (search, (Widening){ from, 0, siblings }, (Widening){ to, 0, siblings });
+  if (from_count > 0 && to_count > 0 && from_first != to_first)
+    try_rule (search, (Widening){ 1, 0, siblings }, (Widening){ 1, to_first - from_first, siblings });
+}
+
+/* Adds the steps to @result, and moves @state on by them. */
+static void
+add_best (SutProposal *result, SutState **state, const SutDrop *drop, gboolean wide)
+{
+  SutLinks *links = (*state)->links;
+  g_auto (Search) search = {
+    *state, drop, sut_mapping_new (links), 0, 0, sut_proposal_new (), sut_state_ref (*state)
+  };
+
+  if (!drop->sub_trees
+      && !(sut_key_index_find (sut_links_get_source_index (links), drop->from[0], &search.source)
+           && sut_key_index_find (sut_links_get_template_index (links), drop->to[0], &search.target)))
+    return;
+  if (wide)
+    try_pairings (&search, FALSE);
+  else
+    try_rule (&search, (Widening){ 0 }, (Widening){ 0 });
+  if (wide && !drop->sub_trees && has_siblings (drop->from[0]) && has_siblings (drop->to[0])
+      && g_str_equal (get_leaf (drop->from[0]), get_leaf (drop->to[0])))
+    try_pairings (&search, TRUE);
+  g_ptr_array_extend (result->steps, search.best->steps, (GCopyFunc) (GCallback) sut_step_ref, NULL);
+  result->count += search.best->count;
+  sut_state_unref (*state);
+  *state = sut_state_ref (search.after);
+}
+
+/* Returns: (transfer full) (nullable): the `bias` beside each of @keys, if all have one that is not linked.
+ * @tensors gets theirs. */
+static GStrv
+dup_biases (const char *const *keys, SutKeyIndex *index, SutCheckpoint *table, const SutKeyFate *fates,
+            GPtrArray *tensors)
+{
+  g_autoptr (GStrvBuilder) biases = g_strv_builder_new ();
+
+  for (; *keys; keys++)
+    {
+      int stem = (int) (get_leaf (*keys) - *keys);
+      g_autofree char *bias = g_strdup_printf ("%.*sbias", stem, *keys);
+      g_autofree char *beta = g_strdup_printf ("%.*sbeta", stem, *keys);
+      guint position;
+
+      if (!has_siblings (*keys)
+          || !(sut_key_index_find (index, bias, &position) || sut_key_index_find (index, beta, &position))
+          || fates[position].status != SUT_KEY_FREE)
+        return NULL;
+      g_strv_builder_add (biases, sut_checkpoint_get (table, position)->path->key);
+      g_ptr_array_add (tensors, sut_checkpoint_get (table, position)->tensor);
+    }
+  return g_strv_builder_end (biases);
+}
+
+/* Where `kernel` became `weight`, or was reshaped, the bias needs a rule of its own. */
+static void
+add_bias (SutProposal *result, SutState **state, const SutDrop *drop)
+{
+  SutLinks *links = (*state)->links;
+  g_autoptr (SutMapping) mapping = sut_mapping_new (links);
+  g_autoptr (GPtrArray) sources = g_ptr_array_new ();
+  g_autoptr (GPtrArray) targets = g_ptr_array_new ();
+  g_auto (GStrv) from = dup_biases (drop->from, sut_links_get_source_index (links),
+                                    sut_links_get_source (links), mapping->sources, sources);
+  g_auto (GStrv) to = dup_biases (drop->to, sut_links_get_template_index (links), get_template_table (*state),
+                                  mapping->targets, targets);
+  g_autoptr (GPtrArray) fittings = NULL;
+  g_autofree char *options = g_strjoinv (" ", (char **) drop->options);
+
+  /* Reordered rows would have to be reordered in the bias too. */
+  if (!from || !to || strstr (options, "rotary="))
+    return;
+  fittings = sut_fittings_list ((SutFittingSide){ sources, 1 }, (SutFittingSide){ targets, 1 }, FALSE);
+  if (fittings->len == 1)
+    add_best (result, state,
+              &(SutDrop){ (const char *const *) from, (const char *const *) to,
+                          (const char *const *) ((SutFitting *) fittings->pdata[0])->options },
+              TRUE);
+}
+
+static SutProposal *
+propose (SutState *state, const SutDrop *drop, gboolean wide)
+{
+  g_autoptr (SutState) after = sut_state_ref (state);
+  SutProposal *result = sut_proposal_new ();
+
+  for (guint i = 0; drop->sub_trees && drop->from[i]; i++)
+    add_best (result, &after,
+              &(SutDrop){ (const char *[]){ drop->from[i], NULL }, (const char *[]){ drop->to[i], NULL },
+                          drop->options, TRUE },
+              wide);
+  if (!drop->sub_trees)
+    add_best (result, &after, drop, wide);
+  if (!drop->sub_trees && wide && result->count > 0)
+    add_bias (result, &after, drop);
+  return result;
+}
+
+SutProposal *
+sut_propose_pair (SutState *state, const SutDrop *drop)
+{
+  return propose (state, drop, FALSE);
+}
+
+SutProposal *
+sut_propose_rule (SutState *state, const SutDrop *drop)
+{
+  return propose (state, drop, TRUE);
+}

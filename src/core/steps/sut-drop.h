@@ -1,0 +1,19 @@
+/* Keys dropped on keys, and the rules that this stands for. */
+#pragma once
+
+#include "core/steps/sut-proposal.h"
+
+typedef struct
+{
+  const char *const *from, *const *to; /* keys, ended by NULL; neither is empty */
+  const char *const *options;          /* further words for `link`, as a SutFitting has them */
+  gboolean sub_trees; /* @from and @to are pairs of nodes, whose keys go by their names below them */
+} SutDrop;
+
+/* Both take a state that has links, read no file, and return (transfer full) a proposal. */
+
+/* Links just these keys, in place of any links that they have. */
+SutProposal *sut_propose_pair (SutState *state, const SutDrop *drop);
+/* The same as a rule for all layers: the numbers that both sides share become captures, and `weight` brings
+ * its `bias`. Its first steps correspond to those of sut_propose_pair(). */
+SutProposal *sut_propose_rule (SutState *state, const SutDrop *drop);
