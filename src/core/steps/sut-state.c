@@ -51,6 +51,7 @@ state_clear (gpointer data)
 
   g_clear_pointer (&self->links, sut_links_unref);
   g_clear_pointer (&self->mapping, sut_mapping_unref);
+  g_clear_pointer (&self->alignment, sut_alignment_unref);
   g_ptr_array_unref (self->notes);
   sut_model_unref (self->model);
 }

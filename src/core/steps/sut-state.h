@@ -2,6 +2,7 @@
  * Immutable once the step that builds it has returned. */
 #pragma once
 
+#include "core/analysis/sut-alignment.h"
 #include "core/model/sut-links.h"
 
 typedef struct
@@ -10,6 +11,8 @@ typedef struct
   SutLinks *links;     /* from `template` until `conform`; else NULL */
   SutMapping *mapping; /* of the latest `conform`; NULL before one */
   SutNotes *notes;     /* what the step that made this state did, and has to say */
+  /* Nullable: where the rows came from, if that step changed the vocabulary. */
+  SutAlignment *alignment;
 } SutState;
 
 /* Returns: (transfer full): the state before any step. */

@@ -12,6 +12,7 @@ typedef struct
 {
   SutModel *model;
   SutNotes *notes;
+  SutAlignment *alignment;
 } Prepared;
 
 void
@@ -21,6 +22,7 @@ sut_vocab_edit_free (gpointer prepared)
 
   sut_model_unref (self->model);
   g_ptr_array_unref (self->notes);
+  sut_alignment_unref (self->alignment);
   g_free (self);
 }
 
@@ -143,7 +145,7 @@ sut_vocab_edit_prepare (SutStep *step, SutModel *model, const SutVocabPlan *plan
   sut_notes_extend (notes, warnings);
 
   self = g_new (Prepared, 1);
-  *self = (Prepared){ g_steal_pointer (&result), g_steal_pointer (&notes) };
+  *self = (Prepared){ g_steal_pointer (&result), g_steal_pointer (&notes), sut_alignment_ref (alignment) };
   return self;
 }
 
@@ -154,5 +156,6 @@ sut_vocab_edit_apply (SutStep *step, SutState *state, gpointer prepared, GError 
   SutState *result = sut_state_derive (state, self->model);
 
   sut_notes_extend (result->notes, self->notes);
+  result->alignment = sut_alignment_ref (self->alignment);
   return result;
 }
