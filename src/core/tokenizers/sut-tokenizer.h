@@ -23,7 +23,7 @@ typedef enum
   SUT_SPELLING_BYTE_LEVEL, /* `Ġthe` */
   SUT_SPELLING_WORDPIECE,  /* `the`, `##ing` */
   SUT_SPELLING_OTHER,      /* CLIP's `the</w>` too */
-} SutSpelling;
+} SutPieceSpelling;
 
 /* One rule of a BPE model, as ids. */
 typedef struct
@@ -75,7 +75,7 @@ struct _SutTokenizer
   GBytes *merges_file; /* nullable: the merges.txt of a vocab.json */
   SutPieces *pieces;
   SutAlgorithm algorithm;
-  SutSpelling spelling;
+  SutPieceSpelling spelling;
   gboolean byte_fallback;
   gboolean is_byte_level; /* a character of a piece stands for one byte */
   char *prefix;           /* nullable: marks the later parts of a word, as `##` does */
