@@ -89,3 +89,22 @@ sut_call_open_other (const char *path, GError **error)
 {
   return open_model (path, NULL, error);
 }
+
+SutVocabulary *
+sut_call_open_vocabulary (SutCall *self, const char *path, GError **error)
+{
+  static const char *const model_options[] = { "step", "recipe", "tokenizer", "config" };
+  g_autoptr (SutModel) model = NULL;
+
+  if (!sut_vocabulary_path_is_tokenizer (path))
+    {
+      model = sut_call_open_first (self, path, error);
+      return model != NULL ? sut_vocabulary_new_for_model (model, error) : NULL;
+    }
+
+  for (gsize i = 0; i < G_N_ELEMENTS (model_options); i++)
+    if (sut_call_has (self, model_options[i]))
+      return sut_fail_null (error, SUT_ERROR_USAGE, _ ("--%s needs a model, and %s is only a tokenizer."),
+                            model_options[i], path);
+  return sut_vocabulary_open (path, NULL, error);
+}

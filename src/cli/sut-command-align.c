@@ -7,26 +7,6 @@
 
 #include <glib/gi18n-lib.h>
 
-static SutVocabulary *
-open_old (SutCall *call, GError **error)
-{
-  static const char *const model_options[] = { "step", "recipe", "tokenizer", "config" };
-  const char *path = sut_call_get_operand (call, 0);
-  g_autoptr (SutModel) model = NULL;
-
-  if (!sut_vocabulary_path_is_tokenizer (path))
-    {
-      model = sut_call_open_first (call, path, error);
-      return model != NULL ? sut_vocabulary_new_for_model (model, error) : NULL;
-    }
-
-  for (gsize i = 0; i < G_N_ELEMENTS (model_options); i++)
-    if (sut_call_has (call, model_options[i]))
-      return sut_fail_null (error, SUT_ERROR_USAGE, _ ("--%s needs a model, and %s is only a tokenizer."),
-                            model_options[i], path);
-  return sut_vocabulary_open (path, NULL, error);
-}
-
 /* A SentencePiece file alone has no layout, so against a model it takes that model's, as in `vocab-align`. */
 static SutVocabulary *
 open_new (const char *path, SutVocabulary *old, GError **error)
@@ -115,7 +95,7 @@ align (SutCall *call, GError **error)
   if (pad_to != NULL && !g_ascii_string_to_signed (pad_to, 10, 1, G_MAXINT64, &options.pad_to, NULL))
     return sut_fail_null (error, SUT_ERROR_USAGE, _ ("--pad-to takes a whole number from 1, and not “%s”."),
                           pad_to);
-  if ((old = open_old (call, error)) == NULL
+  if ((old = sut_call_open_vocabulary (call, sut_call_get_operand (call, 0), error)) == NULL
       || (new = open_new (sut_call_get_operand (call, 1), old, error)) == NULL)
     return NULL;
   return sut_alignment_new (old, new, &options, error);

@@ -12,6 +12,7 @@ extern const SutCommand sut_command_check;
 extern const SutCommand sut_command_align;
 extern const SutCommand sut_command_match;
 extern const SutCommand sut_command_mapping;
+extern const SutCommand sut_command_encode;
 extern const SutCommand sut_command_edit;
 extern const SutCommand sut_command_help;
 
@@ -25,6 +26,7 @@ static const SutCommand *const commands[] = {
   &sut_command_align,
   &sut_command_match,
   &sut_command_mapping,
+  &sut_command_encode,
   &sut_command_edit,
   &sut_command_help,
   NULL,

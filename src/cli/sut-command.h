@@ -2,6 +2,7 @@
  * file and one row in sut-command-table.c. */
 #pragma once
 
+#include "core/model/sut-vocabulary.h"
 #include "core/steps/sut-account.h"
 
 typedef enum
@@ -81,5 +82,7 @@ gboolean sut_call_get_number (SutCall *self, const char *name, double *number, G
 SutHistory *sut_call_open_history (SutCall *self, const char *path, GError **error);
 /* The model that those steps leave; their warnings are printed too. */
 SutModel *sut_call_open_first (SutCall *self, const char *path, GError **error);
+/* The vocabulary of that model, or of @path if it is only a tokenizer. */
+SutVocabulary *sut_call_open_vocabulary (SutCall *self, const char *path, GError **error);
 /* Any further model, as it is. */
 SutModel *sut_call_open_other (const char *path, GError **error);

@@ -13,9 +13,8 @@ starts_with (const char *data, gsize size, const char *mark, gsize length)
   return size >= length && memcmp (data, mark, length) == 0;
 }
 
-/* Returns: (nullable): the encoding, by its mark or by the zeros around the first ASCII characters. */
-static const char *
-find_wide_encoding (const char *data, gsize size)
+const char *
+sut_text_find_wide_encoding (const char *data, gsize size)
 {
   if (starts_with (data, size, "\xFF\xFE\0\0", 4) || starts_with (data, size, "\0\0\xFE\xFF", 4))
     return "UTF-32";
@@ -33,7 +32,7 @@ sut_text_decode (GBytes *bytes, const char *name, GError **error)
 {
   gsize size;
   const char *data = g_bytes_get_data (bytes, &size);
-  const char *encoding = find_wide_encoding (data, size);
+  const char *encoding = sut_text_find_wide_encoding (data, size);
   gsize mark = starts_with (data, size, "\xEF\xBB\xBF", 3) ? 3 : 0;
   const char *valid_end;
   guint line = 1;

@@ -3,6 +3,9 @@
 
 #include "core/io/sut-error.h"
 
+/* Returns: (nullable): iconv's name for UTF-16 or UTF-32 text that starts with @data, known by its mark or by
+ * the zeros around its first ASCII characters. */
+const char *sut_text_find_wide_encoding (const char *data, gsize size);
 /* Drops a byte-order mark and converts UTF-16; anything else that is not UTF-8 is an error that names
  * @name and the line. Line ends stay. Returns: (transfer full) */
 GBytes *sut_text_decode (GBytes *bytes, const char *name, GError **error);

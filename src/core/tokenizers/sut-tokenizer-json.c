@@ -46,6 +46,28 @@ guess_type (SutTokenizer *self, const char *text, gboolean is_unknown)
   return SUT_PIECE_NORMAL;
 }
 
+/* The library rounds a number's digits to a double, and then again as it divides by a power of ten. That last
+ * bit decides between equally good ways to spell a run such as `-----`. */
+static double
+read_score (const SutJson *node)
+{
+  const char *text = sut_json_is (node, SUT_JSON_NUMBER) ? node->text : "0";
+  const char *at = text + (text[0] == '-');
+  gboolean in_fraction = FALSE;
+  guint64 digits = 0;
+  double power = 1;
+
+  for (; *at == '.' || (g_ascii_isdigit (*at) && digits < G_MAXUINT64 / 10); at++)
+    if (*at == '.')
+      in_fraction = TRUE;
+    else
+      {
+        digits = digits * 10 + (*at - '0');
+        power *= in_fraction ? 10 : 1;
+      }
+  return *at != 0 ? g_ascii_strtod (text, NULL) : (text[0] == '-' ? -1 : 1) * ((double) digits / power);
+}
+
 /* [[text, score], ...] */
 static gboolean
 read_list (SutTokenizer *self, const SutJson *model, const SutJson *vocab, GError **error)
@@ -58,11 +80,10 @@ read_list (SutTokenizer *self, const SutJson *model, const SutJson *vocab, GErro
   for (guint i = 0; i < vocab->length; i++)
     {
       const SutJson *text = sut_json_child (&vocab->children[i], 0);
-      double score = 0;
+      double score = read_score (sut_json_child (&vocab->children[i], 1));
 
       if (!sut_json_is (text, SUT_JSON_STRING))
         return fail_entry (self, i, error);
-      sut_json_double (sut_json_child (&vocab->children[i], 1), &score);
       self->scores[i] = score;
       sut_pieces_append (
           self->pieces, &(SutPiece){ text->text, (float) score, guess_type (self, text->text, i == unknown) },
