@@ -11,6 +11,7 @@ core_tests = [
   'io/codec',
   'model/gin',
   'model/vocab-axes',
+  'tokenizers/rewrite',
   'tokenizers/tokenizer',
   'analysis/outline',
   'io/file',
