@@ -59,7 +59,11 @@ def make_lines(words: list[str]) -> list[str]:
 def train(path: Path, lines: list[str], model_type: str) -> Path:
     with path.open("wb") as file:
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(lines), model_writer=file, model_type=model_type, vocab_size=8000, minloglevel=2
+            sentence_iterator=iter(lines),
+            model_writer=file,
+            model_type=model_type,
+            vocab_size=8000,
+            minloglevel=2,
         )
     return path
 
@@ -67,7 +71,9 @@ def train(path: Path, lines: list[str], model_type: str) -> Path:
 def time_align(folder: Path, words: list[str], table: Table) -> None:
     old = write_vocabulary(folder / "old.model", words[:N_PIECES])
     new = write_vocabulary(folder / "new.model", random.Random(2).sample(words, N_PIECES))
-    results = measure({"suture": [CLI, "align", old, new, "--json"], "python": [PYTHON, "-c", ALIGN, old, new]})
+    results = measure(
+        {"suture": [CLI, "align", old, new, "--json"], "python": [PYTHON, "-c", ALIGN, old, new]}
+    )
     table.faster("align 250,000 pieces", results["suture"], "Python", results["python"], 5)
 
 
@@ -77,7 +83,9 @@ def time_counting(folder: Path, words: list[str], table: Table) -> None:
     corpus.write_text("\n".join(lines), encoding="utf-8")
     for model_type in ["unigram", "bpe"]:
         model = train(folder / f"{model_type}.model", lines[:4000], model_type)
-        ours = Command([CLI, "encode", model, corpus, "--count", "--json"], env={"SUTURE_THREADS": str(THREADS)})
+        ours = Command(
+            [CLI, "encode", model, corpus, "--count", "--json"], env={"SUTURE_THREADS": str(THREADS)}
+        )
         results = measure({"suture": ours, "python": [PYTHON, "-c", COUNT, model, corpus, str(THREADS)]}, 3)
         work = f"count {corpus.stat().st_size / 1e6:.0f} MB, {model_type}, {THREADS} threads"
         table.faster(work, results["suture"], "sentencepiece", results["python"], 1)

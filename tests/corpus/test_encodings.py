@@ -24,7 +24,12 @@ def test_mt5_corpus(cli, tokenizer, wanted):
 
 @pytest.mark.parametrize(
     "tokenizer",
-    ["model/tokenizer.json", "sentencepiece/tokenizer.json", "wordpiece/tokenizer.json", "wordpiece/vocab.txt"],
+    [
+        "model/tokenizer.json",
+        "sentencepiece/tokenizer.json",
+        "wordpiece/tokenizer.json",
+        "wordpiece/vocab.txt",
+    ],
 )
 def test_transplant_lines(cli, tmp_path, tokenizer):
     job = JOBS / "vocab-transplant"

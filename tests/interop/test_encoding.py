@@ -6,9 +6,10 @@ import shutil
 import pytest
 import sentencepiece
 from sentencepiece import sentencepiece_model_pb2
-from support import hub
-from support.texts import generate_lines, write_lines
 from tokenizers import AddedToken, Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
+
+from support import hub
+from support.texts import SENTENCES, generate_lines, write_lines
 
 LINES = generate_lines(2000)
 TRAINING_LINES = generate_lines(400, seed=1)[140:]
@@ -186,7 +187,10 @@ def train_tokenizer(name):
     if name == "unigram":
         options["unk_token"] = "<unk>"
     trainer = getattr(trainers, type(tokenizer.model).__name__.replace("BPE", "Bpe") + "Trainer")
-    tokenizer.train_from_iterator([line.replace("\0", "") for line in TRAINING_LINES[:120]], trainer(**options))
+    # The unigram trainer gives up on some of the awkward cases.
+    tokenizer.train_from_iterator(
+        SENTENCES if name == "unigram" else TRAINING_LINES[:120], trainer(**options)
+    )
     return tokenizer
 
 

@@ -147,11 +147,33 @@ mark_special_tokens (SutTokenizer *tokenizer, const Family *family, const SutJso
           g_str_equal (family->special_tokens[i], "<mask>") ? SPECIAL | SUT_PIECE_LSTRIP : SPECIAL);
 }
 
-/* Returns: whether text is lowercased. */
-static gboolean
-write_bert_normalizer (SutJsonWriter *writer, const SutJson *settings)
+/* Returns: (nullable): the class, unless it is the general one, which says nothing. */
+static const char *
+get_class (const SutJson *settings)
 {
-  gboolean lowercases = sut_json_bool (sut_json_member (settings, "do_lower_case"), TRUE);
+  const char *name = sut_json_string (sut_json_member (settings, "tokenizer_class"));
+
+  return name != NULL && !g_str_has_prefix (name, "PreTrained") && !g_str_equal (name, "TokenizersBackend")
+             ? name
+             : NULL;
+}
+
+static gboolean
+has_capitals (const SutPieces *pieces)
+{
+  for (gint64 id = 0; id < sut_pieces_count (pieces); id++)
+    if (g_ascii_isupper (sut_pieces_get (pieces, id)->text[0]))
+      return TRUE;
+  return FALSE;
+}
+
+/* Returns: whether text is lowercased. BERT's classes do so unless told not to; without one, the pieces say.
+ */
+static gboolean
+write_bert_normalizer (SutJsonWriter *writer, const SutPieces *pieces, const SutJson *settings)
+{
+  gboolean lowercases = sut_json_bool (sut_json_member (settings, "do_lower_case"),
+                                       get_class (settings) != NULL || !has_capitals (pieces));
 
   sut_json_write_object (writer, "normalizer");
   sut_json_write_string (writer, "type", "BertNormalizer");
@@ -198,7 +220,7 @@ set_pipeline (SutTokenizer *tokenizer, const Family *family, const SutJson *sett
   if (family == &families[BERT])
     {
       setting = "do_lower_case";
-      value = write_bert_normalizer (writer, settings) ? "true" : "false";
+      value = write_bert_normalizer (writer, tokenizer->pieces, settings) ? "true" : "false";
     }
   sut_json_write_end (writer);
 
@@ -237,13 +259,11 @@ set_spelling (SutTokenizer *tokenizer, const Family *family, const SutJson *sett
 void
 sut_plain_settings_apply (SutTokenizer *tokenizer, const SutTokenizerContext *context)
 {
-  const char *name = sut_json_string (sut_json_member (context->settings, "tokenizer_class"));
+  const char *name = get_class (context->settings);
   const Family *family;
   gboolean is_foreign;
 
   /* A class is what transformers goes by, so one that Suture does not know is not guessed at. */
-  if (name != NULL && g_str_has_prefix (name, "PreTrained"))
-    name = NULL;
   family = name != NULL ? find_family (tokenizer, name) : NULL;
   is_foreign = name != NULL && family == NULL;
   if (name == NULL && context->model_type != NULL)
