@@ -7,15 +7,19 @@
 
 #include <glib/gi18n-lib.h>
 
-/* A SentencePiece file alone has no layout, so against a model it takes that model's, as in `vocab-align`. */
+/* Against a model, a tokenizer gets the layout and the further tokens that `vocab-align` would give it. */
 static SutVocabulary *
 open_new (const char *path, SutVocabulary *old, GError **error)
 {
-  g_autoptr (SutVocabulary) new = sut_vocabulary_open (path, NULL, error);
+  g_autoptr (SutVocabulary) source = sut_vocabulary_open (path, NULL, error);
 
-  if (new != NULL &&new->is_bare && !old->is_bare &&new->tokenizer->kind == &sut_tokenizer_sentencepiece)
-    return sut_vocabulary_new_successor (old, new, error);
-  return g_steal_pointer (&new);
+  if (source == NULL || old->is_bare || source->n_rows > 0)
+    return g_steal_pointer (&source);
+  if (sut_alignment_goes_by_text (old, source)
+          ? source->is_bare && source->tokenizer->kind == &sut_tokenizer_sentencepiece
+          : old->n_rows > 0)
+    return sut_vocabulary_new_successor (old, source, error);
+  return g_steal_pointer (&source);
 }
 
 static void
@@ -61,10 +65,31 @@ add_token (SutTable *table, SutVocabulary *vocabulary, gint64 row)
 }
 
 static void
+add_parts (SutTable *table, SutAlignment *alignment, gint64 row)
+{
+  GString *ids = g_string_new (NULL), *texts = g_string_new (NULL);
+  guint count;
+  const gint64 *parts = sut_alignment_get_parts (alignment, row, &count);
+
+  for (guint i = 0; i < count; i++)
+    {
+      g_autofree char *text = sut_piece_dup_visible_text (sut_pieces_get (alignment->old->tokens, parts[i]));
+
+      g_string_append_printf (ids, "%s%" G_GINT64_FORMAT, i > 0 ? " " : "", parts[i]);
+      g_string_append_printf (texts, "%s%s", i > 0 ? " " : "", text);
+    }
+  sut_table_take (table, g_string_free (ids, FALSE));
+  sut_table_take (table, g_string_free (texts, FALSE));
+}
+
+static void
 add_pair (SutTable *table, SutAlignment *alignment, SutRowStatus status, gint64 old_row, gint64 new_row)
 {
   sut_table_add (table, sut_row_status_get_title (status));
-  add_token (table, alignment->old, old_row);
+  if (status == SUT_ROW_NEW)
+    add_parts (table, alignment, new_row);
+  else
+    add_token (table, alignment->old, old_row);
   add_token (table, alignment->new, new_row);
 }
 
@@ -98,6 +123,7 @@ align (SutCall *call, GError **error)
   if ((old = sut_call_open_vocabulary (call, sut_call_get_operand (call, 0), error)) == NULL
       || (new = open_new (sut_call_get_operand (call, 1), old, error)) == NULL)
     return NULL;
+  options.spell = sut_call_has (call, "pieces") || !sut_alignment_goes_by_text (old, new);
   return sut_alignment_new (old, new, &options, error);
 }
 
@@ -124,18 +150,20 @@ run (SutCall *call, GError **error)
 
 static const SutCommandOption options[] = {
   { "list", 0, NULL, N_ ("List every row with its pieces") },
+  { "pieces", 0, NULL, N_ ("Spell new tokens with old pieces, even between SentencePiece vocabularies") },
   { "pad-to", 0, "N", N_ ("Round the new rows up to a multiple of N") },
   { NULL },
 };
 
 const SutCommand sut_command_align = {
   .name = "align",
-  .synopsis = "OLD NEW [--list] [--pad-to N]",
+  .synopsis = "OLD NEW [--list] [--pieces] [--pad-to N]",
   .summary = N_ ("Show which old row each piece of a new vocabulary would take"),
-  .details =
-      N_ ("OLD and NEW are tokenizer files, or models or folders that have one. Pieces match by their exact "
-          "text. If OLD is a model and NEW a SentencePiece file, the new rows are those that the step "
-          "vocab-align would make, with the model's sentinels and added tokens."),
+  .details = N_ (
+      "OLD and NEW are tokenizer files, or models or folders that have one. Two SentencePiece vocabularies "
+      "match by exact text. Others match by the bytes that pieces stand for, and a new token comes with the "
+      "old pieces that spell it. If OLD is a model and NEW a tokenizer, the new rows are those that the step "
+      "vocab-align would make."),
   .examples = "suture-cli align t5-small/ new.model\n"
               "suture-cli align old.model new.model --list\n"
               "suture-cli align base/ finetune/ --json",

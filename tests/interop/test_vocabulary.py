@@ -6,6 +6,7 @@ from pydoc_data.topics import topics
 import pytest
 
 from support.tensors import tensor_hashes
+from support.vocabularies import load_pretrained
 
 LINES = [line.strip() for text in topics.values() for line in text.splitlines() if line.strip()]
 TEXTS = [" ".join(line.split()) for line in LINES[::97] if line.replace(" ", "").strip(".,").isalpha()]
@@ -28,23 +29,14 @@ def train(path, lines=LINES[:2500], vocab_size=600, **options):
     return sentencepiece.SentencePieceProcessor(model_file=str(path))
 
 
-def load(folder, kind):
-    import transformers
-
-    model, problems = getattr(transformers, kind).from_pretrained(folder, output_loading_info=True)
-    assert not problems["missing_keys"]
-    assert not problems["mismatched_keys"]
-    return model.eval(), transformers.AutoTokenizer.from_pretrained(folder)
-
-
 def move_and_check(cli, folder, processor, kind="AutoModelForSeq2SeqLM", original=None):
     """Moves `folder` to new.model. Gives the result's tokenizer and the account."""
     import tokenizers
     import torch
 
     done = cli("edit", folder, "-e", "vocab-align new.model", "-o", "out")
-    old_model, old_tokenizer = load(original or folder, kind)
-    model, tokenizer = load(cli.folder / "out", kind)
+    old_model, old_tokenizer = load_pretrained(original or folder, kind)
+    model, tokenizer = load_pretrained(cli.folder / "out", kind)
     stored = tokenizers.Tokenizer.from_file(str(cli.folder / "out/tokenizer.json"))
     old_ids, ids = old_tokenizer.get_vocab(), tokenizer.get_vocab()
 

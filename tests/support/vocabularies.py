@@ -34,3 +34,13 @@ def write_model(folder, pieces, tensors, name="spiece.model", **documents):
     for stem, content in documents.items():
         (folder / f"{stem}.json").write_text(content if isinstance(content, str) else json.dumps(content))
     return folder
+
+
+def load_pretrained(folder, kind):
+    """The model and the tokenizer, after checking that transformers finds every key as it expects it."""
+    import transformers
+
+    model, problems = getattr(transformers, kind).from_pretrained(folder, output_loading_info=True)
+    assert not problems["missing_keys"]
+    assert not problems["mismatched_keys"]
+    return model.eval(), transformers.AutoTokenizer.from_pretrained(folder)

@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "core/analysis/sut-alignment.h"
+#include "core/analysis/sut-alignment-private.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
@@ -38,21 +38,6 @@ new_unset_rows (gint64 count)
   return rows;
 }
 
-static void
-match_texts (SutAlignment *self)
-{
-  for (gint64 row = 0; row < sut_pieces_count (self->new->tokens); row++)
-    {
-      const SutPiece *token = sut_pieces_get (self->new->tokens, row);
-      gint64 source = token != NULL ? sut_vocabulary_find_like (self->old, token) : SUT_NO_ID;
-
-      if (sut_vocabulary_has_row (self->old, source))
-        self->sources[row] = source;
-      if (source != SUT_NO_ID)
-        self->targets[source] = row;
-    }
-}
-
 /* A piece may hold `=` itself, so every one is tried as the separator. */
 static gboolean
 apply_map (SutAlignment *self, const char *map, GError **error)
@@ -85,19 +70,13 @@ apply_map (SutAlignment *self, const char *map, GError **error)
   return TRUE;
 }
 
-SutAlignment *
-sut_alignment_new (SutVocabulary *old, SutVocabulary *new, const SutAlignOptions *options, GError **error)
+static SutAlignment *
+alloc_alignment (SutVocabulary *old, SutVocabulary *new, gint64 n_rows, const SutAlignOptions *options,
+                 GError **error)
 {
-  g_autoptr (SutAlignment) self = NULL;
-  gint64 n_rows = MAX (sut_pieces_count (new->tokens), new->n_rows);
   gint64 pad_to = options != NULL ? MAX (options->pad_to, 1) : 1;
+  SutAlignment *self;
 
-  /* `é` is one byte in a byte-level vocabulary and two in any other. */
-  if (old->tokenizer->spelling != new->tokenizer->spelling)
-    return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
-                          _ ("%s and %s spell their pieces in different ways, so equal texts would not mean "
-                             "equal pieces. Choose two tokenizers of one family."),
-                          old->tokenizer->name, new->tokenizer->name);
   if (pad_to > SUT_MAX_PIECES || n_rows > SUT_MAX_PIECES)
     return sut_fail_null (error, SUT_ERROR_LIMIT,
                           _ ("The new vocabulary would have more rows than Suture can hold."));
@@ -107,18 +86,59 @@ sut_alignment_new (SutVocabulary *old, SutVocabulary *new, const SutAlignOptions
   self->new = sut_vocabulary_ref (new);
   self->n_rows = (n_rows + pad_to - 1) / pad_to * pad_to;
   self->sources = new_unset_rows (self->n_rows);
-  self->targets = new_unset_rows (sut_pieces_count (old->tokens));
+  return self;
+}
 
-  match_texts (self);
+static gboolean
+finish (SutAlignment *self, const SutAlignOptions *options, GError **error)
+{
   for (guint i = 0; options != NULL && options->maps != NULL && options->maps[i] != NULL; i++)
     if (!apply_map (self, options->maps[i], error))
-      return NULL;
+      return FALSE;
 
   for (gint64 row = 0; row < self->n_rows; row++)
     self->counts[sut_alignment_get_status (self, row)]++;
-  for (gint64 row = 0; row < sut_pieces_count (old->tokens); row++)
+  for (gint64 row = 0; row < sut_pieces_count (self->old->tokens); row++)
     self->counts[SUT_ROW_DROPPED] += sut_alignment_is_dropped (self, row);
-  return g_steal_pointer (&self);
+  return options == NULL || !options->spell || self->counts[SUT_ROW_NEW] == 0
+         || _sut_alignment_spell (self, error);
+}
+
+SutAlignment *
+sut_alignment_new (SutVocabulary *old, SutVocabulary *new, const SutAlignOptions *options, GError **error)
+{
+  g_autoptr (SutAlignment) self = NULL;
+
+  if (old->n_rows > SUT_MAX_PIECES)
+    return sut_fail_null (error, SUT_ERROR_LIMIT,
+                          _ ("The model's tables have more rows than Suture can hold."));
+  if ((self = alloc_alignment (old, new, sut_vocabulary_get_extent (new), options, error)) == NULL)
+    return NULL;
+  self->targets = new_unset_rows (sut_vocabulary_get_extent (old));
+  _sut_alignment_match (self);
+  return finish (self, options, error) ? g_steal_pointer (&self) : NULL;
+}
+
+SutAlignment *
+sut_alignment_new_for_change (SutVocabulary *old, SutTokenizerCopies *copies,
+                              const SutTokenizerChange *change, const SutAlignOptions *options,
+                              GError **error)
+{
+  g_autoptr (SutTokenizerCopies) own_copies = NULL;
+  g_autofree gint64 *targets = NULL;
+  g_autoptr (SutVocabulary) new = NULL;
+  g_autoptr (SutAlignment) self = NULL;
+
+  if ((copies == NULL && (copies = own_copies = sut_tokenizer_copies_new (old, error)) == NULL)
+      || (new = sut_tokenizer_copies_change (copies, change, &targets, error)) == NULL
+      || (self = alloc_alignment (old, new, new->n_rows, options, error)) == NULL)
+    return NULL;
+
+  self->targets = g_steal_pointer (&targets);
+  for (gint64 row = 0; row < (old->n_rows > 0 ? old->n_rows : sut_pieces_count (old->tokens)); row++)
+    if (self->targets[row] != SUT_NO_ID)
+      self->sources[self->targets[row]] = row;
+  return finish (self, options, error) ? g_steal_pointer (&self) : NULL;
 }
 
 SutAlignment *
@@ -136,6 +156,8 @@ clear_alignment (gpointer data)
   sut_vocabulary_unref (self->new);
   g_free (self->sources);
   g_free (self->targets);
+  g_clear_pointer (&self->parts, g_array_unref);
+  g_free (self->part_starts);
 }
 
 void
@@ -152,10 +174,17 @@ sut_alignment_get_status (SutAlignment *self, gint64 row)
   return sut_pieces_get (self->new->tokens, row) != NULL ? SUT_ROW_NEW : SUT_ROW_PADDING;
 }
 
+const gint64 *
+sut_alignment_get_parts (SutAlignment *self, gint64 row, guint *count)
+{
+  *count = self->parts != NULL ? self->part_starts[row + 1] - self->part_starts[row] : 0;
+  return *count > 0 ? &g_array_index (self->parts, gint64, self->part_starts[row]) : NULL;
+}
+
 gint64
 sut_alignment_get_target (SutAlignment *self, gint64 row)
 {
-  return sut_pieces_get (self->old->tokens, row) != NULL ? self->targets[row] : SUT_NO_ID;
+  return row >= 0 && row < sut_vocabulary_get_extent (self->old) ? self->targets[row] : SUT_NO_ID;
 }
 
 gboolean
@@ -186,6 +215,25 @@ write_vocabulary (SutJsonWriter *writer, const char *key, SutVocabulary *vocabul
   sut_json_write_end (writer);
 }
 
+static void
+write_source (SutAlignment *self, gint64 row, SutJsonWriter *writer)
+{
+  guint n_parts;
+  const gint64 *parts = sut_alignment_get_parts (self, row, &n_parts);
+
+  if (self->sources[row] != SUT_NO_ID)
+    sut_json_write_int (writer, NULL, self->sources[row]);
+  else if (parts == NULL)
+    sut_json_write_null (writer, NULL);
+  else
+    {
+      sut_json_write_array (writer, NULL);
+      for (guint i = 0; i < n_parts; i++)
+        sut_json_write_int (writer, NULL, parts[i]);
+      sut_json_write_end (writer);
+    }
+}
+
 void
 sut_alignment_write_json (SutAlignment *self, SutJsonWriter *writer)
 {
@@ -199,9 +247,6 @@ sut_alignment_write_json (SutAlignment *self, SutJsonWriter *writer)
 
   sut_json_write_array (writer, "rows");
   for (gint64 row = 0; row < self->n_rows; row++)
-    if (self->sources[row] != SUT_NO_ID)
-      sut_json_write_int (writer, NULL, self->sources[row]);
-    else
-      sut_json_write_null (writer, NULL);
+    write_source (self, row, writer);
   sut_json_write_end (writer);
 }

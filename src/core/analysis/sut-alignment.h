@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/io/sut-json-writer.h"
-#include "core/model/sut-vocabulary.h"
+#include "core/model/sut-vocabulary-change.h"
 
 typedef enum
 {
@@ -22,8 +22,10 @@ typedef struct
   SutVocabulary *new;
   gint64 n_rows;   /* new ones, padding included */
   gint64 *sources; /* for each new row its old row, or SUT_NO_ID */
-  gint64 *targets; /* for each old token its new row, or SUT_NO_ID */
+  gint64 *targets; /* for each old row or token its new row, or SUT_NO_ID */
   gint64 counts[SUT_N_ROW_STATUSES];
+  GArray *parts; /* nullable, like @part_starts; see sut_alignment_get_parts() */
+  guint *part_starts;
 } SutAlignment;
 
 typedef struct
@@ -34,9 +36,17 @@ typedef struct
   gboolean spell; /* finds the old pieces that spell each new token, for `--init pieces` */
 } SutAlignOptions;
 
-/* Matches pieces by their exact text. @options: (nullable). Returns: (transfer full) */
+/* Whether pieces match by their exact text, as those of two SentencePiece vocabularies do. */
+gboolean sut_alignment_goes_by_text (SutVocabulary *old, SutVocabulary *new);
+/* Matches pieces by that or by the bytes that they stand for, and special tokens by name or role.
+ * @options: (nullable). Returns: (transfer full) */
 SutAlignment *sut_alignment_new (SutVocabulary *old, SutVocabulary *new, const SutAlignOptions *options,
                                  GError **error);
+/* From @old to what @change makes of it; see sut_tokenizer_copies_change(). @copies: (nullable): of @old, if
+ * they are at hand. Returns: (transfer full) */
+SutAlignment *sut_alignment_new_for_change (SutVocabulary *old, SutTokenizerCopies *copies,
+                                            const SutTokenizerChange *change, const SutAlignOptions *options,
+                                            GError **error);
 SutAlignment *sut_alignment_ref (SutAlignment *self);
 void sut_alignment_unref (SutAlignment *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutAlignment, sut_alignment_unref)

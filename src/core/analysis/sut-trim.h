@@ -9,7 +9,8 @@ typedef struct _SutTrim SutTrim;
 /* For a @top: every piece that the corpus uses. */
 #define SUT_TRIM_ALL ((gint64) -1)
 
-/* Any pointer may be NULL. With neither @ids nor @corpus, every token is kept but those that are dropped.
+/* Any pointer may be NULL. With neither @ids nor @corpus, every token is kept but those that are dropped, or,
+ * if scripts are only kept, those of other scripts.
  * Lists end with NULL. Scripts are named as sut-script.h parses them. */
 typedef struct
 {
@@ -17,6 +18,8 @@ typedef struct
   const char *corpus;                    /* a file of text */
   const char *const *keep, *const *drop; /* pieces, as the tokenizer spells them; they overrule scripts */
   const char *const *keep_scripts, *const *drop_scripts;
+  gboolean
+      has_top; /* SUT_TRIM_ALL will not be asked for, so a tokenizer.json need not count the corpus too */
 } SutTrimOptions;
 
 typedef struct

@@ -4,6 +4,7 @@ core_sources += files(
   'sut-gin.c',
   'sut-key-index.c',
   'sut-keys.c',
+  'sut-learned-tokens.c',
   'sut-link.c',
   'sut-links.c',
   'sut-model-open.c',
@@ -18,6 +19,8 @@ core_sources += files(
   'sut-token-layout.c',
   'sut-token-roles.c',
   'sut-vocab-axes.c',
+  'sut-vocabulary-adopt.c',
+  'sut-vocabulary-change.c',
   'sut-vocabulary-read.c',
   'sut-vocabulary.c',
 )

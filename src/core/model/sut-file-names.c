@@ -84,3 +84,9 @@ sut_is_tokenizer_file (const char *name)
   return g_strv_contains (names, name) || sut_is_tokenizer_settings (name)
          || (!strchr (name, '/') && (g_str_has_suffix (name, ".model") || g_str_has_suffix (name, ".spm")));
 }
+
+gboolean
+sut_is_tokenizer_part (const char *name)
+{
+  return sut_is_tokenizer_file (name) || g_str_has_prefix (name, "chat_template.");
+}

@@ -26,5 +26,7 @@ gboolean sut_is_other_edition (const char *name);
 
 /* Whether a file of this @name belongs to a tokenizer: its vocabulary, or settings that go with it. */
 gboolean sut_is_tokenizer_file (const char *name);
+/* Whether it is that or a chat template, and so goes wherever the tokenizer goes. */
+gboolean sut_is_tokenizer_part (const char *name);
 /* Whether it is only such settings. */
 gboolean sut_is_tokenizer_settings (const char *name);

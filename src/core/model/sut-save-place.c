@@ -13,6 +13,9 @@ list_changed_side_files (SutModel *model)
   SutModel *opened = sut_model_get_opened (model);
   GPtrArray *names = g_ptr_array_new ();
 
+  /* Rows that were taken out of a model are no longer that model, and lack nothing without its files. */
+  if (model->side_files->len == 0 && model->checkpoint->plain)
+    return names;
   for (guint i = 0; i < model->side_files->len; i++)
     {
       SutSideFile *file = g_ptr_array_index (model->side_files, i);

@@ -153,7 +153,7 @@ sut_vocab_axes_count_rows (SutCheckpoint *checkpoint, gint64 n_pieces, gint64 de
         continue;
       reading = read_key (entry->path->key);
       size = entry->tensor->shape[get_usual_axis (entry->tensor, &reading)];
-      if (reading.fit != NAME_OTHER && size == declared && declared > 0)
+      if ((reading.fit != NAME_OTHER || reading.by_position) && size == declared && declared > 0)
         return declared;
       if (reading.fit != NAME_OTHER && size >= n_pieces)
         fitting = MIN (fitting, size);
@@ -272,8 +272,28 @@ is_size_ambiguous (Search *self)
   return FALSE;
 }
 
-/* Slots without a name can go by size alone, as long as no other parameter has that size. What is left
- * over is added to @doubtful. */
+/* Whether only token tables have the shape of @slot. */
+static gboolean
+is_shape_telling (Search *self, SutTensor *slot)
+{
+  gboolean fits_table = FALSE;
+
+  for (guint i = 0; i < self->checkpoint->entries->len; i++)
+    {
+      SutEntry *entry = sut_checkpoint_get (self->checkpoint, i);
+
+      if (entry->tensor == NULL || !sut_tensor_same_shape (entry->tensor, slot)
+          || read_key (entry->path->key).by_position)
+        continue;
+      if (get_axis (self, entry->tensor) == NO_AXIS)
+        return FALSE;
+      fits_table = TRUE;
+    }
+  return fits_table;
+}
+
+/* Slots without a name can go by size alone, as long as no other parameter has that size, or else by their
+ * whole shape. What is left over is added to @doubtful. */
 static void
 add_by_size (Search *self, GPtrArray *doubtful)
 {
@@ -289,12 +309,19 @@ add_by_size (Search *self, GPtrArray *doubtful)
         continue;
       reading = read_key (entry->path->key);
       axis = find_axis (entry->tensor, &reading, self->n_rows);
-      if (axis != NO_AXIS && reading.by_position && !ambiguous)
+      if (axis != NO_AXIS && reading.by_position && (!ambiguous || is_shape_telling (self, entry->tensor)))
         set_axis (self, entry->tensor, axis);
       else if (axis != NO_AXIS ? reading.by_position || !reading.in_layer
                                : reading.fit == NAME_TABLE && entry->tensor->rank == 2)
         g_ptr_array_add (doubtful, (gpointer) entry->path->key);
     }
+}
+
+static gboolean
+is_input_name (const char *key)
+{
+  return (strstr (key, "emb") != NULL && strstr (key, "embed_out") == NULL && strstr (key, "lora") == NULL)
+         || strstr (key, "shared") != NULL || strstr (key, "wte") != NULL;
 }
 
 static GArray *
@@ -310,6 +337,8 @@ list_axes (Search *self)
       if (found.axis == NO_AXIS)
         continue;
       found.kind = read_key (entry->path->key).kind;
+      found.is_input =
+          found.kind == SUT_SLICES_WEIGHTS && entry->tensor->rank == 2 && is_input_name (entry->path->key);
       g_array_append_val (axes, found);
       g_hash_table_remove (self->axes, entry->tensor);
     }
@@ -380,13 +409,6 @@ sut_vocab_axes_get_row_size (const GArray *axes)
   return size;
 }
 
-static gboolean
-is_input_name (const char *key)
-{
-  return (strstr (key, "emb") != NULL && strstr (key, "embed_out") == NULL && strstr (key, "lora") == NULL)
-         || strstr (key, "shared") != NULL || strstr (key, "wte") != NULL;
-}
-
 const SutVocabAxis *
 sut_vocab_axes_get_table (const GArray *axes)
 {
@@ -398,7 +420,7 @@ sut_vocab_axes_get_table (const GArray *axes)
 
       if (found->kind != SUT_SLICES_WEIGHTS || found->entry->tensor->rank != 2)
         continue;
-      if (is_input_name (found->entry->path->key))
+      if (found->is_input)
         return found;
       if (table == NULL)
         table = found;

@@ -17,6 +17,7 @@ typedef struct
   SutEntry *entry; /* borrowed from the checkpoint; one key stands for all that are tied to it */
   int axis;
   SutSliceKind kind;
+  gboolean is_input; /* an embedding that the model looks tokens up in */
 } SutVocabAxis;
 
 /* Returns: the number of rows of the token tables, or 0 if none is found. @declared is `vocab_size`, or 0. */

@@ -82,6 +82,136 @@ sut_vocabulary_get_file (SutVocabulary *self, const char *name)
   return NULL;
 }
 
+void
+sut_vocabulary_set_file (SutVocabulary *self, const char *name, GBytes *bytes)
+{
+  SutSideFile *before = sut_vocabulary_get_file (self, name);
+
+  if (bytes != NULL)
+    g_ptr_array_add (self->files, sut_side_file_new_for_bytes (name, bytes));
+  if (before != NULL)
+    g_ptr_array_remove (self->files, before);
+}
+
+/* Returns: (nullable): a token that stands for @text, alone or as a word. */
+static const SutPiece *
+find_meant (SutVocabulary *self, const char *text)
+{
+  g_autoptr (GString) bytes = g_string_new (NULL);
+  const SutPiece *meant = NULL;
+
+  for (gint64 row = 0; row < sut_pieces_count (self->tokens); row++)
+    if (sut_vocabulary_get_bytes (self, row, bytes)
+        && g_str_equal (bytes->str + (bytes->str[0] == ' ' && text[0] != ' '), text)
+        && (meant == NULL || bytes->str[0] == ' '))
+      meant = sut_pieces_get (self->tokens, row);
+  return meant;
+}
+
+gint64
+sut_vocabulary_find_text (SutVocabulary *self, const char *text, GError **error)
+{
+  gint64 row = sut_vocabulary_find_like (self, &(SutPiece){ text });
+  const SutPiece *meant = row == SUT_NO_ID ? find_meant (self, text) : NULL;
+
+  if (meant != NULL)
+    sut_fail (error, SUT_ERROR_NOT_FOUND, _ ("%s has no token “%s”. Did you mean “%s”?"),
+              self->tokenizer->name, text, meant->text);
+  else if (row == SUT_NO_ID)
+    sut_fail (error, SUT_ERROR_NOT_FOUND, _ ("%s has no token “%s”. Spell it as the file does."),
+              self->tokenizer->name, text);
+  return row;
+}
+
+gboolean
+sut_vocabulary_check_new_text (SutVocabulary *self, const char *text, GError **error)
+{
+  gint64 row = sut_pieces_find (self->tokens, text);
+
+  if (text[0] == 0 || !g_utf8_validate (text, -1, NULL))
+    return sut_fail (error, SUT_ERROR_USAGE, _ ("A token's text cannot be empty, and must be UTF-8."));
+  if (row != SUT_NO_ID)
+    return sut_fail (
+        error, SUT_ERROR_MISMATCH,
+        _ ("“%s” is already a token of %s, with the id %lld, and keeps its row. Choose another name."), text,
+        self->tokenizer->name, (long long) row);
+  return TRUE;
+}
+
+gboolean
+sut_vocabulary_is_special (SutVocabulary *self, gint64 row)
+{
+  const SutPiece *token = sut_pieces_get (self->tokens, row);
+
+  if (token == NULL)
+    return FALSE;
+  for (int role = 0; role < SUT_N_ROLES; role++)
+    if (self->roles[role] == row)
+      return TRUE;
+  return token->type == SUT_PIECE_CONTROL || token->type == SUT_PIECE_UNKNOWN
+         || (token->flags & SUT_PIECE_SPECIAL) || sut_piece_get_sentinel (token) >= 0;
+}
+
+gboolean
+sut_vocabulary_get_bytes (SutVocabulary *self, gint64 row, GString *bytes)
+{
+  const SutPiece *token = sut_pieces_get (self->tokens, row);
+
+  return token != NULL && !sut_vocabulary_is_special (self, row)
+         && sut_tokenizer_get_piece_bytes (self->tokenizer, token, bytes);
+}
+
+gint64
+sut_vocabulary_get_fixed_row (SutVocabulary *self)
+{
+  static const char *const model_types[] = {
+    "altclip_text_model",
+    "camembert",
+    "data2vec-text",
+    "esm",
+    "fsmt",
+    "ibert",
+    "layoutlmv3",
+    "lilt",
+    "longformer",
+    "luke",
+    "m2m_100",
+    "markuplm",
+    "mpnet",
+    "nllb-moe",
+    "roberta",
+    "roberta-prelayernorm",
+    "xlm-roberta",
+    "xlm-roberta-xl",
+    "xmod",
+    NULL,
+  };
+
+  return self->model_type != NULL && g_strv_contains (model_types, self->model_type)
+             ? self->roles[SUT_ROLE_PADDING]
+             : SUT_NO_ID;
+}
+
+gboolean
+sut_vocabulary_is_for_transformers (SutVocabulary *self)
+{
+  return sut_vocabulary_get_file (self, "config.json") != NULL
+         || sut_vocabulary_get_file (self, "tokenizer_config.json") != NULL
+         || sut_vocabulary_get_file (self, "tokenizer.json") != NULL;
+}
+
+gboolean
+sut_vocabulary_check_editable (SutVocabulary *self, GError **error)
+{
+  if (self->tokenizer->bytes == NULL)
+    return sut_fail (
+        error, SUT_ERROR_UNSUPPORTED,
+        _ ("The vocabulary of %s lies inside a GGUF file, where Suture only reads it. Use the model "
+           "that the file was converted from, and convert the result."),
+        self->tokenizer->name);
+  return TRUE;
+}
+
 int
 sut_vocabulary_count_appended_sentinels (SutVocabulary *self)
 {
@@ -95,16 +225,6 @@ check_successor (SutVocabulary *old, SutTokenizer *tokenizer, GError **error)
 {
   const SutTokenLayout *layout = old->layout;
 
-  if (old->tokenizer->spelling != SUT_SPELLING_METASPACE)
-    return sut_fail (error, SUT_ERROR_UNSUPPORTED,
-                     _ ("Only a model with a SentencePiece vocabulary can move to another, and this model's "
-                        "%s is of another kind."),
-                     old->file->name);
-  if (tokenizer->kind != &sut_tokenizer_sentencepiece)
-    return sut_fail (
-        error, SUT_ERROR_UNSUPPORTED,
-        _ ("A model can move only to a SentencePiece vocabulary, and %s is not one. Choose a .model file."),
-        tokenizer->name);
   if (layout->is_unknown)
     return sut_fail (error, SUT_ERROR_UNSUPPORTED,
                      _ ("This model's tokenizer class shifts the pieces of %s in a way that Suture does not "
@@ -178,10 +298,15 @@ sut_vocabulary_new_successor (SutVocabulary *old, SutVocabulary *source, GError 
 {
   SutVocabulary *self;
 
+  if (old->tokenizer->spelling != SUT_SPELLING_METASPACE
+      || source->tokenizer->kind != &sut_tokenizer_sentencepiece
+      || (old->layout->is_unknown && !source->is_bare))
+    return sut_vocabulary_new_adopted (old, source, error);
   if (!check_successor (old, source->tokenizer, error))
     return NULL;
 
   self = sut_vocabulary_alloc (source->tokenizer, source->file, old->layout);
+  self->origin = SUT_VOCABULARY_LAID_OUT;
   self->tokens =
       sut_token_layout_apply (old->layout, source->tokenizer, sut_token_layout_count_sentinels (old->tokens));
   carry_added_tokens (self, source);
@@ -189,5 +314,9 @@ sut_vocabulary_new_successor (SutVocabulary *old, SutVocabulary *source, GError 
   carry_added_tokens (self, old);
   for (gint64 row = 0; row < sut_pieces_count (self->tokens); row++)
     sut_pieces_set_flags (self->tokens, row, choose_flags (old, sut_pieces_get (self->tokens, row)));
+  for (int role = 0; role < SUT_N_ROLES; role++)
+    if (old->roles[role] != SUT_NO_ID)
+      self->roles[role] =
+          sut_pieces_find (self->tokens, sut_pieces_get (old->tokens, old->roles[role])->text);
   return self;
 }

@@ -28,6 +28,7 @@ typedef struct
   gboolean is_bare;     /* it is one tokenizer file, which says nothing of a layout */
 
   SutVocabularyOrigin origin;
+  gint64 n_adopted;          /* if it is adopted, the tokens of its own; those of the old vocabulary follow */
   GPtrArray *files;          /* of SutSideFile: those that it was read from, or that a step is to write */
   SutTokenizer *json;        /* nullable: the tokenizer.json, if that is not @tokenizer */
   char *model_type;          /* nullable: of config.json */
@@ -46,10 +47,13 @@ gboolean sut_vocabulary_path_is_tokenizer (const char *path);
 /* Opens either of those, or a model. Returns: (transfer full) */
 SutVocabulary *sut_vocabulary_open (const char *path, SutJob *job, GError **error);
 
-/* The vocabulary that the model of @old has once it takes the SentencePiece model of @source: the new pieces
- * in the old layout, then the sentinels and the added and special tokens that they lack.
- * Returns: (transfer full) */
+/* The vocabulary that the model of @old has once it takes the tokenizer of @source. From one SentencePiece
+ * vocabulary to another, that is the new pieces in the old layout, then the sentinels and the added and
+ * special tokens that they lack. Otherwise it is sut_vocabulary_new_adopted(). Returns: (transfer full) */
 SutVocabulary *sut_vocabulary_new_successor (SutVocabulary *old, SutVocabulary *source, GError **error);
+/* The tokens of @source as they are, then the sentinels and those special tokens of @old that its
+ * configuration names and no new one replaces. Returns: (transfer full) */
+SutVocabulary *sut_vocabulary_new_adopted (SutVocabulary *old, SutVocabulary *source, GError **error);
 
 SutVocabulary *sut_vocabulary_ref (SutVocabulary *self);
 void sut_vocabulary_unref (SutVocabulary *self);
@@ -62,11 +66,28 @@ int sut_vocabulary_count_appended_sentinels (SutVocabulary *self);
 /* Whether @row has a token and lies inside the tables. */
 gboolean sut_vocabulary_has_row (SutVocabulary *self, gint64 row);
 
+/* Returns: the row of the token that a user calls @text, or SUT_NO_ID with @error. */
+gint64 sut_vocabulary_find_text (SutVocabulary *self, const char *text, GError **error);
+/* Fails unless @text could be a further token. */
+gboolean sut_vocabulary_check_new_text (SutVocabulary *self, const char *text, GError **error);
+/* Whether the token of @row stands for no text. @row may be anything, here and below. */
+gboolean sut_vocabulary_is_special (SutVocabulary *self, gint64 row);
+/* Sets @bytes to the text that it stands for. Returns: FALSE if there is none. */
+gboolean sut_vocabulary_get_bytes (SutVocabulary *self, gint64 row, GString *bytes);
+/* Returns: the row that must not move, or SUT_NO_ID: RoBERTa and its kin number positions from the padding
+ * id. */
+gint64 sut_vocabulary_get_fixed_row (SutVocabulary *self);
+/* Whether it has any of the files that transformers reads besides a tokenizer's own. */
+gboolean sut_vocabulary_is_for_transformers (SutVocabulary *self);
+/* Fails for a vocabulary that Suture only reads. */
+gboolean sut_vocabulary_check_editable (SutVocabulary *self, GError **error);
 /* Every row that has a token or lies inside the tables is below this. */
 gint64 sut_vocabulary_get_extent (SutVocabulary *self);
 /* Returns: (transfer none) (nullable): the one of its files that is called @name. */
 SutSideFile *sut_vocabulary_get_file (SutVocabulary *self, const char *name);
 
+/* For whoever is still building it: replaces or adds the file @name, or removes it if @bytes is NULL. */
+void sut_vocabulary_set_file (SutVocabulary *self, const char *name, GBytes *bytes);
 /* For sut-vocabulary-read.c. Takes references; the tokens are left to the caller. */
 SutVocabulary *sut_vocabulary_alloc (SutTokenizer *tokenizer, SutSideFile *file,
                                      const SutTokenLayout *layout);

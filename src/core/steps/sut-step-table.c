@@ -39,7 +39,11 @@
   ROW (link) \
   ROW (unlink) \
   ROW (conform) \
+  ROW (vocab_trim) \
   ROW (vocab_align) \
+  ROW (vocab_add) \
+  ROW (vocab_rename) \
+  ROW (vocab_extract) \
   /* end of the table */
 /* clang-format on */
 

@@ -5,8 +5,13 @@
 
 #include <glib/gi18n-lib.h>
 
-static const char *const size_keys[] = { "vocab_size", "decoder_vocab_size", "src_vocab_size",
-                                         "tgt_vocab_size", NULL };
+static const char *const size_keys[] = { "vocab_size",
+                                         "decoder_vocab_size",
+                                         "src_vocab_size",
+                                         "padded_vocab_size",
+                                         "vocab_size_per_layer_input",
+                                         "tgt_vocab_size",
+                                         NULL };
 
 /* Each holds an id, or a list or map of ids. So does every key that ends like one of @id_suffixes. */
 static const char *const id_keys[] = { "begin_suppress_tokens", "lang_to_id", "suppress_tokens", "task_to_id",
@@ -28,7 +33,6 @@ static const struct
 typedef struct
 {
   SutAlignment *alignment;
-  gint64 old_rows;
   SutNotes *notes;
   const char *file_name;
   SutJsonEdit *edit;
@@ -44,7 +48,7 @@ move_ids (Rewrite *self, const SutJson *node)
 
   for (guint i = 0; i < sut_json_count (node); i++)
     complete &= move_ids (self, sut_json_child (node, i));
-  if (!sut_json_int (node, &id) || id < 0 || id >= self->old_rows)
+  if (!sut_json_int (node, &id) || id < 0 || id >= sut_vocabulary_get_extent (self->alignment->old))
     return complete;
 
   target = sut_alignment_get_target (self->alignment, id);
@@ -81,9 +85,51 @@ rewrite_list (Rewrite *self, const SutJson *list, int part)
                  self->file_name, list->key, n_removed);
 }
 
+/* GPT-2's one special token becomes the begin token under one key and the end token under another. */
+static gboolean
+follow_role (Rewrite *self, const SutJson *member)
+{
+  SutVocabulary *old = self->alignment->old, *new = self->alignment->new;
+  SutTokenRole role;
+  gint64 id;
+
+  if (new->origin != SUT_VOCABULARY_ADOPTED || !sut_token_role_from_id_key (member->key, &role)
+      || new->roles[role] == SUT_NO_ID || !sut_json_int (member, &id) || id < 0
+      || (id != old->roles[role] && (old->roles[role] != SUT_NO_ID || role != SUT_ROLE_PADDING)))
+    return FALSE;
+  sut_json_edit_replace_int (self->edit, member, new->roles[role]);
+  return TRUE;
+}
+
+/* In CLIP, an end id of 2 is no id: it means to pool at the highest id of the prompt.
+ * Returns: whether @member is that. */
+static gboolean
+rewrite_clip_end (Rewrite *self, const SutJson *member)
+{
+  SutVocabulary *old = self->alignment->old, *new = self->alignment->new;
+  gint64 id, end = new->roles[SUT_ROLE_END];
+
+  if (old->model_type == NULL || !g_str_has_prefix (old->model_type, "clip")
+      || !g_str_equal (member->key, "eos_token_id") || !sut_json_int (member, &id) || id != 2
+      || old->roles[SUT_ROLE_END] == 2)
+    return FALSE;
+  if (end == SUT_NO_ID || end == sut_pieces_count (new->tokens) - 1)
+    return TRUE;
+
+  sut_json_edit_replace_int (self->edit, member, end);
+  sut_notes_add (
+      self->notes, SUT_NOTE_WARNING,
+      _ ("In %s, eos_token_id goes from 2 to %lld. With 2, transformers pools at the highest id in the "
+         "prompt, which is no longer the end token."),
+      self->file_name, (long long) end);
+  return TRUE;
+}
+
 static void
 rewrite_ids (Rewrite *self, const SutJson *member)
 {
+  if (rewrite_clip_end (self, member) || follow_role (self, member))
+    return;
   if (sut_json_count (member) > 0)
     rewrite_list (self, member, -1);
   else if (!move_ids (self, member))
@@ -111,7 +157,7 @@ is_old_size (Rewrite *self, const SutJson *node)
   gint64 size;
 
   return sut_json_int (node, &size) && size > 0
-         && (size == self->old_rows || size == self->alignment->old->declared_size);
+         && (size == self->alignment->old->n_rows || size == self->alignment->old->declared_size);
 }
 
 /* Returns: FALSE if @member is neither a size nor ids. */
@@ -147,6 +193,21 @@ rewrite_node (Rewrite *self, const SutJson *node)
       rewrite_node (self, &node->children[i]);
 }
 
+/* The new tokenizer's own settings name its class, and its padding token may be the model's first. */
+static void
+adopt_tokenizer (Rewrite *self, const SutJson *root)
+{
+  const SutJson *class = sut_json_member (root, "tokenizer_class"),
+                *pad = sut_json_member (root, "pad_token_id");
+  gint64 row = self->alignment->new->roles[SUT_ROLE_PADDING];
+  g_autofree char *id = g_strdup_printf ("%" G_GINT64_FORMAT, row);
+
+  if (sut_json_string (class) != NULL)
+    sut_json_edit_remove (self->edit, class);
+  if (row != SUT_NO_ID && (pad == NULL || pad->type == SUT_JSON_NULL))
+    sut_json_edit_set (self->edit, root, "pad_token_id", id);
+}
+
 static void
 rewrite_file (SutJsonEdit *edit, const SutJson *root, gpointer data)
 {
@@ -154,6 +215,8 @@ rewrite_file (SutJsonEdit *edit, const SutJson *root, gpointer data)
 
   self->edit = edit;
   rewrite_node (self, root);
+  if (self->alignment->new->origin == SUT_VOCABULARY_ADOPTED)
+    adopt_tokenizer (self, root);
   /* Left out, it would be the class's default, which fitted only the old vocabulary. */
   if (self->alignment->old->declared_size == 0 && sut_json_member (root, "model_type") != NULL
       && g_str_equal (self->file_name, "config.json"))
@@ -165,14 +228,12 @@ rewrite_file (SutJsonEdit *edit, const SutJson *root, gpointer data)
 }
 
 gboolean
-sut_vocab_edit_configuration (SutModel *model, SutAlignment *alignment, gint64 old_rows, SutNotes *notes,
-                              GError **error)
+sut_vocab_edit_configuration (SutModel *model, SutAlignment *alignment, SutNotes *notes, GError **error)
 {
   static const char *const names[] = { "config.json", "generation_config.json" };
 
   for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
-    if (!sut_vocab_edit_json (model, names[i], rewrite_file,
-                              &(Rewrite){ alignment, old_rows, notes, names[i] }, error))
+    if (!sut_vocab_edit_json (model, names[i], rewrite_file, &(Rewrite){ alignment, notes, names[i] }, error))
       return FALSE;
   return TRUE;
 }

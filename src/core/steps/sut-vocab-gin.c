@@ -49,7 +49,8 @@ sut_vocab_edit_gin (SutModel *model, SutAlignment *alignment, SutNotes *notes, G
     return FALSE;
 
   set_or_warn (gin, SUT_GIN_SIZE, size, notes);
-  set_or_warn (gin, SUT_GIN_TOKENIZER, path, notes);
+  if (alignment->new->file != alignment->old->file)
+    set_or_warn (gin, SUT_GIN_TOKENIZER, path, notes);
   set_extra_ids (gin, sut_vocabulary_count_appended_sentinels (alignment->new), notes);
 
   bytes = g_bytes_new (gin->str, gin->len);

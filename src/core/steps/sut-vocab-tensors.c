@@ -2,8 +2,7 @@
  * slices joined to its end. */
 #include "config.h"
 
-#include "core/io/sut-workers.h"
-#include "core/model/sut-vocab-axes.h"
+#include "core/model/sut-learned-tokens.h"
 #include "core/steps/sut-vocab-edit-private.h"
 #include "core/tensor/sut-convert.h"
 #include "core/tensor/sut-strided.h"
@@ -14,126 +13,16 @@
 #include <math.h>
 #include <string.h>
 
-#define MAX_SLICE_ELEMENTS ((gint64) 1 << 22)
-
-/* Of the finite values in the old tokens' slices. */
-typedef struct
-{
-  gint64 width;     /* elements of a slice */
-  double *mean;     /* a slice */
-  double deviation; /* around that mean */
-  const char *key;  /* for the random numbers */
-} Spread;
-
-static void
-free_spread (Spread *self)
-{
-  g_free (self->mean);
-  g_free (self);
-}
-
-typedef struct
-{
-  double count, sum, squares;
-} Moments;
-
-static inline void
-add_value (Moments *self, double value)
-{
-  if (!isfinite (value))
-    return;
-  self->count += 1;
-  self->sum += value;
-  self->squares += value * value;
-}
-
-/* Adds the @values of @box to the @moments of their places in a slice, one innermost run at a time. */
-static void
-add_box (SutTensor *tensor, int axis, const SutBox *box, const double *values, Moments *moments)
-{
-  int last = box->rank - 1;
-  gint64 run = box->size[last], n_runs = sut_box_count (box) / run;
-  gint64 step = axis != last;
-
-  for (gint64 i = 0; i < n_runs; i++, values += run)
-    {
-      gint64 place = step * box->start[last], stride = step ? tensor->shape[last] : 1, rest = i;
-
-      for (int outer = last - 1; outer >= 0; rest /= box->size[outer--])
-        if (outer != axis)
-          {
-            place += stride * (box->start[outer] + rest % box->size[outer]);
-            stride *= tensor->shape[outer];
-          }
-      for (gint64 j = 0; j < run; j++)
-        add_value (&moments[place + j * step], values[j]);
-    }
-}
-
-/* On one thread and in one order, so that the sums are the same on any machine. */
-static gboolean
-sum_slices (SutTensor *tensor, int axis, Moments *moments, SutJob *job, GError **error)
-{
-  g_autofree void *stored = NULL;
-  g_autofree double *values = NULL;
-  SutWalk walk;
-  SutBox box;
-
-  sut_walk_init (&walk, tensor, NULL, SUT_BLOCK_SIZE / (gint64) sizeof (double));
-  stored = g_malloc_n (walk.block_count, sut_dtype_size (tensor->dtype));
-  values = g_new (double, walk.block_count);
-  for (gint64 i = 0; i < walk.n_boxes; i++)
-    {
-      sut_walk_get_box (&walk, i, &box);
-      if (!sut_tensor_read (tensor, &box, stored, error) || !sut_job_check (job, error))
-        return FALSE;
-      sut_convert_to_double (tensor->dtype, stored, values, sut_box_count (&box));
-      add_box (tensor, axis, &box, values, moments);
-    }
-  return TRUE;
-}
-
-static Spread *
-measure_spread (const SutVocabAxis *found, gint64 n_tokens, SutJob *job, GError **error)
-{
-  SutTensor *tensor = found->entry->tensor;
-  gint64 n_rows = tensor->shape[found->axis], width = tensor->count / n_rows;
-  g_autoptr (SutTensor) tokens = sut_tensor_slice (tensor, found->axis, 0, MIN (n_tokens, n_rows), 1);
-  g_autofree Moments *moments = NULL;
-  double count = 0, squares = 0;
-  Spread *self;
-
-  if (width > MAX_SLICE_ELEMENTS)
-    return sut_fail_null (error, SUT_ERROR_LIMIT,
-                          _ ("The rows of “%s” are too long to average. Use --init zero."),
-                          found->entry->path->key);
-  moments = g_new0 (Moments, width);
-  if (!sum_slices (tokens, found->axis, moments, job, error))
-    return NULL;
-
-  self = g_new (Spread, 1);
-  *self = (Spread){ width, g_new (double, width), 0, found->entry->path->key };
-  for (gint64 i = 0; i < width; i++)
-    {
-      self->mean[i] = moments[i].sum / MAX (moments[i].count, 1);
-      count += moments[i].count;
-      squares += moments[i].squares - moments[i].sum * self->mean[i];
-    }
-  self->deviation = sqrt (MAX (squares, 0) / MAX (count, 1));
-  return self;
-}
-
 /* Files without ties hold a shared table several times over. The copies must stay equal, so they draw the
  * random numbers of the first. */
 static void
-share_key_with_copy (Spread *self, const GPtrArray *earlier)
+share_key_with_copy (SutSpread *self, const GPtrArray *earlier)
 {
   for (guint i = 0; i < earlier->len; i++)
     {
-      const Spread *other = earlier->pdata[i];
+      const SutSpread *other = earlier->pdata[i];
 
-      if (other->width == self->width && other->deviation == self->deviation
-          && memcmp (other->mean, self->mean, self->width * sizeof (double)) == 0)
+      if (other != NULL && sut_spread_equal (self, other))
         self->key = other->key;
     }
 }
@@ -141,7 +30,7 @@ share_key_with_copy (Spread *self, const GPtrArray *earlier)
 /* Returns: (transfer full): @count slices for @found. Without @spread they are zero; else its mean, with
  * noise added if there is a @seed. */
 static SutTensor *
-make_slices (const SutVocabAxis *found, gint64 count, const Spread *spread, const guint64 *seed)
+make_slices (const SutVocabAxis *found, gint64 count, const SutSpread *spread, const guint64 *seed)
 {
   SutTensor *tensor = found->entry->tensor;
   g_autofree gint64 *zeros = NULL;
@@ -166,33 +55,118 @@ make_slices (const SutVocabAxis *found, gint64 count, const Spread *spread, cons
   return sut_tensor_combine ((SutTensor *[]){ means, noise }, (double[]){ 1, 1 }, 2, tensor->dtype);
 }
 
+/* The slices that a tensor's new rows are picked from: the old ones, then fresh ones. */
+typedef struct
+{
+  const SutVocabAxis *found;
+  SutAlignment *alignment;
+  GPtrArray *parts; /* of SutTensor */
+  gint64 count;     /* of slices in those */
+  gint64 *indices;  /* into them, by new row; SUT_NO_ID until it is decided */
+} Pool;
+
+/* Takes over @slices. */
+static void
+add_to_pool (Pool *self, SutTensor *slices)
+{
+  g_ptr_array_add (self->parts, slices);
+  self->count += slices->shape[self->found->axis];
+}
+
+static gboolean
+add_learned (Pool *self, const SutLearnedToken *token, SutJob *job, GError **error)
+{
+  SutTensor *table = self->found->entry->tensor, *vector = token->vector;
+  g_autoptr (GBytes) stored = sut_tensor_read_all (vector, error);
+  g_autofree double *values = g_new (double, vector->count);
+  g_autofree void *cast = g_malloc_n (vector->count, sut_dtype_size (table->dtype));
+  gint64 shape[] = { vector->count, vector->count };
+
+  if (stored == NULL || !sut_tensor_verify (vector, job, error))
+    return FALSE;
+  sut_convert_to_double (vector->dtype, g_bytes_get_data (stored, NULL), values, vector->count);
+  for (gint64 i = 0; i < vector->count; i++)
+    if (!isfinite (values[i]))
+      return sut_fail (error, SUT_ERROR_MISMATCH,
+                       _ ("The vector of “%s” has values that are not finite. Use an earlier save of it."),
+                       token->text);
+  if (sut_dtype_kind (table->dtype) != SUT_KIND_FLOAT
+      || sut_convert_from_double (table->dtype, values, cast, vector->count) > 0)
+    return sut_fail (error, SUT_ERROR_MISMATCH,
+                     _ ("The vector of “%s” has values that overflow %s, the type of “%s”. Cast the table to "
+                        "float32 first."),
+                     token->text, sut_dtype_name (table->dtype), self->found->entry->path->key);
+
+  shape[self->found->axis] = 1;
+  self->indices[sut_pieces_find (self->alignment->new->tokens, token->text)] = self->count;
+  add_to_pool (self, sut_tensor_new_for_data (table->dtype, 2, shape, cast));
+  return TRUE;
+}
+
+static void
+add_spelt (Pool *self)
+{
+  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (gint64));
+  g_autofree gint64 *starts = g_new0 (gint64, self->alignment->n_rows + 1);
+  g_autoptr (SutTensor) picked = NULL;
+  gint64 count = 0;
+
+  for (gint64 row = 0; row < self->alignment->n_rows; row++)
+    {
+      guint n_parts;
+      const gint64 *parts = sut_alignment_get_parts (self->alignment, row, &n_parts);
+
+      if (parts == NULL || self->indices[row] != SUT_NO_ID)
+        continue;
+      g_array_append_vals (rows, parts, n_parts);
+      self->indices[row] = self->count + count;
+      starts[++count] = rows->len;
+    }
+  if (count == 0)
+    return;
+  picked =
+      sut_tensor_gather (self->found->entry->tensor, self->found->axis, (gint64 *) rows->data, rows->len);
+  add_to_pool (self, sut_tensor_average (picked, self->found->axis, starts, count));
+}
+
+/* Gives each undecided row of that @status a slice of make_slices(). */
+static void
+add_fresh (Pool *self, SutRowStatus status, const SutSpread *spread, const guint64 *seed)
+{
+  gint64 count = 0;
+
+  for (gint64 row = 0; row < self->alignment->n_rows; row++)
+    if (self->indices[row] == SUT_NO_ID && sut_alignment_get_status (self->alignment, row) == status)
+      self->indices[row] = self->count + count++;
+  if (count > 0)
+    add_to_pool (self, make_slices (self->found, count, spread, seed));
+}
+
 /* Padding gets the mean, not zero: a head's real logits are often all negative, and a zero would beat them.
- */
+ * @learned: (nullable) */
 static SutTensor *
-rearrange (const SutVocabAxis *found, const SutVocabPlan *plan, const Spread *spread)
+rearrange (const SutVocabAxis *found, const SutVocabPlan *plan, const SutSpread *spread,
+           const GArray *learned, SutJob *job, GError **error)
 {
   SutAlignment *alignment = plan->alignment;
-  SutTensor *tensor = found->entry->tensor;
-  gboolean is_random = plan->init == SUT_INIT_RANDOM && found->kind == SUT_SLICES_WEIGHTS;
-  gint64 next_new = tensor->shape[found->axis];
-  gint64 next_padding = next_new + alignment->counts[SUT_ROW_NEW];
-  g_autofree gint64 *indices = g_new (gint64, alignment->n_rows);
+  gboolean is_weights = found->kind == SUT_SLICES_WEIGHTS;
+  g_autofree gint64 *indices = g_memdup2 (alignment->sources, alignment->n_rows * sizeof (gint64));
   g_autoptr (GPtrArray) parts = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_tensor_unref);
   g_autoptr (SutTensor) joined = NULL;
+  Pool pool = { found, alignment, parts, 0, indices };
 
-  g_ptr_array_add (parts, sut_tensor_ref (tensor));
-  if (alignment->counts[SUT_ROW_NEW] > 0)
-    g_ptr_array_add (
-        parts, make_slices (found, alignment->counts[SUT_ROW_NEW], spread, is_random ? &plan->seed : NULL));
-  if (alignment->counts[SUT_ROW_PADDING] > 0)
-    g_ptr_array_add (parts, make_slices (found, alignment->counts[SUT_ROW_PADDING], spread, NULL));
+  if (is_weights && plan->init == SUT_INIT_ZERO)
+    spread = NULL;
+  add_to_pool (&pool, sut_tensor_ref (found->entry->tensor));
+  for (guint i = 0; learned != NULL && i < learned->len; i++)
+    if (!add_learned (&pool, &g_array_index (learned, SutLearnedToken, i), job, error))
+      return NULL;
+  if (is_weights && plan->init == SUT_INIT_PIECES)
+    add_spelt (&pool);
+  add_fresh (&pool, SUT_ROW_NEW, spread, is_weights && plan->init == SUT_INIT_RANDOM ? &plan->seed : NULL);
+  add_fresh (&pool, SUT_ROW_PADDING, spread, NULL);
+
   joined = sut_tensor_concat ((SutTensor **) parts->pdata, parts->len, found->axis);
-
-  for (gint64 row = 0; row < alignment->n_rows; row++)
-    if (alignment->sources[row] != SUT_NO_ID)
-      indices[row] = alignment->sources[row];
-    else
-      indices[row] = sut_alignment_get_status (alignment, row) == SUT_ROW_NEW ? next_new++ : next_padding++;
   return sut_tensor_gather (joined, found->axis, indices, alignment->n_rows);
 }
 
@@ -204,7 +178,7 @@ needs_spread (const SutVocabAxis *found, const SutVocabPlan *plan)
 
   if (counts[SUT_ROW_NEW] + counts[SUT_ROW_PADDING] == 0 || found->kind == SUT_SLICES_MOMENTUM)
     return FALSE;
-  return found->kind == SUT_SLICES_SECOND_MOMENT || plan->init != SUT_INIT_ZERO;
+  return found->kind == SUT_SLICES_SECOND_MOMENT || plan->init != SUT_INIT_ZERO || plan->learned != NULL;
 }
 
 /* Adafactor keeps `v_col` along a matrix's longer side and `v_row` along the shorter, so the two trade places
@@ -246,36 +220,65 @@ note_changes (SutCheckpoint *checkpoint, GHashTable *replacements, SutNotes *not
     }
 }
 
-SutCheckpoint *
-sut_vocab_edit_tensors (SutCheckpoint *checkpoint, const GArray *axes, const SutVocabPlan *plan,
-                        SutNotes *notes, SutJob *job, GError **error)
+/* Returns: (transfer full): the SutSpread of each of @axes, or NULL for one that needs none. */
+static GPtrArray *
+measure_all (const GArray *axes, const SutVocabPlan *plan, SutJob *job, GError **error)
 {
-  g_autoptr (GHashTable) replacements =
-      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) sut_tensor_unref);
-  g_autoptr (GPtrArray) spreads = g_ptr_array_new_with_free_func ((GDestroyNotify) free_spread);
+  g_autoptr (GPtrArray) spreads = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_spread_free);
 
   for (guint i = 0; i < axes->len; i++)
     {
       const SutVocabAxis *found = &g_array_index (axes, SutVocabAxis, i);
-      SutTensor *tensor = found->entry->tensor, *result;
-      Spread *spread = NULL;
+      SutSpread *spread = NULL;
 
-      if (sut_tensor_is_opaque (tensor) || tensor->count == 0)
+      if (sut_tensor_is_opaque (found->entry->tensor) || found->entry->tensor->count == 0)
         return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
                               _ ("“%s” has no values that Suture can read, so its rows cannot move. Leave it "
                                  "alone with --skip-tensor."),
                               found->entry->path->key);
       if (needs_spread (found, plan))
         {
-          if ((spread = measure_spread (found, sut_pieces_count (plan->alignment->old->tokens), job, error))
-              == NULL)
+          if ((spread = sut_spread_measure (found, plan, job, error)) == NULL)
             return NULL;
           share_key_with_copy (spread, spreads);
-          g_ptr_array_add (spreads, spread);
         }
+      g_ptr_array_add (spreads, spread);
+    }
+  return g_steal_pointer (&spreads);
+}
 
-      result = rearrange (found, plan, spread);
-      g_hash_table_insert (replacements, tensor, result);
+/* Learned vectors go into the input tables, and into a head that is a copy of one. */
+static gboolean
+takes_learned (const GArray *axes, const GPtrArray *spreads, guint index)
+{
+  const SutVocabAxis *found = &g_array_index (axes, SutVocabAxis, index),
+                     *table = sut_vocab_axes_get_table (axes);
+  const SutSpread *own = spreads->pdata[index], *tables = spreads->pdata[table - (SutVocabAxis *) axes->data];
+
+  return found->kind == SUT_SLICES_WEIGHTS && found->entry->tensor->rank == 2 && own->width == tables->width
+         && (found->is_input || own->key == tables->key);
+}
+
+SutCheckpoint *
+sut_vocab_edit_tensors (SutCheckpoint *checkpoint, const GArray *axes, const SutVocabPlan *plan,
+                        SutNotes *notes, SutJob *job, GError **error)
+{
+  g_autoptr (GHashTable) replacements =
+      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) sut_tensor_unref);
+  g_autoptr (GPtrArray) spreads = measure_all (axes, plan, job, error);
+
+  if (spreads == NULL)
+    return NULL;
+  for (guint i = 0; i < axes->len; i++)
+    {
+      const SutVocabAxis *found = &g_array_index (axes, SutVocabAxis, i);
+      const GArray *learned =
+          plan->learned != NULL && takes_learned (axes, spreads, i) ? plan->learned : NULL;
+      SutTensor *result = rearrange (found, plan, spreads->pdata[i], learned, job, error);
+
+      if (result == NULL)
+        return NULL;
+      g_hash_table_insert (replacements, found->entry->tensor, result);
       swap_factors (checkpoint, found, result, replacements);
     }
 

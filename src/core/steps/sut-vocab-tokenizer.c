@@ -9,15 +9,6 @@
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
-/* The class that loads a tokenizer.json as it is. Every other one rebuilds it to its own taste. */
-#define GENERIC_CLASS "\"PreTrainedTokenizerFast\""
-
-typedef struct
-{
-  SutAlignment *alignment;
-  gboolean generic; /* the model's tokenizer class would misread the new vocabulary */
-} Install;
-
 static void
 set_file (SutModel *model, const char *name, GBytes *bytes)
 {
@@ -32,6 +23,8 @@ sut_vocab_edit_get_file_name (SutModel *model, SutAlignment *alignment)
   SutVocabulary *old = alignment->old;
   const char *own_name = alignment->new->file->name;
 
+  if (alignment->new->origin != SUT_VOCABULARY_LAID_OUT)
+    return own_name;
   if (old->layout->file_name != NULL)
     return old->layout->file_name;
   /* Gin names the file itself, so any name will do, and the old one would mislead. */
@@ -42,18 +35,25 @@ sut_vocab_edit_get_file_name (SutModel *model, SutAlignment *alignment)
   return "tokenizer.model";
 }
 
+/* SentencePiece's trainer writes this listing beside its model. */
+static void
+remove_listing (SutModel *model, SutVocabulary *old)
+{
+  const char *dot = strrchr (old->file->name, '.');
+  g_autofree char *listing =
+      g_strdup_printf ("%.*s.vocab", dot != NULL ? (int) (dot - old->file->name) : 0, old->file->name);
+
+  sut_model_remove_side_file (model, listing);
+}
+
 static void
 remove_old_files (SutModel *model, SutVocabulary *old)
 {
   static const char *const names[] = { "tokenizer.json", "vocab.json", "merges.txt", "vocab.txt" };
-  const char *dot = strrchr (old->file->name, '.');
-  /* SentencePiece's trainer writes this listing beside its model. */
-  g_autofree char *listing =
-      g_strdup_printf ("%.*s.vocab", dot != NULL ? (int) (dot - old->file->name) : 0, old->file->name);
 
   for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
     sut_model_remove_side_file (model, names[i]);
-  sut_model_remove_side_file (model, listing);
+  remove_listing (model, old);
   sut_model_remove_side_file (model, old->file->name);
 }
 
@@ -92,128 +92,6 @@ check_class (SutAlignment *alignment, SutNotes *notes)
   return TRUE;
 }
 
-/* Returns: (nullable): the token that takes the place of the one that was spelt @text. */
-static const SutPiece *
-find_successor (SutAlignment *alignment, const char *text)
-{
-  gint64 row = sut_alignment_get_target (alignment, sut_pieces_find (alignment->old->tokens, text));
-
-  return sut_pieces_get (alignment->new->tokens, row);
-}
-
-/* @node names a token, as a text or as an object with `content`. Returns: FALSE if that token is dropped. */
-static gboolean
-rename_token (SutJsonEdit *edit, SutAlignment *alignment, const SutJson *node)
-{
-  const SutJson *text = sut_json_is (node, SUT_JSON_OBJECT) ? sut_json_member (node, "content") : node;
-  const SutPiece *token;
-
-  if (sut_json_string (text) == NULL || sut_pieces_find (alignment->old->tokens, text->text) == SUT_NO_ID)
-    return TRUE;
-  token = find_successor (alignment, text->text);
-  if (token != NULL && !g_str_equal (token->text, text->text))
-    {
-      g_autofree char *quoted = sut_json_quote (token->text);
-
-      sut_json_edit_replace (edit, text, quoted);
-    }
-  return token != NULL;
-}
-
-static void
-rewrite_special_tokens (SutJsonEdit *edit, const SutJson *root, gpointer data)
-{
-  SutAlignment *alignment = ((Install *) data)->alignment;
-
-  for (guint i = 0; i < root->length; i++)
-    {
-      const SutJson *member = &root->children[i];
-
-      if (g_str_has_suffix (member->key, "_token") && !rename_token (edit, alignment, member))
-        sut_json_edit_replace (edit, member, "null");
-      for (guint j = 0; g_str_has_suffix (member->key, "_special_tokens") && j < sut_json_count (member); j++)
-        if (!rename_token (edit, alignment, &member->children[j]))
-          sut_json_edit_remove (edit, &member->children[j]);
-    }
-}
-
-/* A dropped token that stayed here would come back under a new id. */
-static void
-rewrite_decoder (SutJsonEdit *edit, const SutJson *root, const SutPieces *tokens)
-{
-  const SutJson *decoder = sut_json_member (root, "added_tokens_decoder");
-  g_autoptr (GString) json = g_string_new ("{");
-
-  if (decoder == NULL && sut_pieces_find_type (tokens, SUT_PIECE_ADDED) == SUT_NO_ID)
-    return;
-  for (gint64 row = 0; row < sut_pieces_count (tokens); row++)
-    if (sut_pieces_get (tokens, row)->flags & SUT_PIECE_LISTED)
-      {
-        g_autofree char *token = sut_piece_to_json (sut_pieces_get (tokens, row), SUT_NO_ID);
-
-        g_string_append_printf (json, "%s\n    \"%" G_GINT64_FORMAT "\": %s", json->len > 1 ? "," : "", row,
-                                token);
-      }
-  g_string_append (json, "\n  }");
-  sut_json_edit_set (edit, root, "added_tokens_decoder", json->str);
-}
-
-static void
-rewrite_extra_ids (SutJsonEdit *edit, const SutJson *root, SutVocabulary *new)
-{
-  int count = sut_vocabulary_count_appended_sentinels (new);
-  g_autofree char *json = g_strdup_printf ("%d", count);
-
-  if (sut_json_member (root, "extra_ids") != NULL || count != new->layout->n_sentinels)
-    sut_json_edit_set (edit, root, "extra_ids", json);
-}
-
-/* The generic class has no defaults of its own. */
-static void
-make_class_generic (SutJsonEdit *edit, const SutJson *root, const SutTokenLayout *layout)
-{
-  sut_json_edit_set (edit, root, "tokenizer_class", GENERIC_CLASS);
-  if (layout->title != NULL)
-    sut_json_edit_set (edit, root, "model_input_names", "[\"input_ids\", \"attention_mask\"]");
-  for (const SutSpecialToken *token = layout->special_tokens; token != NULL && token->key != NULL; token++)
-    if (sut_json_member (root, token->key) == NULL)
-      {
-        g_autofree char *quoted = sut_json_quote (token->text);
-
-        sut_json_edit_append (edit, root, token->key, quoted);
-      }
-}
-
-static void
-rewrite_settings (SutJsonEdit *edit, const SutJson *root, gpointer data)
-{
-  Install *self = data;
-  SutVocabulary *new = self->alignment->new;
-
-  rewrite_special_tokens (edit, root, self);
-  rewrite_decoder (edit, root, new->tokens);
-  if (new->layout->n_sentinels > 0)
-    rewrite_extra_ids (edit, root, new);
-  if (self->generic)
-    make_class_generic (edit, root, new->layout);
-}
-
-static void
-rewrite_added_tokens (SutJsonEdit *edit, const SutJson *root, gpointer data)
-{
-  SutAlignment *alignment = ((Install *) data)->alignment;
-
-  for (guint i = 0; i < root->length; i++)
-    {
-      gint64 row = sut_pieces_find (alignment->new->tokens, root->children[i].key);
-
-      if (row != SUT_NO_ID)
-        sut_json_edit_replace_int (edit, &root->children[i], row);
-      else
-        sut_json_edit_remove (edit, &root->children[i]);
-    }
-}
-
 /* Returns: (transfer full): the new tokenizer.json. @old_json: (nullable) */
 static GBytes *
 export_json (SutVocabulary *new, SutSideFile *old_json, GError **error)
@@ -225,8 +103,8 @@ export_json (SutVocabulary *new, SutSideFile *old_json, GError **error)
   return pattern != NULL ? sut_tokenizer_export_json (new->tokenizer, new->tokens, pattern, error) : NULL;
 }
 
-gboolean
-sut_vocab_edit_tokenizer (SutModel *model, SutAlignment *alignment, SutNotes *notes, GError **error)
+static gboolean
+install_laid_out (SutModel *model, SutAlignment *alignment, SutNotes *notes, GError **error)
 {
   SutSideFile *old_json = sut_model_get_side_file (model, "tokenizer.json");
   gboolean has_settings = sut_model_get_side_file (model, "tokenizer_config.json") != NULL;
@@ -234,7 +112,7 @@ sut_vocab_edit_tokenizer (SutModel *model, SutAlignment *alignment, SutNotes *no
       old_json != NULL || has_settings || sut_model_get_side_file (model, "config.json") != NULL;
   /* Without one, transformers needs two more packages, and fails on a model that does not normalise. */
   gboolean gets_json = old_json != NULL || alignment->old->layout->title != NULL;
-  Install self = { alignment, is_for_transformers && check_class (alignment, notes) && gets_json };
+  gboolean generic = is_for_transformers && check_class (alignment, notes) && gets_json;
   g_autoptr (GBytes) json = NULL;
 
   if (gets_json && (json = export_json (alignment->new, old_json, error)) == NULL)
@@ -244,18 +122,106 @@ sut_vocab_edit_tokenizer (SutModel *model, SutAlignment *alignment, SutNotes *no
   set_file (model, sut_vocab_edit_get_file_name (model, alignment), alignment->new->tokenizer->bytes);
   if (json != NULL)
     set_file (model, "tokenizer.json", json);
-  if (is_for_transformers && !has_settings)
-    {
-      g_autoptr (GBytes) empty = g_bytes_new_static ("{}\n", 3);
-
-      set_file (model, "tokenizer_config.json", empty);
-    }
-  if (self.generic)
+  if (is_for_transformers)
+    sut_vocab_edit_ensure_json (model, "tokenizer_config.json");
+  if (generic)
     sut_notes_add (notes, SUT_NOTE_WARNING,
                    _ ("The tokenizer class becomes PreTrainedTokenizerFast, which reads the new "
                       "tokenizer.json as it is. Load it with AutoTokenizer."));
 
-  return sut_vocab_edit_json (model, "tokenizer_config.json", rewrite_settings, &self, error)
-         && sut_vocab_edit_json (model, "special_tokens_map.json", rewrite_special_tokens, &self, error)
-         && sut_vocab_edit_json (model, "added_tokens.json", rewrite_added_tokens, &self, error);
+  return sut_vocab_edit_settings (model, alignment, generic, error);
+}
+
+/* Makes the tokenizer's files of @model those of the new vocabulary. Returns: (transfer full): what went. */
+static GPtrArray *
+exchange_files (SutModel *model, SutAlignment *alignment)
+{
+  SutVocabulary *old = alignment->old, *new = alignment->new;
+  GPtrArray *removed = g_ptr_array_new ();
+
+  for (guint i = 0; i < old->files->len; i++)
+    {
+      SutSideFile *file = old->files->pdata[i];
+
+      if ((file == old->file || sut_is_tokenizer_part (file->name))
+          && sut_vocabulary_get_file (new, file->name) == NULL)
+        {
+          sut_model_remove_side_file (model, file->name);
+          g_ptr_array_add (removed, file->name);
+        }
+    }
+  for (guint i = 0; i < new->files->len; i++)
+    sut_model_set_side_file (model, new->files->pdata[i]);
+  if (new->file != old->file)
+    remove_listing (model, old);
+  return removed;
+}
+
+static void
+note_carried (SutVocabulary *new, SutNotes *notes)
+{
+  g_autoptr (GPtrArray) texts = g_ptr_array_new ();
+  g_autofree char *names = NULL;
+
+  for (gint64 row = new->n_adopted; row < sut_pieces_count (new->tokens); row++)
+    g_ptr_array_add (texts, (gpointer) sut_pieces_get (new->tokens, row)->text);
+  names = sut_notes_list_names (texts);
+  if (texts->len > 0)
+    sut_notes_add (notes, SUT_NOTE_INFO, _ ("Added to the new tokenizer, since the model needs them: %s."),
+                   names);
+}
+
+/* A SentencePiece model that comes without a class of its own gets a tokenizer.json for the generic one. */
+static gboolean
+install_adopted (SutModel *model, SutAlignment *alignment, SutNotes *notes, GError **error)
+{
+  SutVocabulary *old = alignment->old, *new = alignment->new;
+  g_autoptr (GPtrArray) removed = exchange_files (model, alignment);
+  g_autofree char *names = sut_notes_list_names (removed);
+
+  if (removed->len > 0)
+    sut_notes_add (notes, SUT_NOTE_INFO, _ ("Left out with the old tokenizer: %s."), names);
+  note_carried (new, notes);
+  if (new->tokenizer->kind == &sut_tokenizer_sentencepiece && sut_vocabulary_is_for_transformers (old)
+      && sut_model_get_side_file (model, "tokenizer.json") == NULL)
+    {
+      const SutPiece *begin = sut_pieces_get (new->tokens, new->roles[SUT_ROLE_BEGIN]);
+      g_autoptr (SutJsonDoc) pattern =
+          sut_tokenizer_export_new_pattern (begin != NULL ? begin->text : NULL, new->layout->after_text);
+      g_autoptr (GBytes) json = sut_tokenizer_export_json (new->tokenizer, new->tokens, pattern, error);
+
+      if (json == NULL)
+        return FALSE;
+      if (!new->tokenizer->squeezes_spaces)
+        sut_notes_add (
+            notes, SUT_NOTE_WARNING,
+            _ ("The tokenizer.json that is made from %s takes any run of white space for one space. "
+               "To keep line ends, name a folder that has its own tokenizer.json."),
+            new->tokenizer->name);
+      set_file (model, "tokenizer.json", json);
+    }
+  return sut_vocab_edit_settings (model, alignment, sut_model_get_side_file (model, "tokenizer.json") != NULL,
+                                  error);
+}
+
+static gboolean
+install_changed (SutModel *model, SutAlignment *alignment, SutNotes *notes, GError **error)
+{
+  g_autoptr (GPtrArray) removed = exchange_files (model, alignment);
+  g_autofree char *names = sut_notes_list_names (removed);
+
+  if (removed->len > 0)
+    sut_notes_add (notes, SUT_NOTE_WARNING,
+                   _ ("Left out, since Suture cannot rewrite this copy of the tokenizer: %s."), names);
+  return sut_vocab_edit_settings (model, alignment, FALSE, error);
+}
+
+gboolean
+sut_vocab_edit_tokenizer (SutModel *model, SutAlignment *alignment, SutNotes *notes, GError **error)
+{
+  if (alignment->new->origin == SUT_VOCABULARY_CHANGED)
+    return install_changed (model, alignment, notes, error);
+  if (alignment->new->origin == SUT_VOCABULARY_ADOPTED)
+    return install_adopted (model, alignment, notes, error);
+  return install_laid_out (model, alignment, notes, error);
 }

@@ -1,4 +1,5 @@
 core_sources += files(
+  'sut-average.c',
   'sut-convert.c',
   'sut-copy.c',
   'sut-dtype.c',

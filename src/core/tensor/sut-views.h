@@ -13,6 +13,10 @@ SutTensor *sut_tensor_permute (SutTensor *input, const int *axes);
 SutTensor *sut_tensor_reshape (SutTensor *input, int rank, const gint64 *shape);
 /* Along @axis, element i is the input's element @indices[i]. The indices are copied. */
 SutTensor *sut_tensor_gather (SutTensor *input, int axis, const gint64 *indices, gint64 count);
+/* Along @axis, element i is the mean of the input's elements from @starts[i] up to @starts[i + 1], of which
+ * there is at least one: summed in float64 in their order, and rounded once. The @count + 1 starts are
+ * copied. */
+SutTensor *sut_tensor_average (SutTensor *input, int axis, const gint64 *starts, gint64 count);
 /* The inputs, which agree in dtype and in the other axes, end to end along @axis. */
 SutTensor *sut_tensor_concat (SutTensor *const *inputs, guint count, int axis);
 /* Converted as sut_convert() does. */

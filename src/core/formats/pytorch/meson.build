@@ -12,6 +12,7 @@ core_sources += files(
   'sut-torch-module.c',
   'sut-torch-numpy.c',
   'sut-torch-records.c',
+  'sut-torch-set.c',
   'sut-torch-tensor.c',
   'sut-torch-versions.c',
   'sut-torch-walk.c',
