@@ -1,4 +1,4 @@
-"""Aligning two vocabularies of 250,000 pieces, and counting a corpus, beside the Python that does the same."""
+"""Aligning two vocabularies of 250,000 pieces, and counting a corpus, beside Python that does the same."""
 
 import itertools
 import os

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MIN_SLOTS 16
+#define BATCH_SIZE 32
 #define MAX_SENTINEL_DIGITS 5
 
 typedef struct
@@ -180,6 +181,42 @@ gboolean
 sut_pieces_append (SutPieces *self, const SutPiece *piece, gssize length)
 {
   return sut_pieces_put (self, self->count, piece, length);
+}
+
+void
+sut_pieces_stage (SutPieces *self, const SutPiece *piece, gsize length)
+{
+  sut_pieces_reserve (self, self->count + 1);
+  self->by_id[self->count] = *piece;
+  self->by_id[self->count++].text = g_string_chunk_insert_len (self->texts, piece->text, (gssize) length);
+}
+
+/* Nearly every slot is a cache miss, so a batch of them is asked for at once. */
+gboolean
+sut_pieces_index_staged (SutPieces *self)
+{
+  for (gint64 first = 0; first < self->count; first += BATCH_SIZE)
+    {
+      gint64 count = MIN (BATCH_SIZE, self->count - first);
+      gsize lengths[BATCH_SIZE];
+      guint32 hashes[BATCH_SIZE];
+
+      for (gint64 i = 0; i < count; i++)
+        {
+          lengths[i] = strlen (self->by_id[first + i].text);
+          hashes[i] = hash_text (self->by_id[first + i].text, lengths[i]);
+          __builtin_prefetch (&self->slots[hashes[i] & (self->n_slots - 1)], 1);
+        }
+      for (gint64 i = 0; i < count; i++)
+        {
+          Slot *slot = find_slot (self, self->by_id[first + i].text, lengths[i], hashes[i]);
+
+          if (slot->id != 0)
+            return FALSE;
+          *slot = (Slot){ hashes[i], first + i + 1 };
+        }
+    }
+  return TRUE;
 }
 
 void

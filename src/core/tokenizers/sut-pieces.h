@@ -54,6 +54,10 @@ void sut_pieces_reserve (SutPieces *self, gint64 count);
 gboolean sut_pieces_put (SutPieces *self, gint64 id, const SutPiece *piece, gssize length);
 /* The same for the next id. */
 gboolean sut_pieces_append (SutPieces *self, const SutPiece *piece, gssize length);
+/* A faster way to fill new pieces: stage them all, with texts that hold no NUL, and then index them.
+ * The second returns: FALSE if two have the same text. */
+void sut_pieces_stage (SutPieces *self, const SutPiece *piece, gsize length);
+gboolean sut_pieces_index_staged (SutPieces *self);
 void sut_pieces_set_flags (SutPieces *self, gint64 id, SutPieceFlags flags);
 void sut_pieces_set_type (SutPieces *self, gint64 id, SutPieceType type);
 

@@ -108,8 +108,7 @@ read_piece (SutTokenizer *self, SutProtoSpan message, gsize *counts, GError **er
     return fail_damaged (self, _ ("A piece is empty, too long, or holds a NUL."), error);
   if (piece.type < SUT_PIECE_NORMAL || piece.type > SUT_PIECE_BYTE || !isfinite (piece.score))
     return fail_damaged (self, _ ("A piece has an impossible type or score."), error);
-  if (!sut_pieces_append (self->pieces, &piece, (gssize) length))
-    return fail_damaged (self, _ ("Two pieces have the same text."), error);
+  sut_pieces_stage (self->pieces, &piece, length);
   counts[piece.type]++;
   return TRUE;
 }
@@ -192,6 +191,8 @@ sentencepiece_read (SutTokenizer *self, GError **error)
     if (field.tag == MODEL_PIECE && !read_piece (self, field.content, counts, error))
       return FALSE;
 
+  if (!sut_pieces_index_staged (self->pieces))
+    return fail_damaged (self, _ ("Two pieces have the same text."), error);
   if (counts[SUT_PIECE_UNKNOWN] != 1)
     return fail_damaged (self, _ ("It does not have exactly one piece for unknown text."), error);
   if (counts[SUT_PIECE_BYTE] != (self->byte_fallback ? N_BYTE_PIECES : 0))
