@@ -4,6 +4,7 @@
 #include "cli/sut-command.h"
 #include "cli/sut-console.h"
 #include "cli/sut-progress.h"
+#include "core/analysis/sut-diff.h"
 #include "core/steps/sut-recipe.h"
 
 #include <glib/gi18n-lib.h>
@@ -49,8 +50,8 @@ parse_steps (SutCall *self, GError **error)
   return g_steal_pointer (&steps);
 }
 
-SutHistory *
-sut_call_open_history (SutCall *self, const char *path, GError **error)
+static SutHistory *
+run_steps (SutCall *self, const char *path, GError **error)
 {
   SutOpenOptions options = { sut_call_get (self, "tokenizer"), sut_call_get (self, "config") };
   /* A mistyped step is reported before anything slow. */
@@ -67,9 +68,24 @@ sut_call_open_history (SutCall *self, const char *path, GError **error)
 
   history = sut_history_push (empty, steps, sut_progress_begin (_ ("Applying steps")), error);
   sut_progress_end ();
-  if (history == NULL || !sut_history_check_finished (history, error))
-    return NULL;
   return g_steal_pointer (&history);
+}
+
+SutHistory *
+sut_call_open_history (SutCall *self, const char *path, GError **error)
+{
+  g_autoptr (SutHistory) history = run_steps (self, path, error);
+
+  return history != NULL && sut_history_check_finished (history, error) ? g_steal_pointer (&history) : NULL;
+}
+
+/* Prints the steps' warnings. Returns: (transfer none) */
+static SutState *
+conclude (SutHistory *history)
+{
+  for (guint count = 1; count <= sut_history_get_cursor (history); count++)
+    sut_console_notes (sut_history_get_state (history, count)->notes, SUT_NOTE_WARNING);
+  return sut_history_get_current (history);
 }
 
 SutModel *
@@ -77,11 +93,20 @@ sut_call_open_first (SutCall *self, const char *path, GError **error)
 {
   g_autoptr (SutHistory) history = sut_call_open_history (self, path, error);
 
-  if (history == NULL)
-    return NULL;
-  for (guint count = 1; count <= sut_history_get_cursor (history); count++)
-    sut_console_notes (sut_history_get_state (history, count)->notes, SUT_NOTE_WARNING);
-  return sut_model_ref (sut_history_get_current (history)->model);
+  return history != NULL ? sut_model_ref (conclude (history)->model) : NULL;
+}
+
+SutModel *
+sut_call_open_linked (SutCall *self, const char *path, GError **error)
+{
+  g_autoptr (SutHistory) history = run_steps (self, path, error);
+  SutState *state = history != NULL ? conclude (history) : NULL;
+  g_autoptr (SutCheckpoint) linked = NULL;
+
+  if (state == NULL || state->links == NULL)
+    return state != NULL ? sut_model_ref (state->model) : NULL;
+  linked = sut_diff_follow_links (state->links);
+  return sut_model_derive (state->model, linked);
 }
 
 SutModel *

@@ -3,8 +3,8 @@
 #include "cli/sut-command.h"
 #include "cli/sut-console.h"
 #include "cli/sut-progress.h"
+#include "cli/sut-selection.h"
 #include "core/analysis/sut-figure.h"
-#include "core/model/sut-keys.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -18,6 +18,8 @@ typedef struct
   SutOutputFlags flags;
   int width, height;
   int reduction, range;
+  int map; /* -1: as suits the values */
+  SutHeatmapMode mode;
 } Settings;
 
 /* The tensor to draw, and the one to take from it. */
@@ -25,6 +27,7 @@ typedef struct
 {
   SutModel *model, *other_model; /* the second is NULL without --against */
   SutEntry *entry, *other_entry;
+  SutSelection selection;
 } Subject;
 
 static void
@@ -68,6 +71,13 @@ read_settings (SutCall *call, Settings *settings, GError **error)
     [SUT_RANGE_SYMLOG] = "symlog",
     NULL,
   };
+  static const char *const maps[] = {
+    [SUT_COLORMAP_MAGNITUDE] = "magnitude",
+    [SUT_COLORMAP_SIGNED] = "signed",
+    [SUT_COLORMAP_SIGNED_DARK] = "signed-dark",
+    [SUT_COLORMAP_GRAY] = "gray",
+    NULL,
+  };
   const char *size = sut_call_get (call, "size");
 
   *settings = (Settings){ sut_call_get (call, "output"),
@@ -75,7 +85,9 @@ read_settings (SutCall *call, Settings *settings, GError **error)
                           1024,
                           800,
                           SUT_REDUCTION_EXTREME,
-                          SUT_RANGE_LINEAR };
+                          SUT_RANGE_LINEAR,
+                          -1,
+                          sut_call_has (call, "sample") ? SUT_HEATMAP_SAMPLED : SUT_HEATMAP_EXACT };
   if (settings->path == NULL || *settings->path == '\0')
     return sut_fail (error, SUT_ERROR_USAGE, _ ("Say where to save the picture, with -o FILE.png."));
   if (sut_format_for_suffix (settings->path) != NULL)
@@ -85,47 +97,8 @@ read_settings (SutCall *call, Settings *settings, GError **error)
   return (size == NULL || parse_size (size, settings, error))
          && sut_call_get_choice (call, "reduce", reductions, &settings->reduction, error)
          && sut_call_get_choice (call, "range", ranges, &settings->range, error)
+         && sut_call_get_choice (call, "colors", maps, &settings->map, error)
          && sut_output_check (settings->path, settings->flags, error);
-}
-
-/* @key is a key, or a pattern that matches one tensor. Returns: (transfer none) */
-static SutEntry *
-find_entry (SutModel *model, const char *key, GError **error)
-{
-  SutEntry *entry = sut_checkpoint_lookup (model->checkpoint, key);
-  g_autoptr (GPtrArray) matched = NULL;
-  g_autoptr (GPtrArray) keys = g_ptr_array_new ();
-  g_autofree char *names = NULL;
-
-  if (entry != NULL && entry->tensor != NULL)
-    return entry;
-  matched = sut_keys_match_tensors (model->checkpoint, key, error);
-  if (matched == NULL)
-    return NULL;
-  if (matched->len == 1)
-    return matched->pdata[0];
-
-  for (guint i = 0; i < matched->len; i++)
-    g_ptr_array_add (keys, (gpointer) ((SutEntry *) matched->pdata[i])->path->key);
-  names = sut_notes_list_names (keys);
-  return sut_fail_null (error, SUT_ERROR_USAGE,
-                        _ ("“%s” matches more than one tensor: %s. Name one of them."), key, names);
-}
-
-static SutEntry *
-find_drawable (SutModel *model, const char *key, GError **error)
-{
-  SutEntry *entry = find_entry (model, key, error);
-
-  if (entry != NULL && sut_tensor_is_opaque (entry->tensor))
-    sut_fail (error, SUT_ERROR_UNSUPPORTED, _ ("“%s” is of the type %s, whose values cannot be read."),
-              entry->path->key, sut_tensor_get_type_name (entry->tensor));
-  else if (entry != NULL && entry->tensor->count == 0)
-    sut_fail (error, SUT_ERROR_MISMATCH, _ ("“%s” has no elements to draw."), entry->path->key);
-  else if (entry != NULL)
-    return entry;
-  g_prefix_error (error, "%s: ", model->location->path);
-  return NULL;
 }
 
 static gboolean
@@ -148,31 +121,37 @@ open_subject (SutCall *call, Subject *subject, GError **error)
 {
   const char *key = sut_call_get_operand (call, 1), *against = sut_call_get (call, "against");
 
-  subject->model = sut_call_open_first (call, sut_call_get_operand (call, 0), error);
-  subject->entry = subject->model != NULL ? find_drawable (subject->model, key, error) : NULL;
-  if (subject->entry == NULL || against == NULL)
-    return subject->entry != NULL;
+  subject->model = sut_call_open_linked (call, sut_call_get_operand (call, 0), error);
+  subject->entry = subject->model != NULL ? sut_selection_find_entry (subject->model, key, error) : NULL;
+  if (subject->entry == NULL || !sut_selection_read (&subject->selection, call, subject->entry, error))
+    return FALSE;
+  if (against == NULL)
+    return TRUE;
 
   subject->other_model = sut_call_open_other (against, error);
   if (subject->other_model == NULL)
     return FALSE;
   if (sut_checkpoint_lookup (subject->other_model->checkpoint, subject->entry->path->key) != NULL)
     key = subject->entry->path->key;
-  subject->other_entry = find_drawable (subject->other_model, key, error);
+  subject->other_entry = sut_selection_find_entry (subject->other_model, key, error);
   return subject->other_entry != NULL && check_shapes (subject, error);
 }
 
 static SutHeatmap *
 compute (const Subject *subject, const Settings *settings, SutJob *job, GError **error)
 {
+  const SutPlane *plane = &subject->selection.plane;
+  g_autoptr (SutTensor) own = sut_plane_new_matrix (plane, subject->entry->tensor);
+  g_autoptr (SutTensor) other =
+      subject->other_entry != NULL ? sut_plane_new_matrix (plane, subject->other_entry->tensor) : NULL;
   g_autoptr (SutTensor) matrix =
-      subject->other_entry != NULL
-          ? sut_matrix_new_difference (subject->entry->tensor, subject->other_entry->tensor)
-          : sut_matrix_new (subject->entry->tensor);
-  g_autoptr (SutHeatmap) heatmap =
-      sut_heatmap_compute (matrix, NULL, settings->width, settings->height, SUT_HEATMAP_EXACT, job, error);
+      other != NULL ? sut_matrix_new_difference (own, other) : sut_tensor_ref (own);
+  g_autoptr (SutHeatmap) heatmap = sut_heatmap_compute (matrix, &subject->selection.region, settings->width,
+                                                        settings->height, settings->mode, job, error);
 
-  return heatmap != NULL && sut_tensor_verify (matrix, job, error) ? g_steal_pointer (&heatmap) : NULL;
+  return heatmap != NULL && (heatmap->sampled || sut_tensor_verify (matrix, job, error))
+             ? g_steal_pointer (&heatmap)
+             : NULL;
 }
 
 static char *
@@ -242,8 +221,8 @@ draw (const Subject *subject, const Settings *settings, SutJsonWriter *json, Sut
   g_autofree char *subtitle = heatmap != NULL ? write_subtitle (subject, heatmap) : NULL;
   g_autoptr (GBytes) png = NULL;
   SutColorScale scale;
-  SutFigure figure = { subject->entry->path->key, subtitle,        subject->entry->tensor, heatmap, &scale,
-                       settings->width,           settings->height };
+  SutFigure figure = { subject->entry->path->key, subtitle,         subject->entry->tensor,   heatmap, &scale,
+                       settings->width,           settings->height, &subject->selection.plane };
   SutFigureArea area;
 
   if (heatmap == NULL)
@@ -251,6 +230,8 @@ draw (const Subject *subject, const Settings *settings, SutJsonWriter *json, Sut
   sut_color_scale_fit (&scale, &figure.heatmap, 1, settings->reduction, settings->range, FALSE);
   if (subject->other_entry != NULL)
     sut_color_scale_make_signed (&scale, FALSE);
+  if (settings->map >= 0)
+    sut_color_scale_set_map (&scale, settings->map);
   advise_on_range (&figure, notes);
 
   png = sut_figure_render_png (&figure, &area, error);
@@ -289,6 +270,9 @@ static const SutCommandOption options[] = {
   { "size", 0, "WxH", N_ ("The most pixels for the map itself; 1024x800 by default") },
   { "reduce", 0, "HOW", N_ ("What a cell shows: extreme (the default), mean, min or max") },
   { "range", 0, "HOW", N_ ("How colours spread: linear (the default), percentile or symlog") },
+  { "colors", 0, "MAP", N_ ("magnitude, signed, signed-dark or gray; by default as suits the values") },
+  SUT_SELECTION_OPTIONS,
+  { "sample", 0, NULL, N_ ("Read one row for each row of pixels: quick, but may miss an outlier") },
   { "force", 0, NULL, N_ ("Replace FILE.png if it exists") },
   { NULL },
 };

@@ -8,6 +8,7 @@ extern const SutCommand sut_command_ls;
 extern const SutCommand sut_command_stats;
 extern const SutCommand sut_command_diff;
 extern const SutCommand sut_command_heatmap;
+extern const SutCommand sut_command_export;
 extern const SutCommand sut_command_check;
 extern const SutCommand sut_command_align;
 extern const SutCommand sut_command_match;
@@ -22,6 +23,7 @@ static const SutCommand *const commands[] = {
   &sut_command_stats,
   &sut_command_diff,
   &sut_command_heatmap,
+  &sut_command_export,
   &sut_command_check,
   &sut_command_align,
   &sut_command_match,

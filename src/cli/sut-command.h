@@ -84,5 +84,7 @@ SutHistory *sut_call_open_history (SutCall *self, const char *path, GError **err
 SutModel *sut_call_open_first (SutCall *self, const char *path, GError **error);
 /* The vocabulary of that model, or of @path if it is only a tokenizer. */
 SutVocabulary *sut_call_open_vocabulary (SutCall *self, const char *path, GError **error);
+/* The same for comparing: links need no `conform`, and what they link lies under the template's keys. */
+SutModel *sut_call_open_linked (SutCall *self, const char *path, GError **error);
 /* Any further model, as it is. */
 SutModel *sut_call_open_other (const char *path, GError **error);

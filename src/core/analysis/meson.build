@@ -29,6 +29,7 @@ core_sources += files(
   'sut-norms.c',
   'sut-outline.c',
   'sut-plane.c',
+  'sut-report.c',
   'sut-scan.c',
   'sut-script.c',
   'sut-side-diff.c',

@@ -17,6 +17,8 @@
 #define SUMMING_ERROR 1e-11
 /* Above this cosine, a matrix of the swapped shape is taken to be the same one, trained further. */
 #define KINDRED_COSINE 0.5
+/* Fewer elements than this reach that by chance. */
+#define KINDRED_COUNT 64
 
 typedef struct
 {
@@ -91,7 +93,7 @@ try_scale (const Case *self)
   if (self->a->count < 2 || !isnormal (factor) || !(residual <= 2 * roundoff + 1e-6)
       || fabs (factor - 1) <= MAX (2 * residual, 2 * roundoff))
     return FALSE;
-  factor = simplify (factor, roundoff / MIN (8, sqrt (self->a->count)) + SUMMING_ERROR);
+  factor = simplify (factor, MAX (roundoff / MIN (8, sqrt (self->a->count)), MIN (roundoff, 0x1p-24)));
   scaled = sut_tensor_combine (&self->a, &factor, 1, SUT_DTYPE_FLOAT64);
   if (_sut_explainer_compare (self->explainer, scaled, self->b, tolerance).status != SUT_DIFF_SAME)
     return FALSE;
@@ -117,7 +119,7 @@ static gboolean
 try_axes (const Case *self, const int *axes)
 {
   g_autoptr (SutTensor) moved = sut_tensor_permute (self->a, axes);
-  gboolean may_be_kindred = self->a->rank == 2 && self->result->status == SUT_DIFF_SHAPE;
+  gboolean may_be_kindred = self->a->rank == 2 && self->a->count >= KINDRED_COUNT && self->result->status == SUT_DIFF_SHAPE;
   g_autoptr (GString) order = g_string_new (NULL);
   SutDiffResult result = { SUT_DIFF_SAME, TRUE, .cosine = 1 };
   char *text;

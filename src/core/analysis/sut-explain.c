@@ -9,6 +9,7 @@
 #include "core/tensor/sut-convert.h"
 #include "core/tensor/sut-views.h"
 
+#include <glib/gi18n-lib.h>
 #include <math.h>
 
 struct _SutExplanations
@@ -213,6 +214,43 @@ const SutExplanation *
 sut_explanations_get (SutExplanations *self, guint index)
 {
   return self->found[index];
+}
+
+const SutDiffResult *
+sut_explanation_get_figures (const SutExplanation *self, const SutDiffResult *result)
+{
+  return self != NULL && self->a != NULL ? &self->result : result;
+}
+
+/* Returns: (transfer full) (nullable): a tensor's type and shape, or a plain value. */
+static char *
+describe_side (const SutEntry *entry)
+{
+  g_autofree char *shape = NULL;
+
+  if (entry == NULL)
+    return NULL;
+  if (entry->tensor == NULL)
+    return sut_value_to_text (entry->value);
+  shape = sut_tensor_dup_shape_text (entry->tensor);
+  return g_strconcat (sut_tensor_get_type_name (entry->tensor), " ", shape, NULL);
+}
+
+char *
+sut_explanation_dup_remark (const SutExplanation *self, const SutDiffPair *pair, const SutDiffResult *result)
+{
+  g_autofree char *a = describe_side (pair->a);
+  g_autofree char *b = describe_side (pair->b);
+
+  if (self != NULL)
+    return g_strdup (self->text);
+  if (a == NULL || b == NULL)
+    return g_strdup (a != NULL ? a : b);
+  if (result->nonfinite > 0)
+    return g_strdup_printf (g_dngettext (GETTEXT_PACKAGE, "NaN or infinity differs in %lld place",
+                                         "NaN or infinity differs in %lld places", result->nonfinite),
+                            (long long) result->nonfinite);
+  return g_str_equal (a, b) ? NULL : g_strdup_printf (_ ("%s in A, %s in B"), a, b);
 }
 
 const char *

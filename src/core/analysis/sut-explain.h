@@ -48,5 +48,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutExplanations, sut_explanations_unref)
 /* @index is the diff's. Returns: (transfer none) (nullable) */
 const SutExplanation *sut_explanations_get (SutExplanations *self, guint index);
 
+/* For a row of a table. @self: (nullable): the explanation of @pair, whose own figures are @result. */
+
+/* Returns: (transfer none): the figures of the lined-up sides if there are any, else @result. */
+const SutDiffResult *sut_explanation_get_figures (const SutExplanation *self, const SutDiffResult *result);
+/* Returns: (transfer full) (nullable): what status and figures do not say. */
+char *sut_explanation_dup_remark (const SutExplanation *self, const SutDiffPair *pair,
+                                  const SutDiffResult *result);
+
 /* For JSON: "cast", "transpose", ... */
 const char *sut_reason_name (SutReason reason);

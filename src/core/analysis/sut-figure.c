@@ -141,14 +141,35 @@ draw_map (cairo_surface_t *surface, const SutFigure *self, const SutFigureArea *
   cairo_surface_mark_dirty (surface);
 }
 
-/* Returns: (transfer full): what the tensor's axes from @first up to @end are called together. */
-static char *
-name_axes (SutTensor *tensor, int first, int end)
+/* Only where cells are large enough that a line hides none of them. */
+static void
+draw_tile_edges (cairo_t *cr, const SutFigure *self, const SutFigureArea *area)
 {
-  g_autofree char *shape = sut_shape_to_text (end - first, tensor->shape + first);
+  const SutRegion *region = &self->heatmap->region;
+  int width = area->width / region->columns, height = area->height / region->rows;
+
+  if (self->plane->tile_rows * self->plane->tile_columns < 2 || MIN (width, height) < 3)
+    return;
+  for (int x = 1; x < region->columns; x++)
+    if ((region->column + x) % self->plane->tile_columns == 0)
+      fill (cr, FAINT_INK, area->x + x * width, area->y, 1, area->height);
+  for (int y = 1; y < region->rows; y++)
+    if ((region->row + y) % self->plane->tile_rows == 0)
+      fill (cr, FAINT_INK, area->x, area->y + y * height, area->width, 1);
+}
+
+/* Returns: (transfer full): what the plane's axes from position @first up to @end are called together. */
+static char *
+name_axes (const SutPlane *plane, int first, int end)
+{
+  g_autofree char *shape = NULL;
 
   if (end - first < 2)
-    return first < end ? g_strdup_printf (_ ("axis %d"), first) : g_strdup ("");
+    return first < end ? g_strdup_printf (_ ("axis %d"), plane->axes[first]) : g_strdup ("");
+  if (plane->tile_rows > 0)
+    return g_strdup_printf (_ ("axis %d, in kernels along axis %d"), plane->axes[first],
+                            plane->axes[first + 1]);
+  shape = sut_shape_to_text (end - first, plane->shape + first);
   return g_strdup_printf (_ ("axes %d to %d, flattened from %s"), first, end - 1, shape);
 }
 
@@ -180,11 +201,11 @@ static void
 draw_axes (cairo_t *cr, const SutFigure *self, const SutFigureArea *area)
 {
   const SutRegion *region = &self->heatmap->region;
-  int split = sut_matrix_get_split (self->tensor);
-  g_autofree char *rows = name_axes (self->tensor, 0, split);
-  g_autofree char *columns = name_axes (self->tensor, split, self->tensor->rank);
+  const SutPlane *plane = self->plane;
+  g_autofree char *rows = name_axes (plane, 0, plane->n_row_axes);
+  g_autofree char *columns = name_axes (plane, plane->n_row_axes, plane->n_row_axes + plane->n_column_axes);
 
-  if (split > 0)
+  if (plane->n_row_axes > 0)
     draw_axis (cr, area, TRUE, region->row, region->rows);
   draw_axis (cr, area, FALSE, region->column, region->columns);
   draw_text (cr, FAINT_INK, columns, area->x + MAX (area->width, measure (cr, columns)) / 2,
@@ -322,14 +343,19 @@ sut_figure_render_png (const SutFigure *self, SutFigureArea *area, GError **erro
   cairo_surface_t *surface = cairo_image_surface_create (CAIRO_FORMAT_RGB24, width, height);
   cairo_t *cr = cairo_create (surface);
   g_autoptr (GByteArray) png = g_byte_array_new ();
+  SutFigure complete = *self;
+  SutPlane folded;
   cairo_status_t status;
 
+  sut_plane_init_folded (&folded, self->tensor);
+  complete.plane = self->plane != NULL ? self->plane : &folded;
   fill (cr, PAPER, 0, 0, width, height);
-  draw_labels (cr, self, &map, width, height);
+  draw_labels (cr, &complete, &map, width, height);
   status = cairo_status (cr);
   if (status == CAIRO_STATUS_SUCCESS)
     {
       draw_map (surface, self, &map);
+      draw_tile_edges (cr, &complete, &map);
       status = cairo_surface_write_to_png_stream (surface, append_bytes, png);
     }
   cairo_destroy (cr);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/analysis/sut-colormap.h"
+#include "core/analysis/sut-plane.h"
 
 typedef struct
 {
@@ -9,7 +10,8 @@ typedef struct
   SutTensor *tensor;            /* whose matrix the heatmap shows; it names the axes */
   const SutHeatmap *heatmap;    /* not empty */
   const SutColorScale *scale;
-  int width, height; /* the most pixels for the map itself; no fewer than it has cells */
+  int width, height;     /* the most pixels for the map itself; no fewer than it has cells */
+  const SutPlane *plane; /* nullable: how the matrix was made, if not by sut_matrix_new() */
 } SutFigure;
 
 /* Where the map lies in the picture. Every cell has at least one pixel. */

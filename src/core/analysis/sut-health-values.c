@@ -87,7 +87,7 @@ report_nonfinite (SutExam *self, const SutEntry *entry, const SutStats *stats, S
     return TRUE;
 
   if (count == all)
-    finding->step = g_strdup_printf ("init %s", word);
+    finding->step = g_strdup_printf ("init %s --with normal", word);
   else if (!find_block (self, entry->tensor, what, index, count, slice, error))
     return FALSE;
   else if (slice->len > 0)
@@ -111,7 +111,7 @@ report_constant (SutExam *self, const SutEntry *entry, double value)
   if (finding->is_mention)
     return;
   word = _sut_exam_dup_word (self, entry);
-  finding->step = long_axes < 2 ? g_strdup_printf ("set %s : 1", word) : g_strdup_printf ("init %s", word);
+  finding->step = long_axes < 2 ? g_strdup_printf ("set %s : 1", word) : g_strdup_printf ("init %s --with normal", word);
 }
 
 static gboolean
