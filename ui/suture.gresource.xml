@@ -10,10 +10,13 @@
     <file>sut-banner.ui</file>
     <file>sut-conform-dialog.ui</file>
     <file>sut-drop-zones.ui</file>
+    <file>sut-fit-dialog.ui</file>
+    <file>sut-fit-trees.ui</file>
     <file>sut-model-button.ui</file>
     <file>sut-option-row.ui</file>
     <file>sut-save-dialog.ui</file>
     <file>sut-step-dialog.ui</file>
+    <file>sut-step-preview.ui</file>
     <file>sut-step-row.ui</file>
     <file>sut-steps-panel.ui</file>
     <file>sut-window.ui</file>

@@ -31,6 +31,7 @@ app_sources = files(
   'sut-request.c',
   'sut-save-dialog.c',
   'sut-step-dialog.c',
+  'sut-step-preview.c',
   'sut-step-row.c',
   'sut-steps-panel.c',
   'sut-task.c',
@@ -49,6 +50,7 @@ subdir('heatmap')
 subdir('inspect')
 subdir('compare')
 subdir('keys')
+subdir('fit')
 
 executable('suture', app_sources, app_resources,
   dependencies: app_deps,

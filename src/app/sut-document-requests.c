@@ -126,6 +126,16 @@ sut_document_replace (SutDocument *self, SutStep *old, SutStep *step, const SutR
   sut_document_enqueue (self, request);
 }
 
+void
+sut_document_shift (SutDocument *self, SutStep *step, int by)
+{
+  SutRequest *request = edit_request_new (sut_request_replace, NULL, NULL);
+
+  request->old_step = sut_step_ref (step);
+  request->shift = by;
+  sut_document_enqueue (self, request);
+}
+
 static void
 move (SutDocument *self, int by)
 {

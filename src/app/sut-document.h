@@ -67,6 +67,9 @@ void sut_document_push_recipe (SutDocument *self, const char *path, const SutRep
 /* Puts @step in the place of @old, a step in force, and replays the later ones. NULL removes @old. */
 void sut_document_replace (SutDocument *self, SutStep *old, SutStep *step, const SutReply *reply);
 
+/* Moves @step, which is in force, one place up (@by is -1) or down (1), and replays. */
+void sut_document_shift (SutDocument *self, SutStep *step, int by);
+
 void sut_document_undo (SutDocument *self);
 void sut_document_redo (SutDocument *self);
 gboolean sut_document_can_undo (SutDocument *self);

@@ -111,7 +111,9 @@ sut_request_push_words (SutRequest *self, SutJob *job, GError **error)
 static gboolean
 step_is (SutHistory *history, guint index, const char *name)
 {
-  return g_str_equal (sut_step_get_step_type (sut_history_get_step (history, index))->name, name);
+  SutStep *step = sut_history_get_step (history, index);
+
+  return !sut_step_is_off (step) && g_str_equal (sut_step_get_step_type (step)->name, name);
 }
 
 guint
@@ -182,7 +184,14 @@ sut_request_replace (SutRequest *self, SutJob *job, GError **error)
   for (guint i = 0; i < sut_history_get_length (base); i++)
     if (sut_history_get_step (base, i) == self->old_step)
       {
-        self->new_history = sut_history_replace (base, i, step, job, error);
+        guint upper = i - (self->shift < 0 && i > 0);
+
+        if (self->shift == 0)
+          self->new_history = sut_history_replace (base, i, step, job, error);
+        else
+          self->new_history = upper + 1 < sut_history_get_cursor (base)
+                                  ? sut_history_swap (base, upper, job, error)
+                                  : sut_history_ref (base);
         return self->new_history != NULL;
       }
   return sut_fail (error, SUT_ERROR_NOT_FOUND, _ ("That step has been undone or removed in the meantime."));

@@ -24,7 +24,8 @@ struct _SutRequest
   GPtrArray *steps;
   SutStep *old_step;
   SutSaveOptions save;
-  int move; /* through the timeline */
+  int move;  /* through the timeline */
+  int shift; /* of @old_step among the steps, in place of replacing it */
   gboolean saves;
   gboolean swaps;
   gboolean closes_b;

@@ -5,6 +5,7 @@
 #include "app/sut-message.h"
 #include "app/sut-option-row.h"
 #include "app/sut-step-dialog.h"
+#include "app/sut-step-preview.h"
 #include "app/sut-task.h"
 #include "core/steps/sut-words.h"
 
@@ -34,6 +35,7 @@ struct _SutStepDialog
   GtkEditable *text;
   GtkSpinner *spinner;
   GtkBox *outcome;
+  SutStepPreview *preview;
 };
 
 G_DEFINE_FINAL_TYPE (SutStepDialog, sut_step_dialog, ADW_TYPE_WINDOW)
@@ -71,6 +73,12 @@ show_message (SutStepDialog *self, const char *text, const char *css_class)
   gtk_box_append (self->outcome, sut_message_label_new (text, css_class));
 }
 
+static SutState *
+get_state_before (SutStepDialog *self)
+{
+  return self->before != NULL ? self->before : sut_document_get_state (self->document);
+}
+
 static void
 trial_done (gpointer owner, gpointer result, const GError *error)
 {
@@ -83,6 +91,7 @@ trial_done (gpointer owner, gpointer result, const GError *error)
     show_message (self, error->message, "error");
   else
     sut_box_append_notes (self->outcome, state->notes, MAX_NOTES);
+  sut_step_preview_show (self->preview, get_state_before (self), state);
 }
 
 /* A link needs no `template` typed first: the document adds one for B. */
@@ -100,7 +109,7 @@ start_trial_cb (gpointer data)
   static const SutTaskType trial_type = { run_trial, trial_done, trial_free,
                                           (GDestroyNotify) sut_state_unref };
   SutStepDialog *self = data;
-  SutState *state = self->before != NULL ? self->before : sut_document_get_state (self->document);
+  SutState *state = get_state_before (self);
   Trial *trial;
 
   self->trial_source = 0;
@@ -139,6 +148,7 @@ check_text (SutStepDialog *self)
   gtk_widget_set_sensitive (GTK_WIDGET (self->apply_button), self->step != NULL);
 
   sut_box_clear (self->outcome);
+  sut_step_preview_show (self->preview, NULL, NULL);
   if (self->step != NULL)
     self->trial_source = g_timeout_add (TRIAL_DELAY_MS, start_trial_cb, self);
   else /* A bare name is not wrong, only unfinished. */
@@ -297,6 +307,7 @@ sut_step_dialog_class_init (SutStepDialogClass *klass)
   GTK_WINDOW_CLASS (klass)->close_request = sut_step_dialog_close_request;
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
 
+  g_type_ensure (SUT_TYPE_STEP_PREVIEW);
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-step-dialog.ui");
   gtk_widget_class_bind_template_child (widget_class, SutStepDialog, apply_button);
   gtk_widget_class_bind_template_child (widget_class, SutStepDialog, form);
@@ -308,6 +319,7 @@ sut_step_dialog_class_init (SutStepDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutStepDialog, text);
   gtk_widget_class_bind_template_child (widget_class, SutStepDialog, spinner);
   gtk_widget_class_bind_template_child (widget_class, SutStepDialog, outcome);
+  gtk_widget_class_bind_template_child (widget_class, SutStepDialog, preview);
   gtk_widget_class_bind_template_callback (widget_class, apply_clicked_cb);
   gtk_widget_class_bind_template_callback (widget_class, text_changed_cb);
   gtk_widget_class_bind_template_callback (widget_class, type_changed_cb);

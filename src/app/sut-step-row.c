@@ -5,6 +5,7 @@
 #include "app/sut-message.h"
 #include "app/sut-step-dialog.h"
 #include "app/sut-step-row.h"
+#include "app/widgets/sut-wording.h"
 
 #define MAX_NOTES 4
 
@@ -20,6 +21,8 @@ struct _SutStepRow
   GtkWidget *buttons;
   GtkWidget *edit_button;
   GtkWidget *remove_button;
+  GtkWidget *menu_button;
+  GtkCheckButton *switch_button;
   GtkLabel *text;
   GtkBox *notes;
 };
@@ -33,12 +36,46 @@ edit_clicked_cb (SutStepRow *self)
                              self->index);
 }
 
+static SutStep *
+get_step (SutStepRow *self)
+{
+  return sut_history_get_step (sut_document_get_history (self->document), self->index);
+}
+
+/* If the step no longer applies, switching it on fails and nothing else would put the button back. */
+static void
+switched_cb (gpointer owner, const GError *error)
+{
+  if (error != NULL)
+    gtk_check_button_set_active (SUT_STEP_ROW (owner)->switch_button, FALSE);
+}
+
+static void
+switch_toggled_cb (SutStepRow *self)
+{
+  gboolean off = !gtk_check_button_get_active (self->switch_button);
+  SutHistory *history = sut_document_get_history (self->document);
+  g_autoptr (SutStep) switched = NULL;
+
+  if (self->index >= sut_history_get_cursor (history) || off == sut_step_is_off (get_step (self)))
+    return;
+  switched = sut_step_switch (get_step (self), off);
+  sut_document_replace (self->document, get_step (self), switched,
+                        &(SutReply){ .owner = self, .done = switched_cb });
+}
+
+static void
+move_action (GtkWidget *widget, const char *name, GVariant *parameter)
+{
+  SutStepRow *self = SUT_STEP_ROW (widget);
+
+  sut_document_shift (self->document, get_step (self), g_str_equal (name, "step.up") ? -1 : 1);
+}
+
 static void
 remove_clicked_cb (SutStepRow *self)
 {
-  SutStep *step = sut_history_get_step (sut_document_get_history (self->document), self->index);
-
-  sut_document_replace (self->document, step, NULL, &(SutReply){ .toast = _ ("Step removed") });
+  sut_document_replace (self->document, get_step (self), NULL, &(SutReply){ .toast = _ ("Step removed") });
 }
 
 static void
@@ -67,8 +104,18 @@ sut_step_row_set_step (SutStepRow *self, SutHistory *history, guint index)
   g_autofree char *heading = format_heading (index + 1, is_undone, error != NULL);
   g_autofree char *edit = g_strdup_printf (_ ("Edit Step %u"), index + 1);
   g_autofree char *remove = g_strdup_printf (_ ("Remove Step %u"), index + 1);
+  g_autofree char *use = g_strdup_printf (_ ("Use Step %u"), index + 1);
+  g_autofree char *move = g_strdup_printf (_ ("Move Step %u"), index + 1);
+  gboolean is_off = sut_step_is_off (sut_history_get_step (history, index));
 
   self->index = index;
+  gtk_check_button_set_active (self->switch_button, !is_off);
+  gtk_widget_set_visible (GTK_WIDGET (self->switch_button), !is_undone);
+  set_accessible_label (GTK_WIDGET (self->switch_button), use);
+  set_accessible_label (self->menu_button, move);
+  set_accessible_label (gtk_widget_get_first_child (self->menu_button), move);
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "step.up", index > 0);
+  sut_widget_set_class (self->text, "dim-label", is_off);
   gtk_label_set_text (self->heading, heading);
   sut_label_set_message (self->text, text);
   set_accessible_label (self->edit_button, edit);
@@ -107,10 +154,15 @@ sut_step_row_class_init (SutStepRowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutStepRow, buttons);
   gtk_widget_class_bind_template_child (widget_class, SutStepRow, edit_button);
   gtk_widget_class_bind_template_child (widget_class, SutStepRow, remove_button);
+  gtk_widget_class_bind_template_child (widget_class, SutStepRow, menu_button);
+  gtk_widget_class_bind_template_child (widget_class, SutStepRow, switch_button);
   gtk_widget_class_bind_template_child (widget_class, SutStepRow, text);
   gtk_widget_class_bind_template_child (widget_class, SutStepRow, notes);
   gtk_widget_class_bind_template_callback (widget_class, edit_clicked_cb);
   gtk_widget_class_bind_template_callback (widget_class, remove_clicked_cb);
+  gtk_widget_class_bind_template_callback (widget_class, switch_toggled_cb);
+  gtk_widget_class_install_action (widget_class, "step.up", NULL, move_action);
+  gtk_widget_class_install_action (widget_class, "step.down", NULL, move_action);
 }
 
 static void

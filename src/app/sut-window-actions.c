@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/fit/sut-fit-dialog.h"
 #include "app/sut-chooser.h"
 #include "app/sut-step-dialog.h"
 #include "app/sut-window-private.h"
@@ -217,6 +218,18 @@ in_view_action (GSimpleAction *action, GVariant *parameter, gpointer data)
     gtk_widget_activate_action_variant (view, name, NULL);
 }
 
+static void
+show_fit_dialog (SutWindow *self)
+{
+  sut_fit_dialog_show (GTK_WINDOW (self), self->document);
+}
+
+static void
+fit (SutWindow *self)
+{
+  sut_window_conform_then (self, show_fit_dialog);
+}
+
 /* The tables */
 
 static const struct
@@ -240,6 +253,7 @@ static const struct
   { "undo", undo },
   { "redo", redo },
   { "conform", conform },
+  { "fit", fit },
 };
 
 static const GActionEntry actions_with_text[] = {
@@ -288,6 +302,7 @@ sut_window_update_actions (SutWindow *self)
     enable (self, need_a[i], has_a);
   enable (self, "close-b", has_b);
   enable (self, "swap", has_b);
+  enable (self, "fit", has_b);
   enable (self, "save", has_steps);
   enable (self, "save-recipe", has_steps);
   enable (self, "conform", has_a && sut_history_get_current (history)->links != NULL);

@@ -14,6 +14,7 @@ extern const SutCommand sut_command_align;
 extern const SutCommand sut_command_match;
 extern const SutCommand sut_command_mapping;
 extern const SutCommand sut_command_encode;
+extern const SutCommand sut_command_fit;
 extern const SutCommand sut_command_edit;
 extern const SutCommand sut_command_help;
 
@@ -29,6 +30,7 @@ static const SutCommand *const commands[] = {
   &sut_command_match,
   &sut_command_mapping,
   &sut_command_encode,
+  &sut_command_fit,
   &sut_command_edit,
   &sut_command_help,
   NULL,

@@ -1,8 +1,11 @@
 """jobs/vit-prompt, and the third part of jobs/clip-token."""
 
+import re
+
 import numpy as np
 
 from support.corpus import JOBS, assert_same_tensors, expectation, needs_corpus, read_json
+from support.gui.dialogs import open_fit_dialog, save_as, wait_closed
 from support.tensors import tensor_hashes
 
 pytestmark = needs_corpus
@@ -46,3 +49,22 @@ def test_mapper(cli, tmp_path):
         loaded = torch.load(tmp_path / name, weights_only=True)
         assert tensor_hashes(loaded) == {t["key"]: t["sha256"] for t in expectation(want / name)["tensors"]}
         assert_same_tensors(cli.json("ls", name, "--hash"), expectation(want / name))
+
+
+def test_vit_prompt_in_the_window(launch, cli, tmp_path):
+    job = JOBS / "vit-prompt"
+    app = launch(job / "in/pretrained.npz", job / "in/init.msgpack")
+    dialog = open_fit_dialog(app)
+    dialog.find("Add: pre-linen").click()
+    dialog.find(re.compile("^Edit and Add: .*pos_embedding")).click()
+    form = app.window("Add Step")
+    form.find("Before: 1 × 17 × 8")
+    app.type(" --method zoom")
+    app.key("Return")
+    dialog.wait_gone(re.compile("^Add: .*pos_embedding"))
+    dialog.find("Add All Steps").click()
+    dialog.find("A has the keys and shapes of B.")
+    app.key("Escape")
+    wait_closed(app, dialog)
+    save_as(app, tmp_path / "params.msgpack")
+    assert_same_tensors(cli.json("ls", "params.msgpack", "--hash"), expectation(job / "want/params.msgpack"))

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from support import hub, main_job
+from support.gui.dialogs import save_as
 from support.gui.views import figure, go_to, names
 from support.tensors import tensor_hashes
 
@@ -21,17 +22,6 @@ FIGURES = {"rel_l2": "Relative L2", "cosine": "Cosine", "max_abs": "Max |A − B
 
 def show(app, view):
     app.find(view, "tab").click()
-
-
-def save_as(app, folder):
-    app.key("ctrl+shift+s")
-    dialog = app.window("Save As")
-    dialog.find("Choose a Name", "button").click()
-    app.choose_file("Choose a Name", folder)
-    dialog.find("What Will Be Saved", "list").find(re.compile(re.escape(f"{folder}: ")), showing=False)
-    dialog.find("Save", "button").click()
-    app.find(f"Saved “{folder.name}”", "label")
-    return folder
 
 
 def assert_the_recipe_gives_the_same_bytes(app, cli, source, saved):

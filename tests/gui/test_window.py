@@ -9,6 +9,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from support import paths
+from support.gui.dialogs import add_step, wait_closed
 
 WEIGHTS = {
     "body.weight": np.arange(12, dtype=np.float32).reshape(3, 4),
@@ -36,18 +37,6 @@ def other(tmp_path):
 def write_recipe(folder, *steps):
     (folder / "in.recipe").write_text("\n".join(["# suture recipe 1", *steps, ""]))
     return folder / "in.recipe"
-
-
-def add_step(app, text):
-    app.key("ctrl+e")
-    dialog = app.window("Add Step")
-    dialog.find("As a Line of Text", "text box").set_text(text)
-    app.key("Return")
-    wait_closed(app, dialog)
-
-
-def wait_closed(app, dialog):
-    app.wait(lambda: dialog.name not in [window.name for window in app.windows()], f"{dialog!r} to close")
 
 
 def assert_controls_are_named(window):

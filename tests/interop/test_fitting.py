@@ -126,7 +126,7 @@ def test_grids_agree_with_timm_and_scipy(cli, tmp_path, old, new, prefix):
     from timm.layers import resample_abs_pos_embed
 
     table = np.random.default_rng(0).standard_normal((1, prefix + old[0] * old[1], 6), np.float32)
-    save_file({key: table for key in ["bicubic", "bilinear", "zoom"]}, tmp_path / "in.safetensors")
+    save_file(dict.fromkeys(["bicubic", "bilinear", "zoom"], table), tmp_path / "in.safetensors")
     options = f"--grid {new[0]}x{new[1]}" + ("" if old[0] == old[1] else f" --old-grid {old[0]}x{old[1]}")
     steps = [f"resize-positions {key} --method {key} {options}" for key in ["bicubic", "bilinear", "zoom"]]
     cli("edit", "in.safetensors", "-o", "out.safetensors", *(word for step in steps for word in ["-e", step]))
@@ -238,3 +238,14 @@ def test_input_channels_as_timm_adapts_them(cli, tmp_path, resnet, channels):
     image = torch.rand(1, channels, 64, 64)
     assert torch.equal(next(found.parameters()), next(wanted.parameters()))
     torch.testing.assert_close(found(image), wanted(image)[:, :3])
+
+
+def test_fit_proposes_the_steps_that_lead_to_a_fresh_model(cli, tmp_path):
+    settings = {"image_size": 64, "num_channels": 1, "num_labels": 3}
+    fresh = save_tiny(tmp_path / "fresh", "ViTForImageClassification", **settings, **SMALL)
+    pretrained = save_tiny(tmp_path, "ViTForImageClassification", num_labels=7, **SMALL)
+    (tmp_path / "fit.recipe").write_text(cli("fit", pretrained, fresh, status=1).stdout)
+    cli("edit", pretrained, "-f", "fit.recipe", "-o", "out")
+    assert cli.json("fit", "out", fresh)["proposals"] == []
+    config = load("ViTForImageClassification", tmp_path / "out").config
+    assert {name: getattr(config, name) for name in settings} == settings

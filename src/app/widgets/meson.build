@@ -4,5 +4,6 @@ app_sources += files(
   'sut-pen.c',
   'sut-ranking.c',
   'sut-split.c',
+  'sut-thumbnail.c',
   'sut-wording.c',
 )

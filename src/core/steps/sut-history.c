@@ -150,6 +150,20 @@ sut_history_replace (SutHistory *self, guint index, SutStep *step, SutJob *job, 
 }
 
 SutHistory *
+sut_history_swap (SutHistory *self, guint index, SutJob *job, GError **error)
+{
+  g_autoptr (SutHistory) result = NULL;
+
+  g_return_val_if_fail (index + 1 < self->cursor, NULL);
+
+  result = copy_start (self, index);
+  for (guint i = index; i < self->cursor; i++)
+    if (!append (result, get_record (self, i > index + 1 ? i : 2 * index + 1 - i)->step, TRUE, job, error))
+      return NULL;
+  return g_steal_pointer (&result);
+}
+
+SutHistory *
 sut_history_move (SutHistory *self, guint cursor)
 {
   return history_alloc (sut_state_ref (self->first), g_ptr_array_ref (self->records),

@@ -18,6 +18,9 @@ SutHistory *sut_history_push (SutHistory *self, const GPtrArray *steps, SutJob *
  * later step that no longer applies is kept with its error, and passes its state on unchanged. Fails only
  * if @step itself does, or on cancelling. */
 SutHistory *sut_history_replace (SutHistory *self, guint index, SutStep *step, SutJob *job, GError **error);
+/* Exchanges the steps @index and @index + 1, both in force, and replays as above. Fails only on cancelling.
+ */
+SutHistory *sut_history_swap (SutHistory *self, guint index, SutJob *job, GError **error);
 /* Undo and redo; it never blocks. @cursor is at most the length. */
 SutHistory *sut_history_move (SutHistory *self, guint cursor);
 

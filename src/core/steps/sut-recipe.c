@@ -11,6 +11,8 @@
 
 #define HEADING "# suture recipe "
 #define VERSION 1
+/* Before a step that is switched off. It is a comment, so nothing after it can be an error. */
+#define OFF "# off: "
 
 /* A file without the heading is taken to be of this version. */
 static gboolean
@@ -33,8 +35,12 @@ static gboolean
 add_line (GPtrArray *steps, const char *line, const char *folder, GError **error)
 {
   g_auto (GStrv) words = sut_words_split (line, error);
+  g_autoptr (SutStep) off =
+      g_str_has_prefix (line, OFF) ? sut_step_parse (line + strlen (OFF), folder, NULL) : NULL;
   SutStep *step;
 
+  if (off)
+    g_ptr_array_add (steps, sut_step_switch (off, TRUE));
   if (!words || !words[0])
     return words != NULL;
   step = sut_step_new ((const char *const *) words, folder, error);
@@ -71,7 +77,8 @@ sut_recipe_save (SutHistory *history, const char *path, gboolean force, GError *
     {
       g_autofree char *line = sut_step_to_text (sut_history_get_step (history, i), folder);
 
-      g_string_append_printf (text, "%s\n", line);
+      g_string_append_printf (text, "%s%s\n", sut_step_is_off (sut_history_get_step (history, i)) ? OFF : "",
+                              line);
     }
   return sut_output_save_bytes (path, force ? SUT_OUTPUT_REPLACE : SUT_OUTPUT_FILE, text->str,
                                 (gint64) text->len, error);

@@ -10,6 +10,8 @@ struct _SutStep
   const SutStepType *type;
   GPtrArray *values; /* for each option, a GPtrArray of strings that is ended by NULL */
 
+  gboolean is_off;
+
   GMutex lock;
   SutPrepared *prepared; /* nullable; under @lock */
 };

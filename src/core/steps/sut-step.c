@@ -146,11 +146,39 @@ prepare (SutStep *self, SutState *state, SutJob *job, GError **error)
   return prepared;
 }
 
+gboolean
+sut_step_is_off (SutStep *self)
+{
+  return self->is_off;
+}
+
+SutStep *
+sut_step_switch (SutStep *self, gboolean off)
+{
+  SutStep *copy = sut_step_alloc (self->type);
+
+  g_ptr_array_unref (copy->values);
+  copy->values = g_ptr_array_ref (self->values);
+  copy->is_off = off;
+  return copy;
+}
+
+static SutState *
+skip (SutState *state)
+{
+  SutState *result = sut_state_derive (state, NULL);
+
+  sut_notes_add (result->notes, SUT_NOTE_INFO, _ ("Switched off, so it changes nothing."));
+  return result;
+}
+
 SutState *
 sut_step_run (SutStep *self, SutState *state, SutJob *job, GError **error)
 {
   g_autoptr (SutPrepared) prepared = NULL;
 
+  if (self->is_off)
+    return skip (state);
   if (self->type->while_mapping && !state->links)
     return sut_fail_null (error, SUT_ERROR_USAGE, _ ("“%s” needs a template. Put “template PATH” before it."),
                           self->type->name);

@@ -61,5 +61,10 @@ const char *sut_step_get (SutStep *self, const char *name);
 const char *const *sut_step_get_all (SutStep *self, const char *name);
 gint64 sut_step_get_int (SutStep *self, const char *name);
 
+/* A step that is switched off keeps its place in a history and a recipe, and changes nothing. */
+gboolean sut_step_is_off (SutStep *self);
+/* Returns: (transfer full): a copy of @self. */
+SutStep *sut_step_switch (SutStep *self, gboolean off);
+
 /* Prepares, then applies. Any thread may call it. Returns: (transfer full) */
 SutState *sut_step_run (SutStep *self, SutState *state, SutJob *job, GError **error);

@@ -135,7 +135,11 @@ class Widget:
     # Acting
 
     def hover(self, at=CENTRE):
-        self.app.xdotool("mousemove", *self.screen_box().point(at))
+        x, y = self.screen_box().point(at)
+        # A window that was behind a modal one learns where the pointer is only when it moves inside.
+        self.app.xdotool("mousemove", x - 1, y)
+        self.app.sync()
+        self.app.xdotool("mousemove", x, y)
 
     def click(self, at=CENTRE, button=1, count=1, hold=None):
         """Waits until the widget is sensitive. `hold` is a modifier such as "ctrl"."""

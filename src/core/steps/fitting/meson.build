@@ -1,4 +1,5 @@
 core_sources += files(
+  'sut-fit.c',
   'sut-head.c',
   'sut-positions-grid.c',
   'sut-positions-line.c',

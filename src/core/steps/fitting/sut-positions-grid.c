@@ -9,9 +9,6 @@
 #include "core/tensor/sut-resample.h"
 #include "core/tensor/sut-views.h"
 
-/* A class token, a distillation token or four registers. A longer prefix could as well be an oblong grid. */
-#define MAX_FOUND_PREFIX 5
-
 typedef struct
 {
   SutGrid from, to;
@@ -68,7 +65,7 @@ find_old_grid (SutStep *step, const SutEntry *entry, Resize *resize, GError **er
     }
   else
     while (!(fits = find_square (rows - resize->prefix, &resize->from)) && !has_prefix
-           && resize->prefix < MAX_FOUND_PREFIX)
+           && resize->prefix < SUT_MAX_FOUND_PREFIX)
       resize->prefix++;
   return fits
          || sut_fail (error, SUT_ERROR_MISMATCH,

@@ -22,8 +22,8 @@ typedef struct
 
 /* BART and OPT leave two rows out of their stated length. RoBERTa and its kin count them in, and number
  * positions from the padding id on. */
-static gint64
-count_reserved (SutConfig *config, const char *key, gint64 rows)
+gint64
+sut_positions_count_reserved (SutConfig *config, const char *key, gint64 rows)
 {
   static const char *const after_padding[] = {
     "roberta",   "xlm-roberta", "xlm-roberta-xl", "roberta-prelayernorm",
@@ -135,7 +135,7 @@ sut_positions_resize_line (SutStep *step, SutState *state, const GPtrArray *tabl
   const char *key = first->path->key;
   gint64 rows = first->tensor->shape[first->tensor->rank - 2];
   gint64 reserved = sut_step_has (step, "prefix") ? sut_step_get_int (step, "prefix")
-                                                  : count_reserved (files->config, key, rows);
+                                                  : sut_positions_count_reserved (files->config, key, rows);
   Resize resize = { reserved, rows - reserved, sut_step_get_int (step, "length"),
                     sut_step_has (step, "method") ? sut_step_get (step, "method") : "repeat" };
   SutState *result;

@@ -6,6 +6,9 @@
 /* Far above any model, and low enough that the weights of a resampling fit in memory. */
 #define SUT_MAX_POSITIONS (1 << 20)
 
+/* A class token, a distillation token or four registers. A longer prefix could as well be an oblong grid. */
+#define SUT_MAX_FOUND_PREFIX 5
+
 /* The side files that state the number of positions. */
 typedef struct
 {
@@ -20,3 +23,6 @@ SutState *sut_positions_resize_grid (SutStep *step, SutState *state, const GPtrA
                                      SutPositionFiles *files, GError **error);
 SutState *sut_positions_resize_line (SutStep *step, SutState *state, const GPtrArray *tables,
                                      SutPositionFiles *files, GError **error);
+
+/* Returns: how many of the @rows of a text model's table @key come before its first position. */
+gint64 sut_positions_count_reserved (SutConfig *config, const char *key, gint64 rows);

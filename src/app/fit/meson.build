@@ -1,0 +1,4 @@
+app_sources += files(
+  'sut-fit-dialog.c',
+  'sut-fit-trees.c',
+)

@@ -1,0 +1,30 @@
+#include "app/widgets/sut-thumbnail.h"
+#include "core/analysis/sut-colormap.h"
+
+SutHeatmap *
+sut_thumbnail_compute (SutTensor *tensor, int width, int height, SutJob *job, GError **error)
+{
+  g_autoptr (SutTensor) matrix = sut_matrix_new (tensor);
+
+  return sut_heatmap_compute (matrix, NULL, width, height, SUT_HEATMAP_SAMPLED, job, error);
+}
+
+/* Stretched here, because a renderer would blur the cells of a small matrix. */
+GdkTexture *
+sut_thumbnail_paint (const SutHeatmap *const *heatmaps, guint count, int width, int height)
+{
+  const SutHeatmap *heatmap = heatmaps[0];
+  g_autofree guint32 *cells = g_new (guint32, (gsize) heatmap->width * heatmap->height);
+  guint32 *pixels = g_new (guint32, (gsize) width * height);
+  g_autoptr (GBytes) bytes = g_bytes_new_take (pixels, sizeof *pixels * width * height);
+  SutColorScale scale;
+
+  sut_color_scale_fit (&scale, heatmaps, count, SUT_REDUCTION_EXTREME, SUT_RANGE_PERCENTILE,
+                       adw_style_manager_get_dark (adw_style_manager_get_default ()));
+  sut_color_scale_paint (&scale, heatmap, cells);
+  for (int y = 0; y < height; y++)
+    for (int x = 0; x < width; x++)
+      pixels[y * width + x] =
+          cells[y * heatmap->height / height * heatmap->width + x * heatmap->width / width];
+  return gdk_memory_texture_new (width, height, GDK_MEMORY_DEFAULT, bytes, sizeof *pixels * width);
+}
