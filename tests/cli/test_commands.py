@@ -82,7 +82,7 @@ def test_diff_lists_what_differs(cli, model, save):
         "new": "only_b",
     }
     text = cells(cli("diff", model, other, status=1).stdout)
-    assert ["layer.10.w", "other shape", "float32 [2, 3] in A, float32 [3, 2] in B"] in text
+    assert ["layer.10.w", "other shape", "0", "0", "0", "1.000000", "0%", "same after a transpose"] in text
     assert ["steps", "changed", "2", "2", "0.2857", "1.000000", "100%"] in text
     assert cli("diff", model, model).stdout == "No differences. (same: 3)\n"
     assert "layer.2.w" in cli("diff", model, model, "--all").stdout

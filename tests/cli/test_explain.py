@@ -148,6 +148,23 @@ def test_through_links(diff):
     }
 
 
+def test_a_quantised_gguf_against_its_source(cli, tmp_path):
+    import gguf
+
+    up, kind = table(8, 64), gguf.GGMLQuantizationType.Q8_0
+    blocks = gguf.quantize(up, kind)
+    writer = gguf.GGUFWriter(tmp_path / "q.gguf", "llama")
+    writer.add_tensor("blk.0.ffn_up.weight", blocks, raw_dtype=kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    save_file({"model.layers.0.mlp.up_proj.weight": up}, tmp_path / "s.safetensors")
+    steps = ["-e", "template s.safetensors", "-e", "link --auto"]
+    [row] = cli.json("diff", "q.gguf", "s.safetensors", *steps, status=1)["tensors"]
+    assert row["max_abs"] == pytest.approx(np.abs(gguf.dequantize(blocks, kind) - up).max())
+
+
 def test_edited_against_the_original(cli, tmp_path):
     save_file({"v": W, "w": WIDE}, tmp_path / "m.safetensors")
     rows = by_key(cli.json("diff", "m.safetensors", "-e", "cast w float16", status=1))
