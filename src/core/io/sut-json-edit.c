@@ -16,11 +16,16 @@ struct _SutJsonEdit
   GHashTable *changes; /* SutJson to Change */
 };
 
+/* Shared by all removed nodes, of which a trimmed vocabulary has hundreds of thousands. */
+static const Change removal = { .removed = TRUE };
+
 static void
 change_free (gpointer data)
 {
   Change *change = data;
 
+  if (change == &removal)
+    return;
   g_free (change->replacement);
   g_free (change->key);
   g_clear_pointer (&change->appended, g_ptr_array_unref);
@@ -51,9 +56,12 @@ ensure_change (SutJsonEdit *self, const SutJson *node)
 {
   Change *change = g_hash_table_lookup (self->changes, node);
 
-  if (!change)
+  if (!change || change == &removal)
     {
+      gboolean removed = change != NULL;
+
       change = g_new0 (Change, 1);
+      change->removed = removed;
       g_hash_table_insert (self->changes, (gpointer) node, change);
     }
   return change;
@@ -97,7 +105,7 @@ sut_json_edit_rename (SutJsonEdit *self, const SutJson *node, const char *key)
 void
 sut_json_edit_remove (SutJsonEdit *self, const SutJson *node)
 {
-  ensure_change (self, node)->removed = TRUE;
+  g_hash_table_insert (self->changes, (gpointer) node, (gpointer) &removal);
 }
 
 void
