@@ -14,6 +14,7 @@ core_tests = [
   'tokenizers/rewrite',
   'tokenizers/tokenizer',
   'analysis/outline',
+  'analysis/rows',
   'io/file',
   'io/json',
   'io/output',

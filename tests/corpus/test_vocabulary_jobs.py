@@ -1,6 +1,7 @@
 """The jobs mt5-trim, clip-token (inject and extract) and vocab-transplant."""
 
 import filecmp
+import re
 import shlex
 
 import pytest
@@ -152,3 +153,12 @@ def test_a_llama_takes_another_familys_tokenizer(cli, tmp_path, name):
     assert torch.allclose(
         logits[..., copied], old_logits[..., [rows[row] for row in copied]], rtol=0, atol=1e-5
     )
+
+
+def test_the_growth_of_the_corpus_is_foreseen(cli):
+    """It really goes from 5535 to 6673 tokens."""
+    done = cli(
+        "edit", MT5 / "in/model", "-e", step("vocab-trim", *TRIMS["by-corpus"]), "-o", "out", "--dry-run"
+    )
+    assert "tokens: 5535;" in done.stdout
+    assert float(re.search(r"about ([\d.]+)% longer", done.stdout)[1]) == pytest.approx(20.6, abs=2)
