@@ -1,7 +1,7 @@
 """Scores `suture-cli match` on a pair of naming schemes.
 
-A pair is a dict: `source` and `target` ({key: shape}), and `truth`, a list of {from, to, axis, steps}. Per target
-key, a link is *linked* if it has the true sources and part, and *exact* if it also yields the same array.
+A pair is a dict: `source` and `target` ({key: shape}), and `truth`, a list of {from, to, axis, steps}. A
+target key is *linked* if it has the true sources and part, and *exact* if it also gets the same array.
 """
 
 import json

@@ -1,10 +1,11 @@
 /* For each suggestion that no rule has made yet, rules are tried from the widest to the narrowest: the whole
- * sub-tree in all layers first, and the one key last. The first that makes no unwanted link is taken. */
+ * sub-tree in all layers first, and the one key last. One that makes an unwanted link is refused. */
 #include "core/steps/sut-suggestion-steps.h"
 
 #include <string.h>
 
 #define MAX_CAPTURES 4
+#define MAX_DIGITS 9
 
 /* The keys of a suggestion, sources first, as patterns cut at their numbers: text, number, text, ... text. */
 typedef struct
@@ -15,11 +16,12 @@ typedef struct
   char *family; /* equal for suggestions that differ only in their numbers */
 } Cut;
 
-/* Which numbers of a family's keys always equal one of its first key, and which of those ever change. */
+/* Which numbers of a family's keys keep their distance from one of its first key, and which of those change.
+ */
 typedef struct
 {
   const Cut *first;
-  guint *equals; /* for each number, a bit for each of the first key's */
+  guint *follows; /* for each number, a bit for each of the first key's */
   guint changing;
 } Family;
 
@@ -29,7 +31,7 @@ typedef struct
   SutCheckpoint *source, *template_table;
   const SutSuggestion **wanted; /* for each target */
   guint8 *filled;               /* likewise */
-  GHashTable *tried;            /* rules, as text */
+  GHashTable *refused;          /* rules, as text */
   SutProposal *proposal;
 } Writer;
 
@@ -50,7 +52,7 @@ cut_key (Cut *self, const char *key, GString *family)
     {
       gsize digits = strspn (p, "0123456789");
 
-      if (digits > 0 && (!p[digits] || sut_is_separator (p[digits])))
+      if (digits > 0 && digits <= MAX_DIGITS && (!p[digits] || sut_is_separator (p[digits])))
         {
           g_ptr_array_add (pieces, g_strndup (copied, (gsize) (p - copied)));
           g_string_append_printf (family, "%s\001", (char *) pieces->pdata[pieces->len - 1]);
@@ -78,6 +80,8 @@ cut_new (Writer *writer, const SutSuggestion *suggestion)
     cut_key (self, get_key (writer->source, suggestion->sources, i), family);
   for (guint i = 0; i < suggestion->targets->len; i++)
     cut_key (self, get_key (writer->template_table, suggestion->targets, i), family);
+  for (char **operation = suggestion->operations; *operation; operation++)
+    g_string_append (family, *operation);
   self->family = g_string_free (family, FALSE);
   return self;
 }
@@ -99,7 +103,7 @@ family_free (gpointer data)
   Family *family = data;
 
   cut_free ((Cut *) family->first);
-  g_free (family->equals);
+  g_free (family->follows);
   g_free (family);
 }
 
@@ -107,6 +111,13 @@ static guint
 count_leading_numbers (const Cut *cut)
 {
   return MIN (g_strv_length (cut->keys->pdata[0]) / 2, MAX_CAPTURES);
+}
+
+static int
+get_offset (const Cut *cut, guint index, guint lead)
+{
+  return (int) (g_ascii_strtoll (cut->numbers->pdata[index], NULL, 10)
+                - g_ascii_strtoll (cut->numbers->pdata[lead], NULL, 10));
 }
 
 /* Takes over @cut. */
@@ -119,7 +130,7 @@ add_to_family (GHashTable *families, Cut *cut)
     {
       family = g_new (Family, 1);
       *family = (Family){ cut, g_new (guint, cut->numbers->len + 1), 0 };
-      memset (family->equals, 0xff, cut->numbers->len * sizeof (guint));
+      memset (family->follows, 0xff, cut->numbers->len * sizeof (guint));
       g_hash_table_replace (families, cut->family, family);
     }
   for (guint lead = 0; lead < count_leading_numbers (cut); lead++)
@@ -127,39 +138,63 @@ add_to_family (GHashTable *families, Cut *cut)
       if (!g_str_equal (cut->numbers->pdata[lead], family->first->numbers->pdata[lead]))
         family->changing |= 1U << lead;
       for (guint i = 0; i < cut->numbers->len; i++)
-        if (!g_str_equal (cut->numbers->pdata[i], cut->numbers->pdata[lead]))
-          family->equals[i] &= ~(1U << lead);
+        if (get_offset (cut, i, lead) != get_offset (family->first, i, lead))
+          family->follows[i] &= ~(1U << lead);
     }
   if (family->first != cut)
     cut_free (cut);
 }
 
-/* Returns: (transfer full): the keys with captures for the numbers that change and that the last key shares.
- */
-static GPtrArray *
-list_patterns (const Cut *cut, const Family *family)
+/* Returns: a bit for each number of the first key that changes, and that one of the last key follows. */
+static guint
+find_captures (const Cut *cut, const Family *family)
 {
-  static const char *const names[MAX_CAPTURES] = { "{n}", "{m}", "{i}", "{j}" };
-  GPtrArray *patterns = g_ptr_array_new_with_free_func (g_free);
-  guint total = family->first->numbers->len == cut->numbers->len ? cut->numbers->len : 0;
-  guint captured = 0, index = 0;
+  guint total = cut->numbers->len, captured = 0;
 
-  for (guint i = total - MIN (total, g_strv_length (cut->keys->pdata[cut->keys->len - 1]) / 2); i < total;
-       i++)
-    captured |= family->equals[i] & family->changing;
+  if (family->first->numbers->len != total)
+    return 0;
+  for (guint i = total - g_strv_length (cut->keys->pdata[cut->keys->len - 1]) / 2; i < total; i++)
+    captured |= family->follows[i] & family->changing;
+  return captured;
+}
+
+static void
+append_number (GString *pattern, const Cut *cut, guint index, gboolean in_first_key, const Family *family,
+               guint captured)
+{
+  guint leads = captured ? family->follows[index] & captured : 0;
+  int lead, offset;
+
+  if (in_first_key)
+    leads &= index < MAX_CAPTURES ? 1U << index : 0;
+  if (!leads)
+    {
+      g_string_append (pattern, cut->numbers->pdata[index]);
+      return;
+    }
+  lead = g_bit_nth_lsf (leads, -1);
+  offset = get_offset (cut, index, (guint) lead);
+  g_string_append_printf (pattern, "{%c", "nmij"[__builtin_popcount (captured & ((1U << lead) - 1))]);
+  if (offset != 0)
+    g_string_append_printf (pattern, "%+d", offset);
+  g_string_append_c (pattern, '}');
+}
+
+/* Returns: (transfer full): the keys, with captures for the numbers that have a bit in @captured. */
+static GPtrArray *
+list_patterns (const Cut *cut, const Family *family, guint captured)
+{
+  GPtrArray *patterns = g_ptr_array_new_with_free_func (g_free);
+  guint index = 0;
+
   for (guint i = 0; i < cut->keys->len; i++)
     {
       char **pieces = cut->keys->pdata[i];
       GString *pattern = g_string_new (pieces[0]);
 
-      for (pieces++; *pieces; pieces += 2, index++)
+      for (pieces++; *pieces; pieces += 2)
         {
-          guint equals = index < total ? family->equals[index] & captured : 0;
-          int lead = i == 0 && index < MAX_CAPTURES && equals ? (int) index : g_bit_nth_lsf (equals, -1);
-
-          g_string_append (pattern, lead < 0 || (i == 0 && index >= MAX_CAPTURES)
-                                        ? pieces[0]
-                                        : names[__builtin_popcount (captured & ((1U << lead) - 1))]);
+          append_number (pattern, cut, index++, i == 0, family, captured);
           g_string_append (pattern, pieces[1]);
         }
       g_ptr_array_add (patterns, g_string_free (pattern, FALSE));
@@ -262,7 +297,7 @@ check_rule (Writer *self, const SutSuggestion *model, const GPtrArray *texts)
 
   for (guint i = 0; i < texts->len; i++)
     {
-      SutPattern *pattern = sut_pattern_new (texts->pdata[i], NULL);
+      SutPattern *pattern = (i == 0 ? sut_pattern_new : sut_pattern_new_substitution) (texts->pdata[i], NULL);
 
       if (!pattern)
         return NULL;
@@ -316,43 +351,54 @@ dup_words (const SutSuggestion *model, const GPtrArray *patterns)
   return (GStrv) g_ptr_array_free (words, FALSE);
 }
 
-static gboolean
-try_rule (Writer *self, const SutSuggestion *model, const GPtrArray *patterns)
-{
-  g_auto (GStrv) words = dup_words (model, patterns);
-  g_autoptr (GPtrArray) made = NULL;
-
-  if (!g_hash_table_add (self->tried, g_strjoinv ("\n", words))
-      || !(made = check_rule (self, model, patterns)))
-    return FALSE;
-  add_step (self, (const char *const *) words, made);
-  return TRUE;
-}
-
+/* Takes the rule that makes the most links, and of several the narrowest. Returns: FALSE if all are refused.
+ */
 static gboolean
 try_rules (Writer *self, const SutSuggestion *model, const GPtrArray *patterns)
 {
+  g_autoptr (GPtrArray) most = NULL;
+  g_auto (GStrv) best = NULL;
+
   for (gsize length = strlen (patterns->pdata[0]) + 1; length-- > 0;)
     if (share_ending (patterns, length))
       {
         g_autoptr (GPtrArray) wide = widen (patterns, length);
+        g_auto (GStrv) words = dup_words (model, wide);
+        g_autofree char *text = g_strjoinv ("\n", words);
+        g_autoptr (GPtrArray) made =
+            g_hash_table_contains (self->refused, text) ? NULL : check_rule (self, model, wide);
 
-        if (try_rule (self, model, wide))
-          return TRUE;
+        if (!made)
+          g_hash_table_add (self->refused, g_steal_pointer (&text));
+        else if (most && made->len < most->len)
+          break;
+        else
+          {
+            g_clear_pointer (&most, g_ptr_array_unref);
+            g_clear_pointer (&best, g_strfreev);
+            most = g_steal_pointer (&made);
+            best = g_steal_pointer (&words);
+          }
       }
-  return FALSE;
+  if (best)
+    add_step (self, (const char *const *) best, most);
+  return best != NULL;
 }
 
 static void
 write_exactly (Writer *self, const SutSuggestion *suggestion)
 {
+  g_autoptr (GPtrArray) made = g_ptr_array_new ();
+  g_auto (GStrv) words = NULL;
   g_autoptr (GPtrArray) patterns = g_ptr_array_new_with_free_func (g_free);
 
   for (guint i = 0; i < suggestion->sources->len; i++)
     g_ptr_array_add (patterns, sut_pattern_escape (get_key (self->source, suggestion->sources, i)));
   for (guint i = 0; i < suggestion->targets->len; i++)
     g_ptr_array_add (patterns, sut_pattern_escape (get_key (self->template_table, suggestion->targets, i)));
-  try_rule (self, suggestion, patterns);
+  words = dup_words (suggestion, patterns);
+  g_ptr_array_add (made, (gpointer) suggestion);
+  add_step (self, (const char *const *) words, made);
 }
 
 /* It may also meet namesakes of another shape, which stay free. */
@@ -391,6 +437,22 @@ is_made (Writer *self, const SutSuggestion *suggestion)
   return TRUE;
 }
 
+/* Where a rule is too wide, the innermost capture is given up first. */
+static void
+write_one (Writer *self, const Cut *cut, const Family *family)
+{
+  for (guint captured = find_captures (cut, family);; captured &= ~(1U << g_bit_nth_msf (captured, -1)))
+    {
+      g_autoptr (GPtrArray) patterns = list_patterns (cut, family, captured);
+
+      if (try_rules (self, cut->suggestion, patterns))
+        return;
+      if (!captured)
+        break;
+    }
+  write_exactly (self, cut->suggestion);
+}
+
 static void
 write_rules (Writer *self, const GPtrArray *suggestions)
 {
@@ -403,12 +465,8 @@ write_rules (Writer *self, const GPtrArray *suggestions)
     if (!is_made (self, suggestions->pdata[i]))
       {
         g_autoptr (Cut) cut = cut_new (self, suggestions->pdata[i]);
-        const Family *family = g_hash_table_lookup (families, cut->family);
-        g_autoptr (GPtrArray) for_all = list_patterns (cut, family);
-        g_autoptr (GPtrArray) for_one = list_patterns (cut, &(Family){ family->first, family->equals, 0 });
 
-        if (!try_rules (self, cut->suggestion, for_all) && !try_rules (self, cut->suggestion, for_one))
-          write_exactly (self, cut->suggestion);
+        write_one (self, cut, g_hash_table_lookup (families, cut->family));
       }
 }
 
@@ -418,8 +476,8 @@ sut_propose_suggestions (SutState *state, const GPtrArray *suggestions)
   SutCheckpoint *table = sut_links_get_template (state->links)->checkpoint;
   g_autofree const SutSuggestion **wanted = g_new0 (const SutSuggestion *, table->entries->len + 1);
   g_autofree guint8 *filled = g_new0 (guint8, table->entries->len + 1);
-  g_autoptr (GHashTable) tried = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  Writer self = { state->links,           sut_links_get_source (state->links), table, wanted, filled, tried,
+  g_autoptr (GHashTable) refused = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  Writer self = { state->links,           sut_links_get_source (state->links), table, wanted, filled, refused,
                   g_new0 (SutProposal, 1) };
 
   self.proposal->steps = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_step_unref);

@@ -138,6 +138,14 @@ sut_fit_is_odd (const SutFit *self, const SutRole *source, const SutRole *target
          && target->axes_known && self->turned != expects_turn (source, target);
 }
 
+gboolean
+sut_fit_regroups (const SutFit *self, const SutRole *source, const SutRole *target, SutParameter parameter)
+{
+  return !(source->meaning & target->meaning & SUT_ATTENTION)
+         && sut_sizes_count_long_axes (&source->shapes[parameter])
+                != sut_sizes_count_long_axes (&self->layout.shape);
+}
+
 static gint64
 get_count (const SutJson *config, const char *name, const char *other_name)
 {
@@ -163,6 +171,27 @@ read_head_size (SutModel *model, const char *file_name)
   return size > 0 || heads <= 0 ? size : get_count (config, "hidden_size", "dim") / heads;
 }
 
+static gint64
+get_metadata_count (SutCheckpoint *table, const char *name)
+{
+  const SutEntry *entry = sut_checkpoint_lookup_metadata (table, name);
+
+  return entry && entry->value->kind == SUT_VALUE_INT ? entry->value->integer : 0;
+}
+
+/* Returns: whether @table is GGUF of the kind that keeps Meta's order of rows. */
+static gboolean
+read_gguf (SutConventions *self, SutCheckpoint *table)
+{
+  gint64 heads = get_metadata_count (table, "llama.attention.head_count");
+
+  if (heads > 0 && self->head_size <= 0)
+    self->head_size = get_metadata_count (table, "llama.attention.key_length");
+  if (heads > 0 && self->head_size <= 0)
+    self->head_size = get_metadata_count (table, "llama.embedding_length") / heads;
+  return heads > 0;
+}
+
 static void
 read_side (SutConventions *self, SutModel *model, const SutRoles *side)
 {
@@ -174,8 +203,11 @@ read_side (SutConventions *self, SutModel *model, const SutRoles *side)
     {
       const SutRole *role = side->roles->pdata[i];
 
-      if (role->meaning & (SUT_POSITION | SUT_RELATIVE) && !(role->meaning & (SUT_VISION | SUT_AUDIO)))
-        self->is_rotary = FALSE;
+      if (role->meaning & (SUT_VISION | SUT_AUDIO))
+        continue;
+      self->has_positions |= role->meaning & (SUT_POSITION | SUT_RELATIVE) && !(role->said & SUT_FREQUENCIES);
+      self->looks_rotary |= role->said & SUT_FREQUENCIES
+                            || (role->meaning & SUT_NORM && !(role->parameters & 1U << SUT_PARAMETER_BIAS));
     }
 }
 
@@ -197,9 +229,11 @@ void
 sut_conventions_init (SutConventions *self, SutModel *source, const SutRoles *sources,
                       SutModel *template_model, const SutRoles *targets)
 {
-  *self = (SutConventions){ .is_rotary = TRUE };
+  *self = (SutConventions){ 0 };
   read_side (self, template_model, targets);
   read_side (self, source, sources);
+  self->pairs_rows[0] = read_gguf (self, sources->table);
+  self->pairs_rows[1] = read_gguf (self, targets->table);
   read_frequencies (self, sources);
   read_frequencies (self, targets);
 }
@@ -236,21 +270,30 @@ settle_turn (const SutConventions *self, const SutRole *source, const SutRole *t
   return sure ? NULL : _ ("The matrix is square, and nothing shows whether it must be transposed.");
 }
 
-static const char *
-get_last_levels (const SutRole *role)
+/* Returns: (transfer full): the role's name within its layer; without its last level if @parent. */
+static char *
+dup_local_name (const SutRole *role, gboolean parent)
 {
-  const char *p = role->name + strlen (role->name);
+  const char *start = role->name + role->stack_length, *dot = strrchr (start, '.');
 
-  for (int dots = 0; p > role->name && p[-1] != SUT_LAYER_MARK && (p[-1] != '.' || ++dots < 2);)
-    p--;
-  return p + (*p == '.');
+  return parent ? g_strndup (start, dot ? (gsize) (dot - start) : 0) : g_strdup (start);
+}
+
+/* Code that names its attention alike is taken to order its rows alike. */
+static gboolean
+is_named_alike (const SutRole *source, const SutRole *target, gboolean is_fused)
+{
+  g_autofree char *from = dup_local_name (source, is_fused);
+  g_autofree char *to = dup_local_name (target, is_fused);
+
+  return source->stack_length > 0 ? g_str_equal (from, to)
+                                  : g_str_has_suffix (from, to) || g_str_has_suffix (to, from);
 }
 
 /* The reordering works on rows, so it comes before a transpose or after, wherever the outputs are rows. */
 static gboolean
-add_reordering (const SutRole *source, SutParameter parameter, gint64 head_size, SutFit *fit)
+add_reordering (const SutRole *source, SutParameter parameter, gint64 head_size, gboolean back, SutFit *fit)
 {
-  gboolean back = !(source->meaning & SUT_PAIRED);
   gboolean is_weight = parameter == SUT_PARAMETER_WEIGHT;
   SutLayout layout;
 
@@ -272,13 +315,14 @@ settle_rotary (const SutConventions *self, const SutRole *source, const SutRole 
   const char *unclear =
       _ ("Code bases order the rows of rotary queries and keys in two ways; check this one.");
   gint64 guess = weight->size[!source->inputs_first] >= WIDE_MODEL ? WIDE_HEAD : NARROW_HEAD;
+  gboolean from_pairs = self->pairs_rows[0] || source->meaning & SUT_PAIRED;
+  gboolean to_pairs = self->pairs_rows[1] || target->meaning & SUT_PAIRED;
 
-  if (!((source->meaning ^ target->meaning) & SUT_PAIRED))
-    return source->meaning & SUT_PAIRED || g_str_equal (get_last_levels (source), get_last_levels (target))
-               ? NULL
-               : unclear;
+  if (from_pairs == to_pairs)
+    return from_pairs || !self->looks_rotary || is_named_alike (source, target, fit->axis >= 0) ? NULL
+                                                                                                : unclear;
   if (fit->axis >= 0
-      || !add_reordering (source, parameter, self->head_size > 0 ? self->head_size : guess, fit))
+      || !add_reordering (source, parameter, self->head_size > 0 ? self->head_size : guess, to_pairs, fit))
     return unclear;
   return self->head_size > 0 ? NULL
                              : _ ("The rows need the rotary reordering, but the number of heads is a guess.");
@@ -288,7 +332,6 @@ const char *
 sut_conventions_settle (const SutConventions *self, const SutRole *source, const SutRole *target,
                         SutParameter parameter, SutFit *fit)
 {
-  const SutSizes *from = &source->shapes[parameter];
   SutMeaning both = source->meaning & target->meaning;
   const char *doubt = NULL, *rotary_doubt = NULL;
 
@@ -297,12 +340,12 @@ sut_conventions_settle (const SutConventions *self, const SutRole *source, const
     doubt = settle_turn (self, source, target, fit);
   else if (parameter == SUT_PARAMETER_WEIGHT && sut_fit_is_odd (fit, source, target))
     doubt = _ ("The shapes fit only in an order of axes that the other weights do not have.");
-  if (!(both & SUT_ATTENTION)
-      && sut_sizes_count_long_axes (from) != sut_sizes_count_long_axes (&fit->layout.shape))
+  if (sut_fit_regroups (fit, source, target, parameter))
     doubt = _ ("Axes must be joined or divided, and their order is not known.");
   if ((source->meaning ^ target->meaning) & SUT_INTERLEAVED)
     doubt = _ ("The fused tensor may hold its parts head by head, rather than one after another.");
-  if (self->is_rotary && both & (SUT_QUERY | SUT_KEY) && !(both & SUT_CROSS))
+  if (!self->has_positions && both & (SUT_QUERY | SUT_KEY) && !(both & SUT_CROSS)
+      && (!(both & (SUT_VISION | SUT_AUDIO)) || (source->meaning | target->meaning) & SUT_PAIRED))
     rotary_doubt = settle_rotary (self, source, target, parameter, fit);
   return doubt ? doubt : rotary_doubt;
 }

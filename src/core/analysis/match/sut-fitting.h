@@ -17,12 +17,18 @@ gboolean sut_fit_find (const SutRole *source, const SutRole *target, SutParamete
 /* Whether the shapes force a turn, or its absence, against what is known of both roles' axes. */
 gboolean sut_fit_is_odd (const SutFit *self, const SutRole *source, const SutRole *target);
 
+/* Whether it joins or divides axes other than those of attention heads. */
+gboolean sut_fit_regroups (const SutFit *self, const SutRole *source, const SutRole *target,
+                           SutParameter parameter);
+
 /* What the two models as a whole say of their layouts. */
 typedef struct
 {
   guint turns[SUT_N_STYLES][SUT_N_STYLES][2][2]; /* forced ones, by styles, being in a layer, and outcome */
-  gboolean is_rotary;                            /* neither side has a table of positions */
-  gint64 head_size;                              /* 0 if it is not known */
+  gboolean has_positions;                        /* a side has a table of them, so it is not rotary */
+  gboolean looks_rotary;  /* a side has frequencies, or the norms without bias that go with them */
+  gboolean pairs_rows[2]; /* the source and the template are known to, whatever their names say */
+  gint64 head_size;       /* 0 if it is not known */
 } SutConventions;
 
 /* Reads both configurations; one that cannot be read just tells nothing. */

@@ -185,7 +185,7 @@ sut_folding_fold (SutFolding *self, const char *name, SutNumbers *layers)
     {
       g_string_append_len (folded, family + copied, (gssize) (places[i] - copied));
       copied = places[i] + 1;
-      if (counts_layers (self, family, places[i], layers->count > 0))
+      if (!self || counts_layers (self, family, places[i], layers->count > 0))
         {
           g_string_append_c (folded, SUT_LAYER_MARK);
           layers->values[layers->count++] = numbers.values[i];

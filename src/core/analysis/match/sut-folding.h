@@ -24,7 +24,8 @@ SutFolding *sut_folding_new (const GPtrArray *names);
 void sut_folding_free (SutFolding *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutFolding, sut_folding_free)
 
-/* @name is one of those. Returns: (transfer full): it with a mark for each of its @layers (out). */
+/* @name is one of those. If @self is NULL, every number counts layers.
+ * Returns: (transfer full): it with a mark for each of its @layers (out). */
 char *sut_folding_fold (SutFolding *self, const char *name, SutNumbers *layers);
 /* Returns: (transfer full): @name with `#` for each of its @numbers (out). */
 char *sut_name_dup_family (const char *name, SutNumbers *numbers);

@@ -29,7 +29,7 @@ static const struct
   { SUT_DOWN | SUT_FEED_FORWARD, "4htoh" },
   { SUT_GATE, "gate gating router" },
   { SUT_GATE | SUT_UP | SUT_FUSED, "gateup" },
-  { SUT_ATTENTION, "attn attention att sa mha selfattn selfattention multiheadattention "
+  { SUT_ATTENTION, "attn attention attentions att sa mha selfattn selfattention multiheadattention "
                    "multiheaddotproductattention" },
   { SUT_ATTENTION | SUT_CROSS, "cross crossattn crossattention xattn encoderattn encdecattention encattn "
                                "encoderdecoderattention srcattn multiheadattn" },
@@ -39,7 +39,7 @@ static const struct
   { SUT_NORM | SUT_FINAL, "lnf normf" },
   { SUT_LINEAR, "proj projection projector dense linear lin fc pwconv pointwise" },
   { SUT_CONVOLUTION, "conv convolution dwconv depthwise" },
-  { SUT_SHORTCUT, "shortcut downsample downsampling downsampler skip" },
+  { SUT_SHORTCUT, "shortcut downsample downsampling downsampler downsamplers skip" },
   { SUT_EMBEDDING, "embed embeds embedding embeddings embedder emb embd stem" },
   { SUT_TOKEN, "token tokens tok word words" },
   { SUT_TOKEN | SUT_EMBEDDING, "wte embedin" },

@@ -287,7 +287,10 @@ sut_lessons_compare (const SutLessons *self, const SutRole *source, const SutRol
     return likeness;
   compare_words (self, source, target, &likeness);
   compare_surroundings (self, source, target, &likeness);
-  likeness.named |= likeness.namesakes;
+  /* Outside the layers a model has few batch norms, and hardly two of one width. */
+  likeness.named |= likeness.namesakes
+                    || (source->parameters & target->parameters & 1U << SUT_PARAMETER_MEAN
+                        && source->stack_length + target->stack_length == 0);
   likeness.score += source->parameters == target->parameters ? 0.5F : 0;
   return likeness;
 }

@@ -9,6 +9,7 @@
 #include "core/analysis/match/sut-matcher-private.h"
 
 #include <glib/gi18n-lib.h>
+#include <string.h>
 
 #define MAX_ROUNDS 12
 /* Pairs of roles of one size. Names that fold so badly tell nothing anyway. */
@@ -17,11 +18,23 @@
 #define SHAPE_GAIN 2
 #define SURE_MARGIN 0.6F
 
+/* Which pairs a round keeps. */
+typedef enum
+{
+  STAGE_NAMESAKES,
+  STAGE_SURE,
+  STAGE_SAME_LAYERS,
+  STAGE_COARSE, /* the sides disagree on what a layer is, so all numbers are folded and only their order
+                   counts */
+  STAGE_REST,
+} Stage;
+
 typedef struct
 {
   SutRole *source, *target;
   float gain;
   gboolean by_numbers; /* layers go by their numbers, not by their order */
+  gboolean same_layers;
   gboolean sure;
   const char *reason;
   GArray *links; /* of Link, once it is kept */
@@ -37,6 +50,8 @@ typedef struct
 {
   SutLinks *links;
   SutRoles *sources, *targets;
+  SutRoles *spare_sources, *spare_targets; /* nullable: in the other folding; kept pairs point into them */
+  Stage stage;
   SutLessons *lessons;
   SutConventions conventions;
   GArray *kept; /* of Pair */
@@ -55,6 +70,8 @@ matcher_clear (Matcher *self)
   sut_lessons_free (self->lessons);
   sut_roles_free (self->sources);
   sut_roles_free (self->targets);
+  g_clear_pointer (&self->spare_sources, sut_roles_free);
+  g_clear_pointer (&self->spare_targets, sut_roles_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Matcher, matcher_clear)
@@ -122,9 +139,9 @@ get_open (const SutRole *role, guint index)
 
 /* Only a copy can be made of a tensor without values, or of one whose shape a layout cannot hold. */
 static gboolean
-can_move (const SutTensor *tensor)
+can_move (SutTensor *tensor)
 {
-  return !sut_tensor_is_opaque ((SutTensor *) tensor) && tensor->rank <= SUT_LAYOUT_MAX_RANK;
+  return !sut_tensor_is_opaque (tensor) && tensor->rank <= SUT_LAYOUT_MAX_RANK;
 }
 
 static gboolean
@@ -149,10 +166,22 @@ can_bundle (const SutRole *bundle, const SutRole *fused)
              && (bundle->meaning & parts) == (fused->meaning & parts));
 }
 
-static void
-set_verdict (Pair *pair, const SutLikeness *likeness, gboolean same_layers)
+/* A lone module may be the first of its name on one side and not on the other; then its number tells. */
+static gboolean
+has_same_layers (const SutRole *source, const SutRole *target)
 {
-  if (!same_layers && !likeness->namesakes)
+  if (source->open->len != target->open->len)
+    return FALSE;
+  if (source->open_hash == target->open_hash)
+    return TRUE;
+  return source->modules->len == 1 && target->modules->len == 1
+         && sut_numbers_compare (&get_open (source, 0)->layers, &get_open (target, 0)->layers) == 0;
+}
+
+static void
+set_verdict (Pair *pair, const SutLikeness *likeness)
+{
+  if (!pair->same_layers && !likeness->namesakes)
     pair->reason = _ ("The two sides do not have the same layers.");
   else if (likeness->lopsided && !likeness->namesakes)
     pair->reason = _ ("The shapes fit, but the names disagree.");
@@ -176,13 +205,13 @@ judge (Matcher *self, SutRole *source, SutRole *target)
 {
   Pair pair = { source, target };
   gboolean same_count = source->open->len == target->open->len;
-  gboolean same_layers = same_count && source->open_hash == target->open_hash;
-  gboolean both_layered = source->stack_length > 0 && target->stack_length > 0;
+  gboolean same_layers = self->stage == STAGE_COARSE ? same_count : has_same_layers (source, target);
+  gboolean may_differ = source->stack_length > 0 && target->stack_length > 0 && self->stage != STAGE_COARSE;
   SutParameter first = get_first_open (source);
   SutLikeness likeness;
   SutFit fit;
 
-  if ((!same_count && !both_layered) || !can_bundle (source, target) || !can_bundle (target, source))
+  if ((!same_count && !may_differ) || !can_bundle (source, target) || !can_bundle (target, source))
     return pair;
   likeness = sut_lessons_compare (self->lessons, source, target);
   if (g_str_equal (source->name, target->name))
@@ -191,12 +220,15 @@ judge (Matcher *self, SutRole *source, SutRole *target)
     return pair;
   pair.gain = SHAPE_GAIN + likeness.score - (same_layers ? 0 : 1) - (same_count ? 0 : 1.5F);
   pair.gain -= first == SUT_PARAMETER_WEIGHT && sut_fit_is_odd (&fit, source, target) ? 1.5F : 0;
+  pair.gain -= sut_fit_regroups (&fit, source, target, first) ? 3 : 0;
   for (int other = (int) first + 1; other < SUT_N_PARAMETERS; other++)
     if (source->open_parameters & target->open_parameters & 1U << other && !fits (self, &pair, other, &fit))
       pair.gain -= 3;
   pair.gain = MAX (pair.gain, 0);
-  pair.by_numbers = g_str_equal (source->name, target->name) || (likeness.namesakes && !same_layers);
-  set_verdict (&pair, &likeness, same_layers);
+  pair.by_numbers = self->stage != STAGE_COARSE
+                    && (g_str_equal (source->name, target->name) || (likeness.namesakes && !same_layers));
+  pair.same_layers = same_layers;
+  set_verdict (&pair, &likeness);
   return pair;
 }
 
@@ -297,6 +329,34 @@ classify (SutRoles *side, gboolean by_name, GPtrArray *order)
   return classes;
 }
 
+/* Whether all of @sources that are token tables hold one tensor, so that it is the same which fills which. */
+static gboolean
+has_one_token_table (Matcher *self, const GPtrArray *sources)
+{
+  const SutTensor *table = NULL;
+
+  for (guint i = 0; i < sources->len; i++)
+    {
+      const SutRole *role = sources->pdata[i];
+      const SutTensor *tensor = get_tensor (self->sources, get_open (role, 0)->keys[get_first_open (role)]);
+
+      if (role->meaning & SUT_TOKEN && table && tensor != table)
+        return FALSE;
+      table = role->meaning & SUT_TOKEN ? tensor : table;
+    }
+  return TRUE;
+}
+
+static guint
+count_open (const GPtrArray *roles)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < roles->len; i++)
+    count += ((const SutRole *) roles->pdata[i])->open->len;
+  return count;
+}
+
 static void
 assign (Matcher *self, const GPtrArray *sources, const GPtrArray *targets, GArray *pairs)
 {
@@ -312,7 +372,9 @@ assign (Matcher *self, const GPtrArray *sources, const GPtrArray *targets, GArra
       {
         Pair pair = judge (self, sources->pdata[i], targets->pdata[assignment->column_of[i]]);
 
-        if (pair.sure && sut_assignment_get_margin (assignment, i) < SURE_MARGIN)
+        if (pair.sure && sut_assignment_get_margin (assignment, i) < SURE_MARGIN
+            && !(pair.source->meaning & pair.target->meaning & SUT_TOKEN
+                 && has_one_token_table (self, sources)))
           {
             pair.sure = FALSE;
             pair.reason = _ ("Another key would fit about as well.");
@@ -329,10 +391,25 @@ compare_gains (gconstpointer a, gconstpointer b)
   return (first < second) - (first > second);
 }
 
+/* Returns: whether this stage keeps @pair. What is left over only thanks to a guess is a guess too. */
+static gboolean
+admit (Matcher *self, Pair *pair)
+{
+  if (self->stage <= STAGE_SURE)
+    return pair->sure;
+  if (self->stage == STAGE_COARSE)
+    pair->reason = _ ("The shapes fit, and the keys are paired in the order of their numbers.");
+  else if (pair->sure)
+    pair->reason = _ ("It depends on links that are unsure.");
+  pair->sure = FALSE;
+  return pair->same_layers || self->stage == STAGE_REST;
+}
+
 /* Returns: whether it linked any key. */
 static gboolean
-run_round (Matcher *self, gboolean by_name, gboolean keep_unsure)
+run_round (Matcher *self)
 {
+  gboolean by_name = self->stage == STAGE_NAMESAKES;
   g_autoptr (GPtrArray) order = g_ptr_array_new ();
   g_autoptr (GHashTable) source_classes = classify (self->sources, by_name, order);
   g_autoptr (GHashTable) target_classes = classify (self->targets, by_name, NULL);
@@ -344,15 +421,57 @@ run_round (Matcher *self, gboolean by_name, gboolean keep_unsure)
       const GPtrArray *sources = g_hash_table_lookup (source_classes, order->pdata[i]);
       const GPtrArray *targets = g_hash_table_lookup (target_classes, order->pdata[i]);
 
-      if (targets && (guint64) sources->len * targets->len <= MAX_PAIRS)
+      if (targets && (guint64) sources->len * targets->len <= MAX_PAIRS
+          && (self->stage != STAGE_COARSE || count_open (sources) == count_open (targets)))
         assign (self, sources, targets, pairs);
     }
   /* A bundle and its members may both have found partners. The better pair takes the keys. */
   g_array_sort (pairs, compare_gains);
   for (guint i = 0; i < pairs->len; i++)
-    if (keep_unsure || g_array_index (pairs, Pair, i).sure)
+    if (admit (self, &g_array_index (pairs, Pair, i)))
       any |= keep (self, &g_array_index (pairs, Pair, i));
   return any;
+}
+
+static void
+exchange_roles (SutRoles **current, SutRoles **other)
+{
+  SutRoles *next = *other ? *other : sut_roles_new ((*current)->table, TRUE);
+
+  memcpy (next->taken, (*current)->taken, next->table->entries->len);
+  *other = *current;
+  *current = next;
+}
+
+static gboolean
+has_open (const SutRoles *side)
+{
+  for (guint i = 0; i < side->table->entries->len; i++)
+    if (side->module_of[i] && !side->taken[i])
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+run_stages (Matcher *self, SutJob *job, GError **error)
+{
+  for (; self->stage <= STAGE_REST && has_open (self->sources) && has_open (self->targets); self->stage++)
+    {
+      gboolean progress = TRUE;
+
+      if (self->stage >= STAGE_COARSE)
+        {
+          exchange_roles (&self->sources, &self->spare_sources);
+          exchange_roles (&self->targets, &self->spare_targets);
+        }
+      for (int round = 0; round < MAX_ROUNDS && progress; round++)
+        {
+          if (!sut_job_check (job, error))
+            return FALSE;
+          progress = run_round (self);
+        }
+    }
+  return TRUE;
 }
 
 static void
@@ -373,9 +492,15 @@ find_obstacle (Matcher *self, const SutSuggestion *suggestion)
       && suggestion->axis == SUT_NO_AXIS
       && !sut_tensor_same_shape (tensor, get_tensor (self->targets, namesake)))
     return _ ("The name is the same but the shape is not; this operation would make it fit.");
-  for (guint i = 1; i < suggestion->sources->len; i++)
-    if (get_tensor (self->sources, g_array_index (suggestion->sources, guint, i))->dtype != tensor->dtype)
-      return _ ("The parts must be cast to one dtype before they can be joined.");
+  for (guint i = 0; i < suggestion->sources->len; i++)
+    {
+      SutTensor *part = get_tensor (self->sources, g_array_index (suggestion->sources, guint, i));
+
+      if (sut_tensor_is_opaque (part) && (suggestion->operations[0] || suggestion->axis != SUT_NO_AXIS))
+        return _ ("Its values must move, but they are of a type that Suture cannot read.");
+      if (part->dtype != tensor->dtype)
+        return _ ("The parts must be cast to one dtype before they can be joined.");
+    }
   return NULL;
 }
 
@@ -414,30 +539,17 @@ gboolean
 sut_match_by_names (SutModel *model, SutMapping *mapping, GPtrArray *suggestions, SutJob *job, GError **error)
 {
   SutModel *template_model = sut_links_get_template (mapping->links);
-  g_auto (Matcher) self = { mapping->links, sut_roles_new (sut_links_get_source (mapping->links)),
-                            sut_roles_new (template_model->checkpoint), sut_lessons_new () };
+  g_auto (Matcher) self = { mapping->links, sut_roles_new (sut_links_get_source (mapping->links), FALSE),
+                            sut_roles_new (template_model->checkpoint, FALSE),
+                            .lessons = sut_lessons_new () };
 
   self.kept = g_array_new (FALSE, FALSE, sizeof (Pair));
   g_array_set_clear_func (self.kept, pair_clear);
   sut_conventions_init (&self.conventions, model, self.sources, template_model, self.targets);
   take_linked (&self, mapping);
   take_mismatched (&self);
-  run_round (&self, TRUE, FALSE);
-  for (int keep_unsure = FALSE; keep_unsure <= TRUE; keep_unsure++)
-    {
-      guint n_sure = self.kept->len;
-
-      for (int round = 0; round < MAX_ROUNDS && run_round (&self, FALSE, keep_unsure); round++)
-        if (!sut_job_check (job, error))
-          return FALSE;
-      /* What is left over only thanks to a guess is a guess too. */
-      for (guint i = n_sure; keep_unsure && i < self.kept->len; i++)
-        if (g_array_index (self.kept, Pair, i).sure)
-          {
-            g_array_index (self.kept, Pair, i).sure = FALSE;
-            g_array_index (self.kept, Pair, i).reason = _ ("It depends on links that are unsure.");
-          }
-    }
+  if (!run_stages (&self, job, error))
+    return FALSE;
   for (guint i = 0; i < self.kept->len; i++)
     for (int parameter = 0; parameter < SUT_N_PARAMETERS; parameter++)
       suggest_pair (&self, &g_array_index (self.kept, Pair, i), parameter, suggestions);

@@ -79,6 +79,16 @@ can_share (const SutRoles *targets, guint open, guint filled)
   return get_kind (targets, filled) == SUT_TOKEN;
 }
 
+/* An encoder's table may be just as large as the decoder's, and yet another one. */
+static gboolean
+is_other_tower (const SutRole *source, const SutRole *target)
+{
+  SutMeaning towers = SUT_ENCODER | SUT_DECODER;
+
+  return source->meaning & towers && target->meaning & towers
+         && !(source->meaning & target->meaning & towers);
+}
+
 static gboolean
 config_ties_head (SutModel *model)
 {
@@ -133,6 +143,7 @@ sut_match_shared (SutMapping *mapping, const SutRoles *sources, const SutRoles *
           if (!can_share (targets, i, one->target))
             continue;
           sure &= !found || get_tensor (sources, found->source) == get_tensor (sources, one->source);
+          sure &= !is_other_tower (sources->module_of[one->source]->role, targets->module_of[i]->role);
           found = found ? found : one;
         }
       if (!found)

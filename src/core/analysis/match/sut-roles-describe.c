@@ -93,6 +93,15 @@ interpret_outside (const SutRole *role, SutMeaning said)
   return meaning;
 }
 
+/* A convolution over three colours takes the image in, whatever it is called. */
+static gboolean
+reads_pixels (const SutRole *role)
+{
+  const SutSizes *weight = get_weight (role);
+
+  return weight->rank == 4 && weight->size[role->style == SUT_STYLE_KERNEL ? 2 : 1] == 3;
+}
+
 static void
 interpret (SutRole *role)
 {
@@ -111,9 +120,13 @@ interpret (SutRole *role)
     {
       SutMeaning inner = sut_lexicon_read (first_mark, strlen (first_mark), NULL) | (role->said & SUT_NORM);
 
+      if (!(inner & (SUT_ATTENTION | SUT_FEED_FORWARD)))
+        inner |= role->said & (SUT_ATTENTION | SUT_FEED_FORWARD);
       role->stack_length = (gsize) (strrchr (role->name, SUT_LAYER_MARK) - role->name) + 1;
       role->meaning = interpret_in_layer (role, inner) | (role->said & (TOWERS | SUT_SHADOW | SUT_SHORTCUT));
     }
+  if (reads_pixels (role))
+    role->meaning = (role->meaning & (TOWERS | SUT_SHADOW)) | SUT_PATCH;
   if (role->meaning & TABLES & ~SUT_PATCH && role->style != SUT_STYLE_KERNEL && !(role->said & SUT_LINEAR))
     role->style = SUT_STYLE_TABLE;
 }
@@ -331,11 +344,36 @@ find_axes (GPtrArray *roles)
     }
 }
 
+/* A word in nearly every name, such as the model's own, tells no role from another. */
+static void
+mark_fillers (GPtrArray *roles)
+{
+  g_autoptr (GHashTable) counts = g_hash_table_new (NULL, NULL);
+
+  for (int marking = FALSE; marking <= TRUE; marking++)
+    for (guint i = 0; i < roles->len; i++)
+      {
+        GArray *words = ((SutRole *) roles->pdata[i])->words;
+
+        for (guint j = 0; j < words->len; j++)
+          {
+            SutWord *word = &g_array_index (words, SutWord, j);
+            guint count = GPOINTER_TO_UINT (g_hash_table_lookup (counts, GUINT_TO_POINTER (word->hash)));
+
+            if (!marking)
+              g_hash_table_insert (counts, GUINT_TO_POINTER (word->hash), GUINT_TO_POINTER (count + 1));
+            else if (!word->meaning && count > 2 && 4 * count >= 3 * roles->len)
+              word->meaning = SUT_FILLER;
+          }
+      }
+}
+
 void
 sut_roles_describe (GPtrArray *roles)
 {
   for (guint i = 0; i < roles->len; i++)
     interpret (roles->pdata[i]);
+  mark_fillers (roles);
   for_each_group (roles, dup_numbered_group, place_by_numbers);
   for_each_group (roles, dup_feed_forward_group, name_feed_forward);
   for_each_group (roles, dup_norm_group, place_norms);

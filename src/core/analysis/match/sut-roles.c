@@ -46,14 +46,16 @@ add_key (SutRoles *self, guint position, GPtrArray *names, GHashTable *by_name)
 {
   g_autofree char *dotted = g_strdup (sut_checkpoint_get (self->table, position)->path->key);
   const char *key = skip_collection (g_strdelimit (dotted, "/", '.'));
+  int rank = sut_checkpoint_get (self->table, position)->tensor->rank;
   SutParameter parameter;
   SutStyle style;
   g_autofree char *name = g_strndup (key, sut_lexicon_read_parameter (key, &parameter, &style));
   SutModule *module = g_hash_table_lookup (by_name, name);
 
-  /* A quantised weight's `scale` is a module of its own. */
-  if (module && module->keys[parameter] != SUT_NO_KEY)
+  /* A quantised weight's `scale` is a module of its own, and so is a table such as `position_bias`. */
+  if ((module && module->keys[parameter] != SUT_NO_KEY) || (g_str_has_suffix (key, "_bias") && rank > 1))
     {
+      parameter = SUT_PARAMETER_WEIGHT;
       g_free (name);
       name = g_strdup (key);
       module = NULL;
@@ -134,9 +136,9 @@ add_roles (SutRoles *self, const char *name, GPtrArray *modules)
 }
 
 static void
-fold (SutRoles *self, const GPtrArray *names)
+fold (SutRoles *self, const GPtrArray *names, gboolean coarse)
 {
-  g_autoptr (SutFolding) folding = sut_folding_new (names);
+  g_autoptr (SutFolding) folding = coarse ? NULL : sut_folding_new (names);
   g_autoptr (GPtrArray) order = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GHashTable) by_name =
       g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) g_ptr_array_unref);
@@ -253,7 +255,7 @@ add_bundles (SutRoles *self)
 }
 
 SutRoles *
-sut_roles_new (SutCheckpoint *table)
+sut_roles_new (SutCheckpoint *table, gboolean coarse)
 {
   SutRoles *self = g_new0 (SutRoles, 1);
   g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
@@ -267,7 +269,7 @@ sut_roles_new (SutCheckpoint *table)
   for (guint i = 0; i < table->entries->len; i++)
     if (sut_checkpoint_get (table, i)->tensor)
       add_key (self, i, names, by_name);
-  fold (self, names);
+  fold (self, names, coarse);
   sut_roles_describe (self->roles);
   add_bundles (self);
   return self;

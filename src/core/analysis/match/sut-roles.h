@@ -58,8 +58,9 @@ typedef struct
   guint8 *taken;         /* for each entry: it needs no link any more. The matcher sets these. */
 } SutRoles;
 
-/* @table must outlive the result. Returns: (transfer full) */
-SutRoles *sut_roles_new (SutCheckpoint *table);
+/* @table must outlive the result. If @coarse, every number is folded, that of `conv2` too.
+ * Returns: (transfer full) */
+SutRoles *sut_roles_new (SutCheckpoint *table, gboolean coarse);
 void sut_roles_free (SutRoles *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutRoles, sut_roles_free)
 
