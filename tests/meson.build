@@ -37,6 +37,8 @@ foreach name : core_tests
   )
 endforeach
 
+executable('heatmap-cells', 'bench/heatmap-cells.c', dependencies: core_dep)
+
 if get_option('gui')
   executable('drag-source', 'gui/drag-source.c', dependencies: dependency('gtk4'))
 endif
