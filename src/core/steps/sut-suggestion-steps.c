@@ -261,7 +261,7 @@ static gboolean
 check_match (Writer *self, const SutSuggestion *model, const GPtrArray *patterns, guint source,
              GPtrArray *made)
 {
-  g_autofree guint *keys = g_new (guint, patterns->len);
+  g_autofree guint *keys = g_new0 (guint, patterns->len);
   guint n_sources = model->sources->len, n_absent = 0;
   const SutSuggestion *wanted;
   SutMatch match;

@@ -291,16 +291,16 @@ read_axes (const SutRole *role, gboolean *inputs_first)
   const SutSizes *weight = get_weight (role);
   gint64 bias =
       role->parameters & 1U << SUT_PARAMETER_BIAS ? sut_sizes_count (&role->shapes[SUT_PARAMETER_BIAS]) : -1;
+  /* An expert may be narrower than the model, and a kernel's name is the better witness. */
+  gboolean widens = !(role->meaning & SUT_EXPERT) && role->style != SUT_STYLE_KERNEL;
 
   if (weight->rank != 2 || weight->size[0] == weight->size[1] || role->style == SUT_STYLE_TABLE)
     return FALSE;
   if (bias == weight->size[0] || bias == weight->size[1])
     *inputs_first = bias == weight->size[1];
-  else if (role->meaning & SUT_EXPERT || role->style == SUT_STYLE_KERNEL)
-    return FALSE;
-  else if ((role->meaning & SUT_QKV) == SUT_QKV)
+  else if (widens && (role->meaning & SUT_QKV) == SUT_QKV)
     *inputs_first = weight->size[0] < weight->size[1];
-  else if (role->said & SUT_FEED_FORWARD && role->meaning & (SUT_UP | SUT_DOWN)
+  else if (widens && role->said & SUT_FEED_FORWARD && role->meaning & (SUT_UP | SUT_DOWN)
            && !(role->meaning & SUT_SHARED))
     *inputs_first = (weight->size[0] < weight->size[1]) == ((role->meaning & SUT_UP) != 0);
   else
