@@ -77,7 +77,7 @@ read_plane (SutPlane *plane, SutCall *call, const SutEntry *entry, GError **erro
   const char *axes = sut_call_get (call, "axes"), *at = sut_call_get (call, "at"), *key = entry->path->key;
   SutTensor *tensor = entry->tensor;
   g_autofree char *shape = sut_tensor_dup_shape_text (tensor);
-  gint64 chosen[2] = { tensor->rank - 2, tensor->rank - 1 }, limits[SUT_MAX_RANK],
+  gint64 chosen[2] = { tensor->rank - 2, tensor->rank - 1 }, limits[SUT_MAX_RANK] = { 0 },
          index[SUT_MAX_RANK] = { 0 };
 
   sut_plane_init_folded (plane, tensor);

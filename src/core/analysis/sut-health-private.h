@@ -26,4 +26,4 @@ const SutJson *_sut_exam_find_setting (SutExam *self, const char *name, char **p
 
 gboolean _sut_exam_check_values (SutExam *self, GError **error);
 void _sut_exam_check_layers (SutExam *self);
-gboolean _sut_exam_check_vocabulary (SutExam *self, GError **error);
+gboolean _sut_exam_check_vocabulary (SutExam *exam, GError **error);

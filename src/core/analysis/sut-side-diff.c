@@ -111,7 +111,7 @@ compare_member (Listing listing, const char *prefix, const char *key, const SutJ
   g_autofree char *y = NULL;
 
   listing.is_minor |= key[0] == '_' || g_strv_contains (bookkeeping, key);
-  if (sut_json_is (a, SUT_JSON_OBJECT) && sut_json_is (b, SUT_JSON_OBJECT))
+  if (a != NULL && b != NULL && a->type == SUT_JSON_OBJECT && b->type == SUT_JSON_OBJECT)
     {
       compare_objects (listing, inner, a, b);
       return;
@@ -172,6 +172,7 @@ compare_files (Listing listing, const char *name, gboolean has_settings, SutMode
   g_autofree char *prefix = g_strconcat (name, ": ", NULL);
   g_autoptr (SutJsonDoc) x = NULL;
   g_autoptr (SutJsonDoc) y = NULL;
+  const SutJson *object_a, *object_b;
 
   if (have_same_bytes (a, b))
     return TRUE;
@@ -186,8 +187,10 @@ compare_files (Listing listing, const char *name, gboolean has_settings, SutMode
       x = sut_json_parse_file_bytes (bytes_a, name, NULL);
       y = sut_json_parse_file_bytes (bytes_b, name, NULL);
     }
-  if (get_object (x) != NULL && get_object (y) != NULL)
-    compare_objects (listing, prefix, get_object (x), get_object (y));
+  object_a = get_object (x);
+  object_b = get_object (y);
+  if (object_a != NULL && object_b != NULL)
+    compare_objects (listing, prefix, object_a, object_b);
   else
     add_change (listing, name, describe_file (a), describe_file (b));
   return TRUE;
