@@ -338,7 +338,9 @@ sut_step_dialog_init (SutStepDialog *self)
 static SutStepDialog *
 step_dialog_new (GtkWindow *parent, SutDocument *document, const char *title, const char *button)
 {
-  SutStepDialog *self = g_object_new (SUT_TYPE_STEP_DIALOG, "transient-for", parent, "title", title, NULL);
+  SutStepDialog *self =
+      g_object_new (SUT_TYPE_STEP_DIALOG, "transient-for", parent, "title", title, "default-height",
+                    CLAMP (gtk_widget_get_height (GTK_WIDGET (parent)) - 40, 500, 720), NULL);
 
   self->document = g_object_ref (document);
   gtk_button_set_label (self->apply_button, button);
