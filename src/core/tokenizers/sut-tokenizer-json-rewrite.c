@@ -70,7 +70,9 @@ sut_tokenizer_rewrite_map (const SutJson *map, const SutTokenizerChange *change,
 static void
 rename_string (const Rewrite *self, const SutJson *node)
 {
-  if (sut_json_is (node, SUT_JSON_STRING) && sut_change_rename (self->change, node->text) != node->text)
+  const char *text = sut_json_string (node);
+
+  if (text != NULL && sut_change_rename (self->change, text) != text)
     {
       g_autofree char *json = sut_json_quote (self->change->new_text);
 
