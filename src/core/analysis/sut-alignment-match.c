@@ -29,14 +29,17 @@ match_texts (SutAlignment *self)
 {
   SutTokenizer *old = self->old->tokenizer, *new = self->new->tokenizer;
   gboolean is_alike = old->spelling == new->spelling && old->is_byte_level == new->is_byte_level;
+  g_autofree gint64 *same = sut_pieces_find_all (self->old->tokens, self->new->tokens);
 
   for (gint64 row = 0; row < sut_pieces_count (self->new->tokens); row++)
     {
       const SutPiece *token = sut_pieces_get (self->new->tokens, row);
-      gint64 source = token != NULL && (is_alike || sut_vocabulary_is_special (self->new, row))
-                          ? sut_vocabulary_find_like (self->old, token)
-                          : SUT_NO_ID;
+      gint64 source = same[row];
 
+      if (token == NULL || !(is_alike || sut_vocabulary_is_special (self->new, row)))
+        continue;
+      if (source == SUT_NO_ID && sut_piece_get_sentinel (token) >= 0)
+        source = sut_vocabulary_find_like (self->old, token);
       if (source != SUT_NO_ID && (is_alike || sut_vocabulary_is_special (self->old, source)))
         pair (self, row, source);
     }

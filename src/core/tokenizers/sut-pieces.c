@@ -263,6 +263,47 @@ sut_pieces_find_bytes (const SutPieces *self, const char *text, gsize length)
   return spelt != NULL ? find_id (self, spelt->str, spelt->len) : find_id (self, text, length);
 }
 
+/* A look-up misses the cache three times: at the slot, the piece and its text. Each is asked for a batch
+ * ahead of its use. */
+static void
+find_batch (const SutPieces *self, const SutPiece *wanted, gint64 count, gint64 *ids)
+{
+  gsize lengths[BATCH_SIZE];
+  guint32 hashes[BATCH_SIZE];
+  const SutPiece *likely[BATCH_SIZE];
+
+  for (gint64 i = 0; i < count; i++)
+    {
+      lengths[i] = wanted[i].text != NULL ? strlen (wanted[i].text) : 0;
+      hashes[i] = wanted[i].text != NULL ? hash_text (wanted[i].text, lengths[i]) : 0;
+      __builtin_prefetch (&self->slots[hashes[i] & (self->n_slots - 1)]);
+    }
+  for (gint64 i = 0; i < count; i++)
+    {
+      gsize at = hashes[i] & (self->n_slots - 1);
+
+      while (self->slots[at].id != 0 && self->slots[at].hash != hashes[i])
+        at = (at + 1) & (self->n_slots - 1);
+      likely[i] = self->slots[at].id != 0 ? &self->by_id[self->slots[at].id - 1] : &wanted[i];
+      __builtin_prefetch (likely[i]);
+    }
+  for (gint64 i = 0; i < count; i++)
+    __builtin_prefetch (likely[i]->text);
+  for (gint64 i = 0; i < count; i++)
+    ids[i] = wanted[i].text != NULL ? (gint64) find_slot (self, wanted[i].text, lengths[i], hashes[i])->id - 1
+                                    : SUT_NO_ID;
+}
+
+gint64 *
+sut_pieces_find_all (const SutPieces *self, const SutPieces *wanted)
+{
+  gint64 *ids = g_new (gint64, wanted->count);
+
+  for (gint64 first = 0; first < wanted->count; first += BATCH_SIZE)
+    find_batch (self, wanted->by_id + first, MIN (BATCH_SIZE, wanted->count - first), ids + first);
+  return ids;
+}
+
 gint64
 sut_pieces_find_type (const SutPieces *self, SutPieceType type)
 {

@@ -69,6 +69,8 @@ const SutPiece *sut_pieces_get (const SutPieces *self, gint64 id);
 gint64 sut_pieces_find (const SutPieces *self, const char *text);
 /* The same for @length bytes, which may hold a NUL. */
 gint64 sut_pieces_find_bytes (const SutPieces *self, const char *text, gsize length);
+/* Returns: (transfer full): sut_pieces_find() for each id of @wanted, and faster than one by one. */
+gint64 *sut_pieces_find_all (const SutPieces *self, const SutPieces *wanted);
 /* Returns: the first id of that type, or SUT_NO_ID. */
 gint64 sut_pieces_find_type (const SutPieces *self, SutPieceType type);
 
