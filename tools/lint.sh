@@ -22,7 +22,7 @@ translatable_files() {
 check() {
   local name=$1 pattern=$2 start=$SECONDS files
   shift 2
-  mapfile -t files < <(printf '%s\n' "${lint_files[@]}" | grep -E "$pattern")
+  mapfile -t files < <(printf '%s\n' "${lint_files[@]}" | grep -E "$pattern" | grep -v '\.pb-c\.[ch]$')
   ((${#files[@]})) || return 0
   if "$@" "${files[@]}"; then
     echo "$name: clean ($((SECONDS - start)) s)"

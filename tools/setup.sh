@@ -19,6 +19,7 @@ build   libglib2.0-dev          pkg:gio-2.0
 build   libcairo2-dev           pkg:cairo
 build   libdeflate-dev          pkg:libdeflate
 build   libmsgpack-dev          pkg:msgpack-c,msgpack
+build   libprotobuf-c-dev       pkg:libprotobuf-c
 build   libzstd-dev             pkg:libzstd
 build   zlib1g-dev              pkg:zlib
 build   libgtk-4-dev            pkg:gtk4

@@ -2,6 +2,7 @@ core_deps = [
   dependency('gio-2.0', version: '>= 2.74'),
   dependency('cairo'),
   dependency('libdeflate'),
+  dependency('libprotobuf-c'),
   dependency('libzstd'),
   dependency('msgpack-c', 'msgpack'),
   dependency('zlib'),

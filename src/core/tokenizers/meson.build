@@ -1,4 +1,5 @@
 core_sources += files(
+  'sentencepiece.pb-c.c',
   'sut-characters.c',
   'sut-charsmap.c',
   'sut-corpus.c',

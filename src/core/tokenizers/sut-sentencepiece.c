@@ -1,9 +1,11 @@
 /* A SentencePiece model: one protobuf message, without a magic number. What its own library would refuse to
- * load is refused here too. A rewrite copies records as they are, so fields that Suture does not know stay.
+ * load is refused here too. protobuf-c reads it. A rewrite copies records as they are, so fields that Suture
+ * does not know stay.
  */
 #include "config.h"
 
 #include "core/io/sut-limits.h"
+#include "core/tokenizers/sentencepiece.pb-c.h"
 #include "core/tokenizers/sut-protobuf.h"
 #include "core/tokenizers/sut-tokenizer-private.h"
 
@@ -18,24 +20,14 @@ enum
 {
   MODEL_PIECE = SUT_PROTO_TAG (1, BYTES),
   MODEL_TRAINER = SUT_PROTO_TAG (2, BYTES),
-  MODEL_NORMALIZER = SUT_PROTO_TAG (3, BYTES),
   MODEL_SELF_TEST = SUT_PROTO_TAG (4, BYTES),
 
   PIECE_TEXT = SUT_PROTO_TAG (1, BYTES),
-  PIECE_SCORE = SUT_PROTO_TAG (2, 32_BITS),
   PIECE_TYPE = SUT_PROTO_TAG (3, VARINT),
 
-  TRAINER_MODEL_TYPE = SUT_PROTO_TAG (3, VARINT),
   TRAINER_VOCAB_SIZE = SUT_PROTO_TAG (4, VARINT),
-  TRAINER_SPACE_IS_SUFFIX = SUT_PROTO_TAG (24, VARINT),
   TRAINER_CONTROL_SYMBOL = SUT_PROTO_TAG (30, BYTES),
   TRAINER_USER_SYMBOL = SUT_PROTO_TAG (31, BYTES),
-  TRAINER_BYTE_FALLBACK = SUT_PROTO_TAG (35, VARINT),
-
-  NORMALIZER_CHARSMAP = SUT_PROTO_TAG (2, BYTES),
-  NORMALIZER_ADDS_SPACE = SUT_PROTO_TAG (3, VARINT),
-  NORMALIZER_SQUEEZES_SPACES = SUT_PROTO_TAG (4, VARINT),
-  NORMALIZER_ESCAPES_SPACES = SUT_PROTO_TAG (5, VARINT),
 };
 
 /* The trainer's fields for special pieces, and their values when absent. */
@@ -77,33 +69,45 @@ fail_damaged (SutTokenizer *self, const char *cause, GError **error)
                    cause);
 }
 
-static gboolean
-check_finished (SutTokenizer *self, SutProtoSpan rest, GError **error)
+/* protobuf-c allocates twice for each piece. Blocks that are freed together make that cheap. */
+typedef struct
 {
-  return rest.at == rest.end || fail_damaged (self, _ ("It is cut short or damaged."), error);
+  GPtrArray *blocks;
+  guint8 *next;
+  gsize left;
+} Arena;
+
+static void *
+arena_alloc (void *data, size_t size)
+{
+  Arena *arena = data;
+
+  size = (size + 7) & ~(gsize) 7;
+  if (size > arena->left)
+    {
+      arena->left = MAX (size, SUT_MIB);
+      arena->next = g_malloc (arena->left);
+      g_ptr_array_add (arena->blocks, arena->next);
+    }
+  arena->left -= size;
+  arena->next += size;
+  return arena->next - size;
+}
+
+static void
+arena_free (void *data, void *pointer)
+{
 }
 
 /* @counts has the number of pieces of each type. */
 static gboolean
-read_piece (SutTokenizer *self, SutProtoSpan message, gsize *counts, GError **error)
+read_piece (SutTokenizer *self, const SutSpm__Piece *stored, gsize *counts, GError **error)
 {
-  SutPiece piece = { .type = SUT_PIECE_NORMAL };
-  SutProtoField field;
-  gsize length = 0;
+  SutPiece piece = { .text = (const char *) stored->text.data,
+                     .score = stored->score,
+                     .type = CLAMP (stored->type, 0, G_MAXUINT8) };
+  gsize length = stored->text.len;
 
-  while (sut_proto_next (&message, &field))
-    if (field.tag == PIECE_TEXT)
-      {
-        piece.text = (const char *) field.content.at;
-        length = sut_proto_size (field.content);
-      }
-    else if (field.tag == PIECE_SCORE)
-      memcpy (&piece.score, field.content.at, sizeof piece.score);
-    else if (field.tag == PIECE_TYPE)
-      piece.type = MIN (field.value, G_MAXUINT8);
-
-  if (!check_finished (self, message, error))
-    return FALSE;
   if (length == 0 || length > MAX_PIECE_LENGTH || memchr (piece.text, 0, length) != NULL)
     return fail_damaged (self, _ ("A piece is empty, too long, or holds a NUL."), error);
   if (piece.type < SUT_PIECE_NORMAL || piece.type > SUT_PIECE_BYTE || !isfinite (piece.score))
@@ -113,82 +117,47 @@ read_piece (SutTokenizer *self, SutProtoSpan message, gsize *counts, GError **er
   return TRUE;
 }
 
-static gboolean
-read_trainer (SutTokenizer *self, SutProtoSpan message, GError **error)
+static void
+read_settings (SutTokenizer *self, const SutSpm__Model *model)
 {
-  SutProtoField field;
-
-  while (sut_proto_next (&message, &field))
-    if (field.tag == TRAINER_MODEL_TYPE && field.value != 1)
-      self->algorithm = field.value == 2 ? SUT_ALGORITHM_BPE : SUT_ALGORITHM_LOOKUP;
-    else if (field.tag == TRAINER_SPACE_IS_SUFFIX)
-      self->space_is_suffix = field.value != 0;
-    else if (field.tag == TRAINER_BYTE_FALLBACK)
-      self->byte_fallback = field.value != 0;
-  return check_finished (self, message, error);
-}
-
-static gboolean
-read_normalizer (SutTokenizer *self, SutProtoSpan message, GError **error)
-{
-  SutProtoField field;
-
-  while (sut_proto_next (&message, &field))
-    if (field.tag == NORMALIZER_CHARSMAP && self->charsmap == NULL && sut_proto_size (field.content) > 0)
-      self->charsmap = g_bytes_new_from_bytes (self->bytes, field.content.at - get_message (self).at,
-                                               sut_proto_size (field.content));
-    else if (field.tag == NORMALIZER_ADDS_SPACE)
-      self->adds_space = field.value != 0;
-    else if (field.tag == NORMALIZER_SQUEEZES_SPACES)
-      self->squeezes_spaces = field.value != 0;
-    else if (field.tag == NORMALIZER_ESCAPES_SPACES)
-      self->escapes_spaces = field.value != 0;
-  return check_finished (self, message, error);
-}
-
-/* Reads all but the pieces, and makes room for those. */
-static gboolean
-read_settings (SutTokenizer *self, GError **error)
-{
-  SutProtoSpan message = get_message (self);
-  SutProtoField field;
-  gint64 n_pieces = 0;
-  gboolean has_settings = FALSE;
+  static const SutSpm__Trainer default_trainer = SUT_SPM__TRAINER__INIT;
+  static const SutSpm__Normalizer default_normalizer = SUT_SPM__NORMALIZER__INIT;
+  const SutSpm__Trainer *trainer = model->trainer != NULL ? model->trainer : &default_trainer;
+  const SutSpm__Normalizer *normalizer = model->normalizer != NULL ? model->normalizer : &default_normalizer;
 
   self->spelling = SUT_SPELLING_METASPACE;
-  self->adds_space = self->squeezes_spaces = self->escapes_spaces = TRUE;
-  while (sut_proto_next (&message, &field))
-    if (field.tag == MODEL_PIECE)
-      n_pieces++;
-    else if (field.tag == MODEL_TRAINER || field.tag == MODEL_NORMALIZER)
-      {
-        has_settings = TRUE;
-        if (!(field.tag == MODEL_TRAINER ? read_trainer : read_normalizer) (self, field.content, error))
-          return FALSE;
-      }
-
-  if (!check_finished (self, message, error))
-    return FALSE;
-  /* They come after the pieces, so a file that is cut between two pieces lacks them. */
-  if (!has_settings)
-    return fail_damaged (self, _ ("It ends before its settings."), error);
-  if (n_pieces > SUT_MAX_PIECES)
-    return sut_tokenizer_fail_too_large (self, error);
-  sut_pieces_reserve (self->pieces, n_pieces);
-  return TRUE;
+  if (trainer->model_type != 1)
+    self->algorithm = trainer->model_type == 2 ? SUT_ALGORITHM_BPE : SUT_ALGORITHM_LOOKUP;
+  self->space_is_suffix = trainer->space_is_suffix;
+  self->byte_fallback = trainer->byte_fallback;
+  self->adds_space = normalizer->adds_space;
+  self->squeezes_spaces = normalizer->squeezes_spaces;
+  self->escapes_spaces = normalizer->escapes_spaces;
+  if (normalizer->charsmap.len > 0)
+    self->charsmap = g_bytes_new (normalizer->charsmap.data, normalizer->charsmap.len);
 }
 
 static gboolean
 sentencepiece_read (SutTokenizer *self, GError **error)
 {
+  g_autoptr (GPtrArray) blocks = g_ptr_array_new_with_free_func (g_free);
+  ProtobufCAllocator allocator = { arena_alloc, arena_free, &(Arena){ blocks } };
   SutProtoSpan message = get_message (self);
-  SutProtoField field;
+  const SutSpm__Model *model = sut_spm__model__unpack (&allocator, sut_proto_size (message), message.at);
   gsize counts[SUT_PIECE_BYTE + 1] = { 0 };
 
-  if (!read_settings (self, error))
-    return FALSE;
-  while (sut_proto_next (&message, &field))
-    if (field.tag == MODEL_PIECE && !read_piece (self, field.content, counts, error))
+  if (model == NULL)
+    return fail_damaged (self, _ ("It is cut short or damaged."), error);
+  /* They come after the pieces, so a file that is cut between two pieces lacks them. */
+  if (model->trainer == NULL && model->normalizer == NULL)
+    return fail_damaged (self, _ ("It ends before its settings."), error);
+  if (model->n_pieces > SUT_MAX_PIECES)
+    return sut_tokenizer_fail_too_large (self, error);
+
+  read_settings (self, model);
+  sut_pieces_reserve (self->pieces, (gint64) model->n_pieces);
+  for (gsize i = 0; i < model->n_pieces; i++)
+    if (!read_piece (self, model->pieces[i], counts, error))
       return FALSE;
 
   if (!sut_pieces_index_staged (self->pieces))

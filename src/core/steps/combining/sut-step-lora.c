@@ -85,11 +85,11 @@ find_target (SutCheckpoint *checkpoint, const char *key, GError **error)
   SutEntry *found = NULL;
   const char *rest = key;
 
-  for (int stripped = 0; rest && stripped < 3;
-       stripped++, rest = strchr (rest, '.') ? strchr (rest, '.') + 1 : NULL)
+  for (int stripped = 0; stripped < 3 && rest[strcspn (rest, ".")];
+       stripped++, rest += strcspn (rest, ".") + 1)
     {
       found = sut_checkpoint_lookup (checkpoint, rest);
-      if (found && found->tensor && strchr (rest, '.'))
+      if (found && found->tensor)
         return found;
     }
   found = NULL;
