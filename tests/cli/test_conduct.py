@@ -56,7 +56,7 @@ def test_the_examples_are_spelt_rightly(cli):
     """Each gets as far as finding that its files are not there."""
     for command in cli.json("help")["commands"]:
         for example in cli("help", command["name"]).stdout.partition("Examples:")[2].strip().splitlines():
-            result = cli.json(*shlex.split(example)[1:], status=None)
+            result = cli.json(*shlex.split(example.partition(" > ")[0])[1:], status=None)
             assert command["name"] == "help" or result["error"]["code"] == "not_found", example
 
 
