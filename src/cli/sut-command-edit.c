@@ -59,7 +59,8 @@ read_options (SutCall *call, SutSaveOptions *options, GError **error)
   return shard_size == NULL || parse_size (shard_size, &options->shard_size, error);
 }
 
-/* A warning is both part of the account and a message, so it goes to both streams unless they are one. */
+/* A warning is both part of the account and a message, so it goes to both streams unless they are one. That
+ * the output replaces something is only part of the account, since --force or --in-place asked for it. */
 static void
 print_account (SutHistory *history, SutSavePlan *plan, gboolean warnings_only)
 {
@@ -83,7 +84,10 @@ print_account (SutHistory *history, SutSavePlan *plan, gboolean warnings_only)
     }
 
   for (guint i = 0; i < sections->len && (warnings_only || !sut_console_is_merged ()); i++)
-    sut_console_notes (((SutAccountSection *) sections->pdata[i])->notes, SUT_NOTE_WARNING);
+    sut_console_notes (plan != NULL && i == sections->len - 1
+                           ? plan->notes
+                           : ((SutAccountSection *) sections->pdata[i])->notes,
+                       SUT_NOTE_WARNING);
 }
 
 static gboolean

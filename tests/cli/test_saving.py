@@ -167,3 +167,16 @@ def test_an_index_cannot_lead_out_of_its_folder(cli, model, sharded):
 
 def test_an_address_must_be_local(cli):
     assert "Mount it or copy it" in cli.error("ls", "gs://bucket/model")
+
+
+def test_replacing_is_said_once_and_only_where_there_is_something(cli, tmp_path, model):
+    (tmp_path / "out").mkdir()
+    assert "replaces" not in cli("edit", model, "-o", "out").stdout
+    result = cli("edit", model, "-o", "out", "--force")
+    assert "replaces" in result.stdout
+    assert result.stderr == ""
+
+
+def test_a_suffix_that_no_format_has_is_not_taken_for_a_conversion(cli, model):
+    assert "The result is safetensors" in cli("edit", model, "-o", "model.onnx", "--dry-run").stderr
+    assert cli("edit", model, "-o", "model-v1.5", "--dry-run").stderr == ""

@@ -108,6 +108,16 @@ place_elsewhere (SutSaveWork *work, const char *path, gboolean needs_side_files)
 }
 
 static gboolean
+has_foreign_suffix (const char *path)
+{
+  static const char *const suffixes[] = { ".onnx",   ".h5",      ".hdf5", ".keras", ".pb",
+                                          ".tflite", ".mlmodel", ".pkl",  ".zip",   NULL };
+  const char *suffix = strrchr (path, '.');
+
+  return suffix && g_strv_contains (suffixes, suffix);
+}
+
+static gboolean
 choose_format (SutSaveWork *work, const SutSaveOptions *options, GError **error)
 {
   const SutLocation *location = work->model->location;
@@ -126,6 +136,11 @@ choose_format (SutSaveWork *work, const SutSaveOptions *options, GError **error)
     sut_notes_add (work->public.notes, SUT_NOTE_WARNING,
                    _ ("The name's suffix suggests %s, but %s is written, as asked."), by_suffix->title,
                    format->title);
+  if (options->path && !options->format && has_foreign_suffix (options->path))
+    sut_notes_add (
+        work->public.notes, SUT_NOTE_WARNING,
+        _ ("The name's suffix is of a format that Suture does not write. The result is %s, like the input."),
+        format->title);
   return TRUE;
 }
 
@@ -142,6 +157,14 @@ warn_of_working_folder (SutSavePlan *plan)
         plan->notes, SUT_NOTE_INFO,
         _ ("%s is replaced whole, so a shell that is inside it must enter it again, with “cd \"$PWD\"”."),
         plan->path);
+}
+
+static gboolean
+holds_anything (const char *path)
+{
+  g_auto (GStrv) names = sut_file_list_folder (path, NULL);
+
+  return names ? names[0] != NULL : g_file_test (path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
 }
 
 SutOutputFlags
@@ -178,7 +201,7 @@ _sut_save_choose_place (SutSaveWork *work, const SutSaveOptions *options, GError
   work->with_side_files = plan->is_folder && !options->no_side_files;
   if (!_sut_save_place_step (work, needs_side_files, error))
     return FALSE;
-  plan->replaces = g_file_test (plan->path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
+  plan->replaces = holds_anything (plan->path);
 
   if (!plan->is_folder && !check_one_file (work, changed, error))
     return FALSE;
