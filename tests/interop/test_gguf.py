@@ -149,3 +149,12 @@ def test_metadata_keeps_its_type(cli, tmp_path, model):
     assert fields(tmp_path / "out.gguf") == fields(model) | changes
     assert "test.small" in cli.error("edit", model, "-o", "bad.gguf", "-e", "metadata test.small 70000")
     assert "type int" in cli.error("ls", model, "-e", "metadata test.small many")
+
+
+def test_rows_of_an_undecoded_type_move_too(cli, tmp_path, model):
+    cli("edit", model, "-o", "out.gguf", "-e", "slice IQ2_XXS ::-2")
+    kind, shape, data = tensors(model)["IQ2_XXS"]
+    rows = np.frombuffer(data, np.uint8).reshape(shape[1], -1)[::-2]
+    assert tensors(tmp_path / "out.gguf")["IQ2_XXS"] == (kind, [shape[0], len(rows)], rows.tobytes())
+    for part in [":,:256", "0"]:
+        assert "whole rows" in cli.error("ls", model, "-e", f"slice IQ2_XXS {part}")

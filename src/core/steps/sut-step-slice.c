@@ -50,6 +50,18 @@ is_vocabulary_axis (const SutEntry *entry, int axis, gint64 vocab_size)
   return FALSE;
 }
 
+/* That needs no values, where the encoding keeps each row apart. */
+static gboolean
+moves_whole_rows (const SutTensor *tensor, const SutRange *ranges)
+{
+  int last = tensor->rank - 1;
+
+  for (int axis = 0; axis <= last; axis++)
+    if (ranges[axis].is_index)
+      return FALSE;
+  return tensor->klass->pick_rows && ranges[last].size == tensor->shape[last] && ranges[last].step == 1;
+}
+
 static gboolean
 cut (Cuts *cuts, const SutEntry *entry, const SutSlice *slice, GError **error)
 {
@@ -58,11 +70,15 @@ cut (Cuts *cuts, const SutEntry *entry, const SutSlice *slice, GError **error)
   g_autofree char *before = sut_tensor_dup_shape_text (entry->tensor);
   g_autofree char *after = NULL;
 
-  if (sut_tensor_is_opaque (entry->tensor))
-    return sut_fail (error, SUT_ERROR_UNSUPPORTED, _ ("“%s” is of type %s, whose values Suture cannot read."),
-                     entry->path->key, sut_tensor_get_type_name (entry->tensor));
   if (!sut_slice_resolve (slice, entry->tensor, entry->path->key, ranges, error))
     return FALSE;
+  if (sut_tensor_is_opaque (entry->tensor) && !moves_whole_rows (entry->tensor, ranges))
+    return sut_fail (error, SUT_ERROR_UNSUPPORTED,
+                     entry->tensor->klass->pick_rows
+                         ? _ ("“%s” is of type %s, whose values Suture cannot read. Only ranges of whole "
+                              "rows can be kept, such as “:100”.")
+                         : _ ("“%s” is of type %s, whose values Suture cannot read."),
+                     entry->path->key, sut_tensor_get_type_name (entry->tensor));
   part = sut_slice_take (entry->tensor, ranges);
   if (part == entry->tensor)
     return TRUE;

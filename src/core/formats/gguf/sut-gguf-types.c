@@ -152,6 +152,7 @@ static SutTensor *
 quantised_new (const SutGgmlType *type, SutTensor *blocks)
 {
   static const SutTensorClass klass = { .read = quantised_read, .pick_rows = quantised_pick_rows };
+  static const SutTensorClass undecoded_class = { .pick_rows = quantised_pick_rows };
   static const SutSourceClass source_class = { .read = tensor_source_read,
                                                .finalize = tensor_source_finalize };
   TensorSource *source = sut_source_alloc (&source_class, sizeof *source, blocks->count, NULL);
@@ -162,7 +163,9 @@ quantised_new (const SutGgmlType *type, SutTensor *blocks)
   source->bytes = sut_tensor_reshape (blocks, 1, &blocks->count);
   memcpy (shape, blocks->shape, (gsize) blocks->rank * sizeof *shape);
   shape[last] = blocks->shape[last] / type->block_size * type->block_count;
-  self = sut_tensor_alloc (&klass, sizeof *self, SUT_DTYPE_FLOAT32, blocks->rank, shape);
+  self = type->decode
+             ? sut_tensor_alloc (&klass, sizeof *self, SUT_DTYPE_FLOAT32, blocks->rank, shape)
+             : sut_tensor_alloc (&undecoded_class, sizeof *self, SUT_DTYPE_UINT8, blocks->rank, shape);
   self->type = type;
   self->parent.encoding = g_strdup (type->name);
   self->parent.source = &source->parent;
@@ -180,12 +183,11 @@ sut_ggml_tensor_new (guint32 id, int rank, const gint64 *shape, SutSource *bytes
 
   if (type && !type->name)
     return sut_tensor_new_strided (bytes, 0, type->dtype, rank, shape, NULL);
-  if (type && type->decode)
+  if (type)
     {
       memcpy (stored, shape, (gsize) rank * sizeof *shape);
       stored[rank - 1] = shape[rank - 1] / type->block_count * type->block_size;
       blocks = sut_tensor_new_strided (bytes, 0, SUT_DTYPE_UINT8, rank, stored, NULL);
     }
-  return blocks ? quantised_new (type, blocks)
-                : sut_tensor_new_opaque (type ? type->name : unknown, rank, shape, bytes);
+  return blocks ? quantised_new (type, blocks) : sut_tensor_new_opaque (unknown, rank, shape, bytes);
 }
