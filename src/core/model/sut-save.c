@@ -1,5 +1,7 @@
 #include "core/model/sut-save-private.h"
 
+#include "core/formats/zarr/sut-zarr.h"
+
 static gboolean
 verify_weights (SutCheckpoint *weights, SutJob *job, GError **error)
 {
@@ -92,7 +94,7 @@ find_only_change (SutSaveWork *work)
   return only;
 }
 
-/* In place, what is unchanged is linked and takes no room. */
+/* In place, what is unchanged is linked and takes no room, unless it must be copied out of a larger file. */
 static gint64
 measure_new_bytes (SutSaveWork *work)
 {
@@ -108,7 +110,9 @@ measure_new_bytes (SutSaveWork *work)
         {
           const SutEntry *entry = sut_checkpoint_get (item->weights, k);
 
-          if (entry->tensor && !(work->public.format->is_folder && sut_entry_has_original_leaf (entry)))
+          if (entry->tensor
+              && !(work->public.format->is_folder && sut_entry_has_original_leaf (entry)
+                   && sut_zarr_is_linkable (entry->tensor)))
             size = MIN (size + sut_tensor_get_size (entry->tensor), work->public.size);
         }
     }

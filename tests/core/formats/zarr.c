@@ -123,6 +123,7 @@ test_absent_and_short_chunks (void)
   g_autoptr (SutTensor) cut = open_store (files, NULL);
 
   g_assert_true (sut_zarr_lacks_files (lenient));
+  g_assert_false (sut_zarr_is_linkable (lenient));
   assert_values (lenient, (gint32[]){ -7, -7, 1, 2 });
   assert_unreadable (strict, SUT_ERROR_NOT_FOUND);
   put (files, "0", "1234567", 7);
@@ -146,6 +147,7 @@ test_notices_a_rewritten_chunk (void)
 
   g_autoptr (SutTensor) array = open_store (files, NULL);
 
+  g_assert_true (sut_zarr_is_linkable (array));
   g_assert_true (sut_tensor_verify (array, NULL, NULL));
   g_assert_true (g_file_set_contents (path, "87654321", 8, NULL));
   assert_unreadable (array, SUT_ERROR_CHANGED);
@@ -178,6 +180,7 @@ test_shards (void)
   g_autoptr (SutTensor) outside = open_shard (G_MAXUINT64 - 4, 0);
 
   assert_values (good, (gint32[]){ 9, 9, 5, 6 });
+  g_assert_false (sut_zarr_is_linkable (good));
   assert_unreadable (flipped, SUT_ERROR_DAMAGED);
   assert_unreadable (outside, SUT_ERROR_DAMAGED);
 }

@@ -43,6 +43,22 @@ get_copyable (SutTensor *tensor, gboolean keep_gaps)
   return array != NULL && ((keep_gaps && array->zarray != NULL) || has_every_chunk (array)) ? array : NULL;
 }
 
+gboolean
+sut_zarr_is_linkable (SutTensor *tensor)
+{
+  SutZarr *array = _sut_zarr_from_tensor (tensor);
+  GHashTableIter iter;
+  SutSource *source;
+
+  if (array == NULL || array->storage.sharded)
+    return FALSE;
+  for (g_hash_table_iter_init (&iter, array->files);
+       g_hash_table_iter_next (&iter, NULL, (gpointer *) &source);)
+    if (source != array->zarray && (source->file == NULL || source->size != sut_file_get_size (source->file)))
+      return FALSE;
+  return TRUE;
+}
+
 /* Chunks that follow one another in C order: whole along the last axes, cut evenly along one, and single
  * along those before it. */
 static void

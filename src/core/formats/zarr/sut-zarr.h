@@ -31,6 +31,9 @@ typedef struct
 SutTensor *sut_zarr_open (SutStore *files, const char *path, const SutZarrOptions *options, GError **error);
 /* Whether a chunk file of @array, which came from sut_zarr_open(), is absent. */
 gboolean sut_zarr_lacks_files (SutTensor *array);
+/* Whether @tensor is a stored array with each chunk in a file of its own, which a save in place only links.
+ */
+gboolean sut_zarr_is_linkable (SutTensor *tensor);
 
 /* Takes zarr 2's codes (`<f4`) and NumPy's names. */
 gboolean sut_zarr_parse_dtype (const char *text, SutDtype *dtype);
