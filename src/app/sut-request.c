@@ -141,7 +141,7 @@ sut_request_push_links (SutRequest *self, SutJob *job, GError **error)
 
   if (sut_history_get_current (base)->links == NULL && self->b != NULL)
     {
-      const char *words[] = { "template", self->b->location->path, NULL };
+      const char *words[] = { "template", self->b->location->address, NULL };
       SutStep *template = sut_step_new (words, NULL, error);
 
       if (template == NULL)

@@ -192,6 +192,8 @@ sut_model_open (const char *address, const SutOpenOptions *options, SutJob *job,
     return NULL;
 
   self = sut_model_new (checkpoint);
+  self->location->address =
+      g_strdup (g_str_has_prefix (address, "hf:") && sut_address_is_cached (path) ? address : path);
   self->location->path = g_steal_pointer (&path);
   self->location->weights_path = g_steal_pointer (&weights);
   self->location->named_folder = is_folder;

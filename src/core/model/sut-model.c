@@ -97,6 +97,7 @@ location_clear (gpointer data)
   SutLocation *location = data;
 
   g_free (location->path);
+  g_free (location->address);
   g_free (location->name);
   g_free (location->folder);
   g_free (location->weights_path);

@@ -12,6 +12,7 @@ typedef struct _SutModel SutModel;
 typedef struct
 {
   char *path;              /* as it was named, made absolute */
+  char *address;           /* for a step to name it by: `hf:ORG/NAME` if it was opened so, else @path */
   char *name;              /* short, for titles: the file, the folder, or ORG/NAME in a download cache */
   char *folder;            /* nullable: where its side files lie */
   char *weights_path;      /* the file, index or folder that the checkpoint was read from */
