@@ -284,6 +284,34 @@ set_destination (gpointer dialog, const char *path)
   gtk_editable_set_position (self->destination, -1);
 }
 
+/* A suffix says which format a file is, and that it is one file, so it follows the format and the shard size.
+ */
+static void
+layout_changed_cb (SutSaveDialog *self)
+{
+  const char *text = gtk_editable_get_text (self->destination);
+  const SutFormat *named = self->document != NULL ? sut_format_for_suffix (text) : NULL;
+  const SutFormat *chosen =
+      named != NULL ? g_ptr_array_index (self->formats, gtk_drop_down_get_selected (self->format)) : NULL;
+  gboolean is_folder =
+      gtk_spin_button_get_value (self->shard_size) > 0 || (chosen != NULL && chosen->is_folder);
+  guint position;
+
+  if (named != NULL && (is_folder || (chosen != NULL && chosen != named)))
+    {
+      g_autofree char *stem = g_strdup (text);
+      g_autofree char *path = NULL;
+
+      while (sut_format_for_suffix (stem) == named)
+        *strrchr (stem, '.') = '\0';
+      path = g_strconcat (stem, is_folder ? "" : chosen->suffixes[0], NULL);
+      set_destination (self, path);
+      if (chosen == NULL && g_ptr_array_find (self->formats, named, &position))
+        gtk_drop_down_set_selected (self->format, position);
+    }
+  options_changed_cb (self);
+}
+
 static void
 choose_name_cb (SutSaveDialog *self)
 {
@@ -331,6 +359,7 @@ sut_save_dialog_class_init (SutSaveDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutSaveDialog, spinner);
   gtk_widget_class_bind_template_child (widget_class, SutSaveDialog, sections);
   gtk_widget_class_bind_template_callback (widget_class, options_changed_cb);
+  gtk_widget_class_bind_template_callback (widget_class, layout_changed_cb);
   gtk_widget_class_bind_template_callback (widget_class, save_clicked_cb);
   gtk_widget_class_bind_template_callback (widget_class, choose_name_cb);
   gtk_widget_class_bind_template_callback (widget_class, choose_folder_cb);

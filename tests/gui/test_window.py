@@ -307,3 +307,21 @@ def test_a_folder_of_several_models_offers_them(launch, tmp_path):
     app = launch(tmp_path / "pipeline")
     app.find("Models").find("<b>unet").click()
     app.wait(lambda: "convolution" in app.texts(), "the chosen part to open")
+
+
+@pytest.mark.slow
+def test_the_suffix_follows_the_format_and_the_shard_size(launch, cli, model):
+    app = launch(model)
+    app.find("Model A").find(model.name, "label")
+    app.key("ctrl+shift+s")
+    dialog = app.window("Save As")
+    destination = dialog.find("Destination", "text box")
+    dialog.find("Format", "combo box").click()
+    app.find("PyTorch", "label").click()
+    app.wait(lambda: destination.text().endswith("/tiny-edited.pt"), "the suffix to change")
+    dialog.find("Shard Size", "spin button").click(at=(0.9, 0.5))
+    app.wait(lambda: destination.text().endswith("/tiny-edited"), "the suffix to go")
+    dialog.find(re.compile("pytorch_model.bin"), "label")
+    dialog.find("Save", "button").click()
+    app.find("Saved “tiny-edited”", "label")
+    assert cli.json("ls", model.with_name("tiny-edited"))["format"] == "pytorch"
