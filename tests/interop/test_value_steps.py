@@ -224,3 +224,16 @@ def test_pre_linen_agrees_with_flax(cli, tmp_path):
     assert dict(np.load(tmp_path / "out.npz")) == flatten_dict(
         convert_pre_linen(unflatten_dict(tensors, "/")), sep="/"
     )
+
+
+def test_weights_only_knows_an_optimizer_under_any_name(cli, tmp_path):
+    import torch
+
+    layer = torch.nn.Linear(2, 1, bias=False)
+    optimizer = torch.optim.Adam(layer.parameters())
+    layer(torch.ones(2)).backward()
+    optimizer.step()
+    torch.save(
+        {"G": layer.state_dict(), "D": layer.state_dict(), "optG": optimizer.state_dict()}, tmp_path / "in.pt"
+    )
+    assert list(cli.hashes("in.pt", "-e", "weights-only")) == ["G/weight", "D/weight"]

@@ -85,6 +85,15 @@ has_batch_stats (const Descent *descent)
   return FALSE;
 }
 
+/* PyTorch's optimizers are known by their form, whatever a script calls them. */
+static gboolean
+is_optimizer (const Descent *descent, const char *name)
+{
+  g_autofree char *key = g_strconcat (descent->node->str, name, "/param_groups/0/lr", NULL);
+
+  return sut_checkpoint_lookup (descent->checkpoint, key) != NULL;
+}
+
 static void
 drop_training_state (Descent *descent)
 {
@@ -94,7 +103,7 @@ drop_training_state (Descent *descent)
       const char *name = path->depth > descent->depth ? path->levels[descent->depth].name : "";
 
       if (g_strv_contains (training_names, name) || g_strv_contains (ema_names, name)
-          || g_str_equal (name, "n_averaged"))
+          || g_str_equal (name, "n_averaged") || is_optimizer (descent, name))
         g_ptr_array_remove_index (descent->below, i);
     }
 }
