@@ -249,3 +249,68 @@ def test_fit_proposes_the_steps_that_lead_to_a_fresh_model(cli, tmp_path):
     assert cli.json("fit", "out", fresh)["proposals"] == []
     config = load("ViTForImageClassification", tmp_path / "out").config
     assert {name: getattr(config, name) for name in settings} == settings
+
+
+def test_whisper_has_a_length_for_each_table_and_stacks_go_by_their_own_names(cli, tmp_path):
+    sizes = {"d_model": 12, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8, "vocab_size": 99, "pad_token_id": 0}
+    folder = save_tiny(tmp_path, "WhisperModel", max_source_positions=10, max_target_positions=12, **sizes)
+    cli("edit", folder, "-o", "wrapped", "-e", "rename {k*} model.{k}")
+    resize = "resize-positions model.decoder.embed_positions.weight --length 24"
+    cli("edit", "wrapped", "-o", "out", "-e", resize, "-e", "layers 0,3 --stack decoder")
+    config = load("WhisperForConditionalGeneration", tmp_path / "out").config
+    assert (config.max_source_positions, config.max_target_positions) == (10, 24)
+    assert (config.encoder_layers, config.decoder_layers) == (4, 2)
+    wrong = "resize-positions decoder.embed_tokens.weight --length 200"
+    assert "states no length of 99" in cli("ls", folder, "-e", wrong).stderr
+
+
+@pytest.mark.parametrize(
+    ("model_class", "settings", "step", "wanted"),
+    [
+        ("Dinov2Model", SMALL, "layers 0", {"out_features": ["stage1"]}),
+        (
+            "Dinov2Backbone",
+            SMALL | {"num_hidden_layers": 4, "out_indices": [0, 2, 3, 4]},
+            "layers 0,1,3",
+            {"out_features": ["stem", "stage2", "stage3"]},
+        ),
+        (
+            "GPTNeoModel",
+            {
+                "hidden_size": 16,
+                "vocab_size": 99,
+                "num_layers": 4,
+                "attention_types": [[["global", "local"], 2]],
+            },
+            "layers 1,3,0",
+            {"attention_layers": ["local", "local", "global"]},
+        ),
+        (
+            "SwinModel",
+            {"embed_dim": 8, "depths": [2, 4], "num_heads": [1, 2]},
+            "layers 0,1 --stack encoder.layers.1",
+            {"depths": [2, 2]},
+        ),
+    ],
+)
+def test_layers_keeps_the_lists_of_a_configuration_true(cli, tmp_path, model_class, settings, step, wanted):
+    cli("edit", save_tiny(tmp_path, model_class, **settings), "-o", "out", "-e", step)
+    config = load(model_class, tmp_path / "out").config
+    assert {name: list(getattr(config, name)) for name in wanted} == wanted
+
+
+def test_an_adapter_that_trained_a_tied_head_is_folded_after_untie(cli, tmp_path):
+    import peft
+    import torch
+
+    folder = save_tiny(tmp_path, "LlamaForCausalLM", vocab_size=99, tie_word_embeddings=True, **SMALL)
+    config = peft.LoraConfig(r=2, target_modules=["q_proj"], modules_to_save=["lm_head"])
+    adapted = peft.get_peft_model(load("LlamaForCausalLM", folder), config)
+    for parameter in adapted.parameters():
+        if parameter.requires_grad:
+            torch.nn.init.normal_(parameter, std=0.05)
+    adapted.save_pretrained(tmp_path / "adapter")
+    assert "untie lm_head.weight" in cli.error("ls", folder, "-e", "lora adapter")
+    cli("edit", folder, "-o", "out", "-e", "untie lm_head.weight", "-e", "lora adapter")
+    ids = torch.tensor([[5, 6, 7]])
+    torch.testing.assert_close(load("LlamaForCausalLM", tmp_path / "out")(ids).logits, adapted(ids).logits)

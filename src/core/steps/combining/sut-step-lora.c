@@ -105,6 +105,11 @@ find_target (SutCheckpoint *checkpoint, const char *key, GError **error)
                               key, found->path->key, entry->path->key);
       found = entry;
     }
+  if (!found && g_str_equal (key, "lm_head.weight"))
+    return sut_fail_null (error, SUT_ERROR_NOT_FOUND,
+                          _ ("The adapter changes “%s”, which the model lacks. If its head is tied to the "
+                             "embedding, add the step “untie %s” first."),
+                          key, key);
   return found ? found
                : sut_fail_null (error, SUT_ERROR_NOT_FOUND,
                                 _ ("The adapter changes “%s”, which the model lacks. Check that it was made "

@@ -10,15 +10,27 @@
 #include "core/tensor/sut-strided.h"
 #include "core/tensor/sut-views.h"
 
-static const char *const length_names[] = { "max_position_embeddings", "n_positions",          "n_ctx",
-                                            "max_source_positions",    "max_target_positions", NULL };
-
 typedef struct
 {
   gint64 reserved; /* rows before the first position */
   gint64 from, to; /* usable positions */
   const char *method;
 } Resize;
+
+/* Returns: (transfer full): the fields that may state the length of the table @key. Whisper's encoder and
+ * decoder have one each. */
+static GStrv
+list_length_names (const char *key)
+{
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+
+  g_strv_builder_add_many (names, "max_position_embeddings", "n_positions", "n_ctx", NULL);
+  if (!strstr (key, "decoder"))
+    g_strv_builder_add_many (names, "max_source_positions", "max_encoder_position_embeddings", NULL);
+  if (!strstr (key, "encoder"))
+    g_strv_builder_add_many (names, "max_target_positions", "max_decoder_position_embeddings", NULL);
+  return g_strv_builder_end (names);
+}
 
 /* BART and OPT leave two rows out of their stated length. RoBERTa and its kin count them in, and number
  * positions from the padding id on. */
@@ -32,7 +44,8 @@ sut_positions_count_reserved (SutConfig *config, const char *key, gint64 rows)
     "markuplm",  "lilt",        "layoutlmv3",     NULL
   };
   const char *type = sut_json_string (sut_json_member (sut_config_get_root (config), "model_type"));
-  gint64 stated = sut_config_find_int (config, length_names, key, 0);
+  g_auto (GStrv) length_names = list_length_names (key);
+  gint64 stated = sut_config_find_int (config, (const char *const *) length_names, key, 0);
 
   if (type && g_strv_contains (after_padding, type))
     return CLAMP (sut_config_find_int (config, (const char *[]){ "pad_token_id", NULL }, key, 1), 0, rows)
@@ -107,24 +120,27 @@ update_companions (SutState *state, const Resize *resize, const char *key)
     }
   list = sut_keys_list_names (left);
   if (left->len > 0)
-    sut_notes_add (state->notes, SUT_NOTE_WARNING, _ ("Still of the old length, unlike “%s”: %s."), key,
-                   list);
+    sut_notes_add (state->notes, SUT_NOTE_WARNING,
+                   _ ("Still of the old length, unlike “%s”: %s. If they share one length in config.json, "
+                      "resize them in one step, with a pattern."),
+                   key, list);
   state->model->checkpoint = sut_checkpoint_replace_tensors (before, changes);
   sut_checkpoint_unref (before);
 }
 
-static void
+/* Returns: FALSE if @file is there, but does not state the length. */
+static gboolean
 update_lengths (SutConfig *file, const char *const *names, const char *key, const Resize *resize,
                 SutState *state)
 {
   g_autoptr (SutJsonEdit) edit = sut_config_begin (file, state->notes);
 
   if (!edit)
-    return;
+    return TRUE;
   sut_config_replace_ints (file, edit, names, key, resize->from, resize->to);
   sut_config_replace_ints (file, edit, names, key, resize->reserved + resize->from,
                            resize->reserved + resize->to);
-  sut_config_commit (file, edit, state->model, state->notes);
+  return sut_config_commit (file, edit, state->model, state->notes) || resize->from == resize->to;
 }
 
 SutState *
@@ -134,6 +150,7 @@ sut_positions_resize_line (SutStep *step, SutState *state, const GPtrArray *tabl
   const SutEntry *first = tables->pdata[0];
   const char *key = first->path->key;
   gint64 rows = first->tensor->shape[first->tensor->rank - 2];
+  g_auto (GStrv) length_names = list_length_names (tables->len > 1 ? "" : key);
   gint64 reserved = sut_step_has (step, "prefix") ? sut_step_get_int (step, "prefix")
                                                   : sut_positions_count_reserved (files->config, key, rows);
   Resize resize = { reserved, rows - reserved, sut_step_get_int (step, "length"),
@@ -155,7 +172,11 @@ sut_positions_resize_line (SutStep *step, SutState *state, const GPtrArray *tabl
                 (gulong) reserved),
       (long long) reserved, (long long) resize.from, resize.method);
   update_companions (result, &resize, key);
-  update_lengths (files->config, length_names, key, &resize, result);
+  if (!update_lengths (files->config, (const char *const *) length_names, key, &resize, result))
+    sut_notes_add (result->notes, SUT_NOTE_WARNING,
+                   _ ("config.json states no length of %lld. Check that “%s” is the table of positions, and "
+                      "set the new length with “config”."),
+                   (long long) resize.from, key);
   update_lengths (files->tokenizer, (const char *[]){ "model_max_length", NULL }, "", &resize, result);
   return result;
 }

@@ -8,14 +8,15 @@
 #define MAX_DIGITS 5
 
 gboolean
-sut_key_find_layer (const char *key, gsize *start, gsize *end, guint *layer)
+sut_key_find_layer (const char *key, guint depth, gsize *start, gsize *end, guint *layer)
 {
   for (*start = 0; key[*start]; (*start)++)
     {
       gboolean begins = *start == 0 || sut_is_separator (key[*start - 1]) || key[*start - 1] == '_';
 
       *end = *start + (begins ? strspn (key + *start, "0123456789") : 0);
-      if (*end > *start && *end - *start <= MAX_DIGITS && (!key[*end] || sut_is_separator (key[*end])))
+      if (*end > *start && *end - *start <= MAX_DIGITS && (!key[*end] || sut_is_separator (key[*end]))
+          && depth-- == 0)
         {
           *layer = (guint) g_ascii_strtoull (key + *start, NULL, 10);
           return TRUE;
@@ -26,7 +27,7 @@ sut_key_find_layer (const char *key, gsize *start, gsize *end, guint *layer)
 
 /* Returns: each prefix with the set of its layer numbers. @order gets the prefixes as they come. */
 static GHashTable *
-collect (const GPtrArray *entries, GPtrArray *order)
+collect (const GPtrArray *entries, guint depth, GPtrArray *order)
 {
   GHashTable *layers =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_hash_table_unref);
@@ -39,7 +40,7 @@ collect (const GPtrArray *entries, GPtrArray *order)
       gsize start, end;
       guint layer;
 
-      if (!entry->tensor || !sut_key_find_layer (entry->path->key, &start, &end, &layer))
+      if (!entry->tensor || !sut_key_find_layer (entry->path->key, depth, &start, &end, &layer))
         continue;
       prefix = g_strndup (entry->path->key, start);
       numbers = g_hash_table_lookup (layers, prefix);
@@ -93,15 +94,51 @@ fail_ambiguous (GHashTable *layers, const GPtrArray *prefixes, GError **error)
                         _ ("The model has several stacks of layers: %s. Name one with --stack."), list);
 }
 
+/* A stack goes by its own name too: `decoder` for `model.decoder`. */
+static GPtrArray *
+match_stack (SutCheckpoint *checkpoint, const char *pattern, GError **error)
+{
+  g_autofree char *inner = g_strconcat ("*.", pattern, NULL);
+  GPtrArray *entries = sut_keys_match_tensors (checkpoint, pattern, NULL);
+
+  entries = entries ? entries : sut_keys_match_tensors (checkpoint, inner, NULL);
+  return entries ? entries : sut_keys_match_tensors (checkpoint, pattern, error);
+}
+
+/* Whether @entries lie in one of several stages, and have numbered blocks there. */
+static gboolean
+is_one_stage (SutCheckpoint *checkpoint, const GPtrArray *entries, guint depth)
+{
+  g_autoptr (GPtrArray) prefixes = g_ptr_array_new ();
+  g_autoptr (GPtrArray) others = g_ptr_array_new ();
+  g_autoptr (GHashTable) stages = collect (entries, depth, prefixes);
+  g_autoptr (GHashTable) all_stages = collect (checkpoint->entries, depth, others);
+  g_autoptr (GHashTable) blocks = collect (entries, depth + 1, others);
+
+  return prefixes->len == 1 && g_hash_table_size (g_hash_table_lookup (stages, prefixes->pdata[0])) == 1
+         && count_layers (all_stages, prefixes->pdata[0]) > 1 && g_hash_table_size (blocks) > 0;
+}
+
+static guint
+find_depth (SutCheckpoint *checkpoint, const GPtrArray *entries)
+{
+  guint depth = 0;
+
+  while (is_one_stage (checkpoint, entries, depth))
+    depth++;
+  return depth;
+}
+
 SutStack *
 sut_stack_find (SutCheckpoint *checkpoint, const char *pattern, GError **error)
 {
   g_autoptr (GPtrArray) entries =
-      pattern ? sut_keys_match_tensors (checkpoint, pattern, error) : g_ptr_array_ref (checkpoint->entries);
+      pattern ? match_stack (checkpoint, pattern, error) : g_ptr_array_ref (checkpoint->entries);
+  guint depth = entries && pattern ? find_depth (checkpoint, entries) : 0;
   g_autoptr (GPtrArray) prefixes = g_ptr_array_new ();
   g_autoptr (GPtrArray) all_prefixes = g_ptr_array_new ();
-  g_autoptr (GHashTable) layers = entries ? collect (entries, prefixes) : NULL;
-  g_autoptr (GHashTable) all_layers = collect (checkpoint->entries, all_prefixes);
+  g_autoptr (GHashTable) layers = entries ? collect (entries, depth, prefixes) : NULL;
+  g_autoptr (GHashTable) all_layers = collect (checkpoint->entries, depth, all_prefixes);
   g_autoptr (SutStack) self = NULL;
 
   if (!layers)
@@ -116,6 +153,7 @@ sut_stack_find (SutCheckpoint *checkpoint, const char *pattern, GError **error)
   self = g_new0 (SutStack, 1);
   self->prefixes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->count = count_layers (all_layers, prefixes->pdata[0]);
+  self->depth = depth;
   self->has_rivals = all_prefixes->len > prefixes->len;
   for (guint i = prefixes->len; i-- > 0;)
     {
@@ -152,8 +190,13 @@ mentions (const SutStack *self, const char *word)
 static void
 reorder_lists (const SutStack *self, const GArray *order, SutConfig *config, SutJsonEdit *edit)
 {
-  static const char *const names[] = { "layer_types",       "attention_window", "no_rope_layers",
-                                       "layers_block_type", "mlp_layer_types",  NULL };
+  static const char *const names[] = { "layer_types",
+                                       "attention_window",
+                                       "no_rope_layers",
+                                       "layers_block_type",
+                                       "mlp_layer_types",
+                                       "attention_layers",
+                                       NULL };
   g_autoptr (GPtrArray) lists = sut_config_find (config, names, self->first);
 
   for (guint i = 0; i < lists->len; i++)
@@ -177,6 +220,94 @@ reorder_lists (const SutStack *self, const GArray *order, SutConfig *config, Sut
             sut_json_edit_append (edit, list, NULL, json);
         }
     }
+}
+
+/* GPT-Neo also states its `attention_layers` as [pattern, repeats] pairs, and rebuilds them from those. */
+static void
+restate_attention_types (const SutStack *self, const GArray *order, SutConfig *config, SutJsonEdit *edit)
+{
+  const SutJson *types = sut_json_member (sut_config_get_root (config), "attention_types");
+  const SutJson *layers = sut_json_member (sut_config_get_root (config), "attention_layers");
+  g_autoptr (GString) json = g_string_new ("[[[");
+
+  if (!types || !sut_json_is (layers, SUT_JSON_ARRAY) || layers->length != self->count)
+    return;
+  for (guint i = 0; i < order->len; i++)
+    {
+      g_autofree char *type =
+          sut_config_dup_spelling (config, &layers->children[g_array_index (order, gint64, i)]);
+
+      g_string_append_printf (json, "%s%s", i > 0 ? ", " : "", type);
+    }
+  sut_json_edit_replace (edit, types, g_string_append (json, "], 1]]")->str);
+}
+
+/* Returns: the layer, counted from 1, whose output stands for that of the old layer @old. 0 is the stem. */
+static gint64
+follow_output (const SutStack *self, const GArray *order, gint64 old)
+{
+  gint64 found = 0;
+
+  if (old >= self->count)
+    return order->len;
+  for (guint i = 0; i < order->len; i++)
+    found = g_array_index (order, gint64, i) < old ? i + 1 : found;
+  return found;
+}
+
+/* A transformer that can serve as a backbone, such as DINOv2, names the layers whose outputs it returns. They
+ * must exist, rise and differ. */
+static void
+update_outputs (const SutStack *self, const GArray *order, SutConfig *config, SutJsonEdit *edit)
+{
+  const SutJson *root = sut_config_get_root (config);
+  const SutJson *stages = sut_json_member (root, "stage_names");
+  const SutJson *indices = sut_json_member (root, "out_indices");
+  g_autoptr (GString) all = g_string_new ("[\"stem\"");
+  g_autoptr (GString) names = g_string_new ("[");
+  g_autoptr (GString) numbers = g_string_new ("[");
+  gint64 last = -1;
+
+  if (!sut_json_is (stages, SUT_JSON_ARRAY) || stages->length != self->count + 1
+      || !sut_json_is (indices, SUT_JSON_ARRAY))
+    return;
+  for (guint i = 1; i <= order->len; i++)
+    g_string_append_printf (all, ", \"stage%u\"", i);
+  for (guint i = 0; i < indices->length; i++)
+    {
+      gint64 old = 0, index;
+
+      sut_json_int (&indices->children[i], &old);
+      index = follow_output (self, order, old < 0 ? old + stages->length : old);
+      if (index <= last)
+        continue;
+      g_string_append_printf (numbers, "%s%lld", last < 0 ? "" : ", ", (long long) index);
+      if (index == 0)
+        g_string_append (names, "\"stem\"");
+      else
+        g_string_append_printf (names, "%s\"stage%lld\"", last < 0 ? "" : ", ", (long long) index);
+      last = index;
+    }
+  sut_json_edit_replace (edit, stages, g_string_append_c (all, ']')->str);
+  sut_json_edit_replace (edit, indices, g_string_append_c (numbers, ']')->str);
+  sut_json_edit_set (edit, root, "out_features", g_string_append_c (names, ']')->str);
+}
+
+/* Swin, ResNet and ConvNeXt state the blocks of each stage in `depths`. */
+static gboolean
+set_stage_depth (const SutStack *self, SutConfig *config, SutJsonEdit *edit, guint count)
+{
+  const SutJson *depths = sut_json_member (sut_config_get_root (config), "depths");
+  gsize start, end;
+  guint stage;
+  gint64 stated;
+
+  if (!sut_json_is (depths, SUT_JSON_ARRAY)
+      || !sut_key_find_layer (self->first, self->depth - 1, &start, &end, &stage) || stage >= depths->length
+      || !sut_json_int (&depths->children[stage], &stated) || stated != self->count)
+    return FALSE;
+  sut_json_edit_replace_int (edit, &depths->children[stage], count);
+  return TRUE;
 }
 
 /* T5's decoder has `num_layers` too unless told otherwise, so once the two differ it must be told. */
@@ -212,8 +343,9 @@ set_timm_depth (SutConfig *config, SutJsonEdit *edit, guint count)
   return TRUE;
 }
 
-void
-sut_stack_update_config (const SutStack *self, const GArray *order, SutConfig *config, SutState *state)
+/* Returns: whether the number of layers was found. */
+static gboolean
+update_layers (const SutStack *self, const GArray *order, SutConfig *config, SutJsonEdit *edit)
 {
   static const char *const decoder_names[] = { "decoder_layers", "num_decoder_layers",
                                                "decoder_num_hidden_layers", NULL };
@@ -221,15 +353,9 @@ sut_stack_update_config (const SutStack *self, const GArray *order, SutConfig *c
     "num_hidden_layers",  "n_layer", "n_layers", "num_layers", "encoder_layers",
     "num_encoder_layers", "depth",   NULL
   };
-  g_autoptr (SutJsonEdit) edit = sut_config_begin (config, state->notes);
   gboolean is_decoder = mentions (self, "decoder"), is_encoder = mentions (self, "encoder");
   guint changed = 0;
 
-  if (order->len != self->count && sut_model_get_side_file (state->model, "config.gin"))
-    sut_notes_add (state->notes, SUT_NOTE_WARNING,
-                   _ ("config.gin still has the old number of layers. Correct it by hand."));
-  if (!edit)
-    return;
   if (is_decoder)
     changed += sut_config_replace_ints (config, edit, decoder_names, self->first, self->count, order->len);
   if (is_decoder != is_encoder && self->has_rivals && order->len != self->count)
@@ -239,8 +365,36 @@ sut_stack_update_config (const SutStack *self, const GArray *order, SutConfig *c
   if (changed == 0 && !self->has_rivals)
     changed += set_timm_depth (config, edit, order->len);
   reorder_lists (self, order, config, edit);
+  restate_attention_types (self, order, config, edit);
+  if (changed > 0)
+    update_outputs (self, order, config, edit);
+  return changed > 0;
+}
+
+void
+sut_stack_update_config (const SutStack *self, const GArray *order, SutConfig *config, SutState *state)
+{
+  g_autoptr (SutJsonEdit) edit = sut_config_begin (config, state->notes);
+  const SutJson *depths = sut_json_member (sut_config_get_root (config), "depths");
+  gboolean is_found;
+
+  if (order->len != self->count && sut_model_get_side_file (state->model, "config.gin"))
+    sut_notes_add (state->notes, SUT_NOTE_WARNING,
+                   _ ("config.gin still has the old number of layers. Correct it by hand."));
+  if (!edit)
+    return;
+  if (self->depth == 0 && sut_json_is (depths, SUT_JSON_ARRAY) && depths->length == self->count)
+    {
+      sut_notes_add (state->notes, SUT_NOTE_WARNING,
+                     _ ("These are stages, each of its own size, and config.json does not follow. For the "
+                        "blocks of one stage, add --stack %s0."),
+                     self->first);
+      return;
+    }
+  is_found = self->depth > 0 ? set_stage_depth (self, config, edit, order->len)
+                             : update_layers (self, order, config, edit);
   sut_config_commit (config, edit, state->model, state->notes);
-  if (changed == 0 && order->len != self->count)
+  if (!is_found && order->len != self->count)
     sut_notes_add (state->notes, SUT_NOTE_WARNING,
                    _ ("The number of layers was not found in config.json. Correct it with “config”."));
 }

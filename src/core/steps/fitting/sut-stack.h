@@ -3,15 +3,16 @@
 
 #include "core/steps/sut-config.h"
 
-/* Returns: whether a part of @key is a number, or ends in `_` and one. The first such is its layer: it begins
- * at @start and ends before @end. */
-gboolean sut_key_find_layer (const char *key, gsize *start, gsize *end, guint *layer);
+/* Returns: whether a part of @key is a number, or ends in `_` and one. The first such after @depth others is
+ * its layer: it begins at @start and ends before @end. */
+gboolean sut_key_find_layer (const char *key, guint depth, gsize *start, gsize *end, guint *layer);
 
 typedef struct
 {
   GHashTable *prefixes; /* of the keys, up to the number; several where optimizer state mirrors the stack */
   const char *first;    /* one of them */
   guint count;
+  guint depth;         /* how many numbers come before the layer's: 1 for the blocks of a stage */
   gboolean has_rivals; /* the model has other stacks */
 } SutStack;
 

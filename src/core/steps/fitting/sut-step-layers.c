@@ -25,7 +25,7 @@ renumber (const SutStack *stack, const SutEntry *entry, const char *number, guin
   g_autofree char *prefix = NULL;
   gsize start, end;
 
-  if (!sut_key_find_layer (key, &start, &end, layer) || *layer >= stack->count)
+  if (!sut_key_find_layer (key, stack->depth, &start, &end, layer) || *layer >= stack->count)
     return NULL;
   prefix = g_strndup (key, start);
   return g_hash_table_contains (stack->prefixes, prefix) ? g_strconcat (prefix, number, key + end, NULL)

@@ -4,6 +4,7 @@
 
 #include "core/model/sut-keys.h"
 #include "core/steps/sut-config.h"
+#include "core/steps/sut-mover.h"
 #include "core/steps/sut-step.h"
 #include "core/tensor/sut-views.h"
 
@@ -139,13 +140,69 @@ tie_apply (SutStep *step, SutState *state, gpointer config, GError **error)
   return result;
 }
 
+/* transformers leaves a language model's tied head out of a safetensors file, and ties it when loading.
+ * Returns: (nullable): the embedding that stands for the absent @key. */
+static SutEntry *
+find_implied_head (SutCheckpoint *checkpoint, const char *key, SutConfig *config)
+{
+  static const char *const patterns[] = { "*embed_tokens.weight", "*wte.weight", "*word_embeddings.weight" };
+  const SutJson *root = sut_config_get_root (config);
+
+  if (!root || !g_str_equal (key, "lm_head.weight")
+      || !sut_json_bool (sut_json_member (root, "tie_word_embeddings"), TRUE)
+      || sut_json_bool (sut_json_member (root, "is_encoder_decoder"), FALSE))
+    return NULL;
+  for (guint i = 0; i < checkpoint->entries->len; i++)
+    if (is_output_embedding (sut_checkpoint_get (checkpoint, i)->path->key))
+      return NULL;
+  for (gsize i = 0; i < G_N_ELEMENTS (patterns); i++)
+    {
+      g_autoptr (GPtrArray) found = sut_keys_match_tensors (checkpoint, patterns[i], NULL);
+
+      if (found && found->len == 1 && sut_keys_check_readable (found, NULL))
+        return found->pdata[0];
+    }
+  return NULL;
+}
+
+static SutState *
+add_head (SutState *state, const char *key, SutEntry *embedding, SutConfig *config, GError **error)
+{
+  SutCheckpoint *before = state->model->checkpoint;
+  g_autoptr (SutMover) mover = sut_mover_new (before);
+  g_autoptr (SutTensor) copy = sut_tensor_alias (embedding->tensor);
+  g_autoptr (SutEntry) head = sut_entry_derive (embedding, NULL, copy);
+  g_autoptr (SutCheckpoint) after = NULL;
+  g_autoptr (SutJsonEdit) edit = NULL;
+  SutState *result;
+
+  for (guint i = 0; i < before->entries->len; i++)
+    if (!sut_mover_add (mover, sut_checkpoint_get (before, i), sut_checkpoint_get (before, i)->path->key,
+                        error))
+      return NULL;
+  after = sut_mover_add (mover, head, key, error) ? sut_mover_finish (mover, error) : NULL;
+  if (!after)
+    return NULL;
+  result = sut_state_derive_checkpoint (state, after);
+  sut_notes_add (result->notes, SUT_NOTE_INFO, _ ("The file left out “%s”, which is now a copy of “%s”."),
+                 key, embedding->path->key);
+  edit = sut_config_begin (config, result->notes);
+  sut_json_edit_set (edit, sut_config_get_root (config), "tie_word_embeddings", "false");
+  sut_config_commit (config, edit, result->model, result->notes);
+  return result;
+}
+
 static SutState *
 untie_apply (SutStep *step, SutState *state, gpointer config, GError **error)
 {
-  g_autoptr (GPtrArray) entries =
-      sut_keys_match_tensors (state->model->checkpoint, sut_step_get (step, "key"), error);
+  const char *key = sut_step_get (step, "key");
+  SutEntry *embedding = find_implied_head (state->model->checkpoint, key, config);
+  g_autoptr (GPtrArray) entries = NULL;
   SutState *result;
 
+  if (embedding)
+    return add_head (state, key, embedding, config, error);
+  entries = sut_keys_match_tensors (state->model->checkpoint, key, error);
   if (!entries || !sut_keys_check_readable (entries, error))
     return NULL;
   for (guint i = entries->len; i-- > 0;)
