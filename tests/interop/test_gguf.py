@@ -158,3 +158,16 @@ def test_rows_of_an_undecoded_type_move_too(cli, tmp_path, model):
     assert tensors(tmp_path / "out.gguf")["IQ2_XXS"] == (kind, [shape[0], len(rows)], rows.tobytes())
     for part in [":,:256", "0"]:
         assert "whole rows" in cli.error("ls", model, "-e", f"slice IQ2_XXS {part}")
+
+
+def test_layers_keeps_the_block_count_true(cli, tmp_path):
+    writer = gguf.GGUFWriter(tmp_path / "in.gguf", "llama")
+    writer.add_block_count(3)
+    for layer in range(3):
+        writer.add_tensor(f"blk.{layer}.attn_q.weight", random_blocks("Q4_0"), raw_dtype=Type.Q4_0)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    cli("edit", "in.gguf", "-o", "out.gguf", "-e", "layers 0,2")
+    assert fields(tmp_path / "out.gguf")["llama.block_count"] == ([gguf.GGUFValueType.UINT32], 2)

@@ -117,6 +117,22 @@ restack (SutCheckpoint *before, const SutStack *stack, const GArray *order, GErr
   return sut_mover_finish (mover, error);
 }
 
+/* A GGUF file is its own configuration. Returns: (transfer full) (nullable): the entry that was changed. */
+static char *
+set_block_count (SutCheckpoint *checkpoint, const SutStack *stack, guint count)
+{
+  const SutEntry *architecture = sut_checkpoint_lookup_metadata (checkpoint, "general.architecture");
+  g_autofree char *name = architecture ? g_strconcat (architecture->value->text, ".block_count", NULL) : NULL;
+  const SutEntry *stated = name ? sut_checkpoint_lookup_metadata (checkpoint, name) : NULL;
+  g_autoptr (SutValue) value = sut_value_new_int (count);
+
+  if (!stated || stated->value->integer != stack->count || count == stack->count
+      || !g_str_equal (stack->first, "blk."))
+    return NULL;
+  sut_checkpoint_set_metadata (checkpoint, name, value);
+  return g_steal_pointer (&name);
+}
+
 static SutState *
 layers_apply (SutStep *step, SutState *state, gpointer config, GError **error)
 {
@@ -124,6 +140,7 @@ layers_apply (SutStep *step, SutState *state, gpointer config, GError **error)
   g_autoptr (GArray) order =
       stack ? sut_indices_parse (sut_step_get (step, "list"), stack->count, error) : NULL;
   g_autoptr (SutCheckpoint) after = order ? restack (state->model->checkpoint, stack, order, error) : NULL;
+  g_autofree char *metadata = after ? set_block_count (after, stack, order->len) : NULL;
   SutState *result;
 
   if (!after)
@@ -133,6 +150,9 @@ layers_apply (SutStep *step, SutState *state, gpointer config, GError **error)
                  ngettext ("The stack %s* had %u layer, and now has %u.",
                            "The stack %s* had %u layers, and now has %u.", stack->count),
                  stack->first, stack->count, order->len);
+  if (metadata)
+    sut_notes_add (result->notes, SUT_NOTE_INFO, _ ("Changed in the metadata: %s = %u."), metadata,
+                   order->len);
   sut_stack_update_config (stack, order, config, result);
   return result;
 }
