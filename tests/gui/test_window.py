@@ -319,9 +319,24 @@ def test_the_suffix_follows_the_format_and_the_shard_size(launch, cli, model):
     dialog.find("Format", "combo box").click()
     app.find("PyTorch", "label").click()
     app.wait(lambda: destination.text().endswith("/tiny-edited.pt"), "the suffix to change")
-    dialog.find("Shard Size", "spin button").click(at=(0.9, 0.5))
+    size = dialog.find("Shard Size", "spin button")
+    # The first click after a list has closed can be lost.
+    for _ in range(2):
+        size.click(at=(0.9, 0.5))
     app.wait(lambda: destination.text().endswith("/tiny-edited"), "the suffix to go")
     dialog.find(re.compile("pytorch_model.bin"), "label")
     dialog.find("Save", "button").click()
     app.find("Saved “tiny-edited”", "label")
     assert cli.json("ls", model.with_name("tiny-edited"))["format"] == "pytorch"
+
+
+@pytest.mark.slow
+def test_a_template_from_the_download_cache_is_recorded_by_its_name(launch, model, other, tmp_path):
+    snapshot = tmp_path / "hub/models--org--tiny/snapshots/abc123"
+    snapshot.mkdir(parents=True)
+    other.rename(snapshot / "model.safetensors")
+    app = launch(model, "hf:org/tiny", env={"HF_HUB_CACHE": str(tmp_path / "hub")})
+    app.find("Model B").find("org/tiny", "label")
+    app.key("alt+4")
+    app.find(re.compile("Same"), "button").click()
+    app.find("Steps", "list").find("template hf:org/tiny", "label")
