@@ -47,7 +47,7 @@ take (SutFitTrees *self, guint index)
                                                  : sut_pattern_escape_node (node->key);
 
   sut_document_push (self->document,
-                     (const char *[]){ "take", "--from", b->location->path, "--", pattern, NULL }, NULL);
+                     (const char *[]){ "take", "--from", b->location->address, "--", pattern, NULL }, NULL);
 }
 
 static guint

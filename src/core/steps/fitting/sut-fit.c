@@ -103,7 +103,8 @@ add_absent (Fitting *self, SutFitKind kind, SutCheckpoint *owner, SutCheckpoint 
              (const char *[]){ "drop", "--", pattern, NULL });
       else
         add (self, kind, node, _ ("It is missing, and can be taken from the other model."),
-             (const char *[]){ "take", "--from", self->template_model->location->path, "--", pattern, NULL });
+             (const char *[]){ "take", "--from", self->template_model->location->address, "--", pattern,
+                               NULL });
     }
 }
 
@@ -182,7 +183,7 @@ add_misshapen (Fitting *self, const SutEntry *entry, SutTensor *wanted, const GP
          (const char *[]){ "input-channels", size, "--tensor", pattern, NULL });
   else
     add (self, SUT_FIT_SHAPE, key, reason,
-         (const char *[]){ "take", "--from", self->template_model->location->path, "--", pattern, NULL });
+         (const char *[]){ "take", "--from", self->template_model->location->address, "--", pattern, NULL });
 }
 
 static void
