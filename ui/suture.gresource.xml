@@ -34,8 +34,13 @@
     <file>sut-stats-strip.ui</file>
 
     <!-- Vocabulary -->
-    <file>sut-align-bar.ui</file>
-    <file>sut-pair-table.ui</file>
+    <file>sut-draft-bar.ui</file>
+    <file>sut-piece-filters.ui</file>
+    <file>sut-piece-list.ui</file>
+    <file>sut-selection-bar.ui</file>
+    <file>sut-sentence.ui</file>
+    <file>sut-tensor-menu.ui</file>
+    <file>sut-trim-panel.ui</file>
     <file>sut-vocabulary-view.ui</file>
 
     <!-- Keys -->

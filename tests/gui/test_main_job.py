@@ -131,12 +131,11 @@ def test_the_model_moves_to_a_new_vocabulary(launch, cli, t5, new_vocabulary, tm
     assert_the_recipe_gives_the_same_bytes(app, cli, t5, saved)
 
 
-def test_other_special_ids_than_t5s_get_a_message(launch, sample_base, tmp_path):
+def test_other_special_ids_than_t5s_get_a_message_before_apply(launch, sample_base, tmp_path):
     app = launch(sample_base)
 
     choose_vocabulary(
         app, main_job.train_vocabulary(tmp_path / "o.model", unk_id=0, bos_id=1, eos_id=2, pad_id=3)
     )
-    app.find("Apply", "button").click()
 
     app.find(re.compile("T5 tokenizer assumes that <pad> is 0, </s> is 1 and <unk> is 2"), "label")

@@ -1,46 +1,38 @@
-/* Everything that the Vocabulary view shows, worked out on a thread. Immutable once made. */
+/* Everything that the Vocabulary view shows, worked out on a thread: a draft of a step, tried for real, or
+ * else the latest step that changed the vocabulary, or else the vocabulary alone. Immutable once made. */
 #pragma once
 
-#include "core/analysis/sut-alignment.h"
+#include "app/vocabulary/sut-piece-sheet.h"
+#include "core/analysis/sut-trim.h"
 #include "core/steps/sut-history.h"
 
-/* One line of the list. */
+/* Read these fields freely. Any pointer but @model may be NULL. */
 typedef struct
 {
-  gint32 old_row, new_row; /* either may be SUT_NO_ID */
-  SutRowStatus status;
-  const char *folded; /* both texts, for searching */
-} SutPair;
+  SutModel *model;    /* before the step */
+  SutPieceSheet *old; /* NULL if the model's vocabulary cannot be read */
+  SutPieceSheet *new;
+  SutAlignment *alignment; /* set if @new is */
+  GError *error;           /* why @old is NULL, or why the draft fails */
 
-/* Read these fields freely. */
-typedef struct
-{
-  SutModel *model;    /* whose vocabulary is the old one */
-  SutVocabulary *old; /* NULL if that cannot be read */
-  GError *error;      /* why @old or @alignment is NULL; unset if there is just nothing to read */
+  SutStep *draft; /* as it was handed in */
+  SutStep *step;  /* the draft, checked, or the step in force */
+  gboolean is_applied;
+  SutNotes *notes; /* of @step */
+  GArray *axes;    /* of SutVocabAxis: the tensors of @model that were found or added, skipped ones too */
 
-  SutAlignment *alignment; /* NULL if there is nothing to compare with; then so is the rest */
-  char *path;              /* of the new tokenizer */
-  char *owner;             /* nullable: the name of B, if the tokenizer is B's */
-  SutStep *applied;        /* nullable: the step in force that has made this move */
-  GError *obstacle;        /* nullable: why no step can make it */
-  GArray *axes;            /* of SutVocabAxis; NULL with an @obstacle */
-  GArray *pairs;           /* of SutPair: the new rows, then the dropped ones */
-  GStringChunk *texts;
+  SutTrim *trim;         /* for a draft with a corpus; then the sizes are set too */
+  gint64 size, row_size; /* bytes of the whole model, and of one row in all its tensors */
 } SutComparison;
 
-typedef struct _SutComparisonRequest SutComparisonRequest;
+/* Returns: (transfer none) (nullable): the latest step in force that changed the vocabulary.
+ * @index: (out) (optional) */
+SutStep *sut_comparison_find_applied (SutHistory *history, guint *index);
 
-/* Compares the model of @history with the tokenizer at @path, else with that of @b, else with the one that
- * its latest `vocab-align` took. Both may be NULL. Returns: (transfer full) */
-SutComparisonRequest *sut_comparison_request_new (SutHistory *history, SutModel *b, const char *path,
-                                                  gint64 pad_to);
-void sut_comparison_request_free (SutComparisonRequest *self);
-
-/* Blocks. Returns: (transfer full): never NULL. */
-SutComparison *sut_comparison_new (const SutComparisonRequest *request, SutJob *job);
+/* Blocks. @draft: (nullable). Returns: (transfer full): never NULL. */
+SutComparison *sut_comparison_new (SutHistory *history, SutStep *draft, SutJob *job);
 SutComparison *sut_comparison_ref (SutComparison *self);
 void sut_comparison_unref (SutComparison *self);
 
-/* Returns: (transfer full): @text as it is searched for, and in. */
-char *sut_comparison_fold (const char *text);
+/* Returns: (transfer none): the side that the model has now, on which a further step works. */
+SutPieceSheet *sut_comparison_get_current (SutComparison *self);

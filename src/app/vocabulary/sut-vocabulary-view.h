@@ -1,4 +1,4 @@
-/* The Vocabulary view: A's pieces against B's, or against any tokenizer file. */
+/* The Vocabulary view: A's pieces, beside those that a step gives it. */
 #pragma once
 
 #include "app/sut-document.h"
