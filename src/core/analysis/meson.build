@@ -33,6 +33,7 @@ core_sources += files(
   'sut-scan.c',
   'sut-script.c',
   'sut-side-diff.c',
+  'sut-settings.c',
   'sut-stats.c',
   'sut-ties.c',
   'sut-token-labels.c',

@@ -55,6 +55,8 @@ reduce (const SutCell *cell, SutReduction reduction)
       return cell->min;
     case SUT_REDUCTION_MAX:
       return cell->max;
+    case SUT_REDUCTION_MAGNITUDE:
+      return MAX (-cell->min, cell->max);
     case SUT_REDUCTION_EXTREME:
     default:
       return -cell->min > cell->max ? cell->min : cell->max;
@@ -150,7 +152,7 @@ sut_color_scale_fit (SutColorScale *self, const SutHeatmap *const *heatmaps, gui
   *self = (SutColorScale){ .map = SUT_COLORMAP_MAGNITUDE, .reduction = reduction };
   sample = survey (self, heatmaps, count);
   for (guint i = 0; i < count; i++)
-    is_signed |= heatmaps[i]->min < 0;
+    is_signed |= heatmaps[i]->min < 0 && reduction != SUT_REDUCTION_MAGNITUDE;
 
   if (range == SUT_RANGE_PERCENTILE)
     clip (self, sample, is_signed);

@@ -23,6 +23,7 @@ typedef enum
   SUT_REDUCTION_MEAN,
   SUT_REDUCTION_MIN,
   SUT_REDUCTION_MAX,
+  SUT_REDUCTION_MAGNITUDE, /* the extreme without its sign, which in dense weights is noise */
 } SutReduction;
 
 typedef enum

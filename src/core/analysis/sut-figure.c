@@ -277,6 +277,7 @@ write_caption (const SutFigure *self)
     [SUT_REDUCTION_EXTREME] = N_ ("A cell of up to %s elements shows the one furthest from zero."),
     [SUT_REDUCTION_MEAN] = N_ ("A cell of up to %s elements shows their mean."),
     [SUT_REDUCTION_MIN] = N_ ("A cell of up to %s elements shows the least."),
+    [SUT_REDUCTION_MAGNITUDE] = N_ ("A cell of up to %s elements shows the largest magnitude."),
     [SUT_REDUCTION_MAX] = N_ ("A cell of up to %s elements shows the greatest."),
   };
   const SutHeatmap *heatmap = self->heatmap;

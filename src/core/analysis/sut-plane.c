@@ -4,6 +4,8 @@
 
 #include "core/tensor/sut-views.h"
 
+#define MAX_WRAP 256
+
 static void
 init (SutPlane *self, SutTensor *tensor, int n_row_axes, int n_column_axes)
 {
@@ -72,6 +74,23 @@ multiply (const SutPlane *self, int first, int end)
   return product;
 }
 
+static gint64
+count_columns (const SutPlane *self)
+{
+  return multiply (self, self->n_row_axes, self->n_row_axes + self->n_column_axes);
+}
+
+void
+sut_plane_wrap_kernels (SutPlane *self)
+{
+  gint64 outputs = self->shape[self->axes[0]];
+
+  for (gint64 wrap = 2;
+       wrap <= MAX_WRAP && wrap * count_columns (self) <= outputs / wrap * self->tile_rows * 2; wrap++)
+    if (outputs % wrap == 0)
+      self->wrap = wrap;
+}
+
 static void
 replace (SutTensor **tensor, SutTensor *view)
 {
@@ -95,6 +114,16 @@ sut_plane_new_matrix (const SutPlane *self, SutTensor *tensor)
     replace (&view, sut_tensor_permute (view, self->axes));
   if (view->rank != 2 || view->shape[0] != shape[0])
     replace (&view, sut_tensor_reshape (view, 2, shape));
+  if (self->wrap > 1)
+    {
+      gint64 bands = shape[0] / self->tile_rows / self->wrap;
+
+      replace (&view,
+               sut_tensor_reshape (view, 4, (gint64[]){ bands, self->wrap, self->tile_rows, shape[1] }));
+      replace (&view, sut_tensor_permute (view, (int[]){ 0, 2, 1, 3 }));
+      replace (&view,
+               sut_tensor_reshape (view, 2, (gint64[]){ shape[0] / self->wrap, shape[1] * self->wrap }));
+    }
   return view;
 }
 
@@ -102,6 +131,12 @@ void
 sut_plane_get_index (const SutPlane *self, gint64 row, gint64 column, gint64 *index)
 {
   memcpy (index, self->index, self->rank * sizeof *index);
+  if (self->wrap > 1)
+    {
+      row = (row / self->tile_rows * self->wrap + column / count_columns (self)) * self->tile_rows
+            + row % self->tile_rows;
+      column %= count_columns (self);
+    }
   for (int i = self->n_row_axes + self->n_column_axes - 1; i >= 0; i--)
     {
       gint64 *rest = i < self->n_row_axes ? &row : &column;
@@ -126,6 +161,34 @@ sut_plane_go_to (SutPlane *self, const gint64 *index, gint64 *row, gint64 *colum
       else
         self->index[axis] = index[axis];
     }
+  if (self->wrap > 1)
+    {
+      *column += *row / self->tile_rows % self->wrap * count_columns (self);
+      *row = *row / self->tile_rows / self->wrap * self->tile_rows + *row % self->tile_rows;
+    }
+}
+
+char *
+sut_plane_dup_slice_text (const SutPlane *self, const SutRegion *region)
+{
+  gint64 last_row = region->row + region->rows - 1;
+  gint64 first[SUT_MAX_RANK], last[SUT_MAX_RANK];
+  gint64 count = 1;
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  if (self->wrap > 1 && region->row / self->tile_rows != last_row / self->tile_rows)
+    return NULL;
+  sut_plane_get_index (self, region->row, region->column, first);
+  sut_plane_get_index (self, last_row, region->column + region->columns - 1, last);
+  for (int axis = 0; axis < self->rank; axis++)
+    {
+      count *= MAX (last[axis] - first[axis] + 1, 0);
+      g_string_append_printf (text, "%s%" G_GINT64_FORMAT, axis > 0 ? "," : "", first[axis]);
+      if (last[axis] > first[axis])
+        g_string_append_printf (text, ":%" G_GINT64_FORMAT, last[axis] + 1);
+    }
+  /* The box between the corners lies within the region, so it is the region if it is as large. */
+  return count == region->rows * region->columns ? g_string_free (g_steal_pointer (&text), FALSE) : NULL;
 }
 
 SutTensor *

@@ -12,6 +12,7 @@ typedef struct
   int n_row_axes, n_column_axes;
   gint64 index[SUT_MAX_RANK];     /* by axis; it counts for the fixed ones */
   gint64 tile_rows, tile_columns; /* of one kernel in a grid of them; else 0 */
+  gint64 wrap;                    /* how many output channels of such a grid lie side by side; 0 for one */
 } SutPlane;
 
 /* All axes, as sut_matrix_new() folds them. */
@@ -21,6 +22,8 @@ void sut_plane_init_axes (SutPlane *self, SutTensor *tensor, int row_axis, int c
 /* A convolution's kernels as tiles, output channels down and input channels across. It tells PyTorch's
  * [out, in, h, w] from Flax's [h, w, in, out] by the shape. Returns: FALSE unless @tensor has rank 4. */
 gboolean sut_plane_init_kernels (SutPlane *self, SutTensor *tensor);
+/* Puts output channels side by side where that makes the grid squarer, as for a first convolution. */
+void sut_plane_wrap_kernels (SutPlane *self);
 
 /* @tensor has the plane's shape, and is neither opaque nor empty. Reads nothing.
  * Returns: (transfer full): of rank 2. */
@@ -29,6 +32,8 @@ SutTensor *sut_plane_new_matrix (const SutPlane *self, SutTensor *tensor);
 void sut_plane_get_index (const SutPlane *self, gint64 row, gint64 column, gint64 *index);
 /* The reverse: slides the fixed axes to @index, and gives its place in the matrix. */
 void sut_plane_go_to (SutPlane *self, const gint64 *index, gint64 *row, gint64 *column);
+/* Returns: (transfer full) (nullable): @region as a slice of the tensor, "3,0:16"; NULL if it is none. */
+char *sut_plane_dup_slice_text (const SutPlane *self, const SutRegion *region);
 
 /* For statistics, norms or an export of @region alone. Returns: (transfer full) */
 SutTensor *sut_matrix_new_region (SutTensor *matrix, const SutRegion *region);
