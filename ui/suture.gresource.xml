@@ -30,6 +30,9 @@
     <file>sut-heatmap-panel.ui</file>
     <file>sut-inspect-view.ui</file>
     <file>sut-outline-view.ui</file>
+    <file>sut-axes-bar.ui</file>
+    <file>sut-health-list.ui</file>
+    <file>sut-moved-rows.ui</file>
     <file>sut-ranking.ui</file>
     <file>sut-stats-strip.ui</file>
 

@@ -28,6 +28,7 @@ app_sources = files(
   'sut-model-button.c',
   'sut-option-row.c',
   'sut-part-dialog.c',
+  'sut-probe.c',
   'sut-request.c',
   'sut-save-dialog.c',
   'sut-step-dialog.c',

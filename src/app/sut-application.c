@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "app/sut-application.h"
+#include "app/sut-probe.h"
 #include "app/sut-window.h"
 
 #define EXIT_USAGE 2
@@ -144,6 +145,7 @@ sut_application_activate (GApplication *application)
   if (self->recipe != NULL)
     sut_window_open_recipe (window, self->recipe);
   gtk_window_present (GTK_WINDOW (window));
+  sut_probe_attach (GTK_WINDOW (window));
 }
 
 static void

@@ -1,5 +1,7 @@
 """Compare, driven by pointer and keys, with NumPy as the judge of its figures."""
 
+import re
+
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
@@ -46,7 +48,7 @@ def compare(launch, tmp_path):
 
 def test_statuses_filters_and_the_next_difference(compare, pair):
     app = compare(*pair)
-    app.find("1 changed", role="label")
+    app.find("resized", role="label")
     statuses = {name: row(app, TREE, name).texts()[1] for name in names(app, TREE)}
     assert statuses == {
         "All Keys": "4/5 differ",
@@ -54,7 +56,7 @@ def test_statuses_filters_and_the_next_difference(compare, pair):
         "frozen": "same",
         "tuned": "changed",
         "classifier": "only in B",
-        "embedding": "other shape",
+        "embedding": "resized",
         "pooler": "only in A",
     }
 
@@ -63,8 +65,7 @@ def test_statuses_filters_and_the_next_difference(compare, pair):
     app.key("alt+Down")
     app.find("Not in A")
     app.key("alt+Down")
-    assert [region(app.find(f"Heatmap of {side}"))[1] for side in "AB"] == [(49, 7), (59, 7)]
-    assert not app.find_all("Heatmap of A − B")
+    assert [region(app.find(f"Heatmap of {side}"))[1] for side in "AB"] == [(49, 7), (49, 7)]
 
     app.find("1 only in A", role="label").click()
     app.find("1 changed", role="label").click()
@@ -73,6 +74,7 @@ def test_statuses_filters_and_the_next_difference(compare, pair):
     app.find("No Results")
 
 
+@pytest.mark.slow
 def test_figures_agree_with_numpy_and_pictures_move_together(compare, pair):
     app = compare(*pair)
     a, b = (model["body.tuned"].astype(np.float64) for model in pair)
@@ -100,6 +102,7 @@ def test_figures_agree_with_numpy_and_pictures_move_together(compare, pair):
     assert values == pytest.approx((a[index], b[index], a[index] - b[index]), rel=1e-6)
 
 
+@pytest.mark.slow
 def test_it_follows_the_steps(compare, pair):
     model = pair[0]
     app = compare({f"module.{key}": tensor for key, tensor in model.items()}, model)
@@ -110,7 +113,43 @@ def test_it_follows_the_steps(compare, pair):
     app.find("4 only in B", role="label")
 
 
+@pytest.mark.slow
 def test_it_asks_for_a_second_model(compare, pair):
     app = compare(pair[0])
     app.find("Compare With a Second Model")
     assert app.find("Open File…", role="button").has_state("sensitive")
+
+
+@pytest.mark.slow
+def test_the_map_explanations_tolerance_and_report(compare, tmp_path):
+    random = np.random.default_rng(0)
+    a = {f"h.{n}.{w}": random.random((9, 4), np.float32) for n in range(3) for w in "kq"}
+    b = {key: tensor.copy() for key, tensor in a.items()}
+    b["h.0.k"][7] += 1e-3
+    b["h.1.q"] = a["h.1.q"].T.copy()
+    app = compare(a, b)
+    app.find("transposed")
+    app.find("Comparison", role=re.compile("button")).click()
+    app.find("Save Report…", role="menu item").click()
+    app.choose_file("Save Report", tmp_path / "report.html")
+    app.find("Report saved")
+    assert "h.1.q" in (tmp_path / "report.html").read_text()
+
+    app.find("Model Map").click(at=(0.09, 0.68))
+    app.find("7", role="button").click()
+    app.wait(lambda: {index for index, _ in readouts(app)} == {(7, 0)}, "the row that moved")
+
+    app.find("Exact", role="label").click()
+    app.find("Absolute", role="text box").set_text("0.01")
+    app.key("Return")
+    app.find("5 same", role="label")
+
+
+@pytest.mark.slow
+def test_an_edited_model_is_compared_with_its_original(launch, pair, tmp_path):
+    save_file(pair[0], tmp_path / "a.safetensors")
+    (tmp_path / "edit.recipe").write_text("# suture recipe 1\nscale pooler 2\n")
+    app = launch(tmp_path / "a.safetensors", "--recipe", tmp_path / "edit.recipe")
+    app.find("Compare", role="tab").click()
+    app.wait(lambda: row(app, TREE, "pooler").texts()[1] == "scaled", "the explanation")
+    app.find("3 same", role="label")

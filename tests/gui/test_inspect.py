@@ -1,5 +1,6 @@
 """Inspect, driven by pointer and keys, with NumPy as the judge of its figures."""
 
+import json
 import re
 import subprocess
 
@@ -35,7 +36,9 @@ def model(tensors, tmp_path):
 
 
 def wait_for_names(app, expected):
-    app.wait(lambda: names(app, TREE)[1:] == expected, f"the rows {expected}")
+    app.wait(
+        lambda: [name for name in names(app, TREE)[1:] if name[0] != "("] == expected, f"the rows {expected}"
+    )
 
 
 def test_the_tree_folds_sums_and_searches(launch, model, tensors):
@@ -61,6 +64,7 @@ def test_the_tree_folds_sums_and_searches(launch, model, tensors):
     app.find("No Results")
 
 
+@pytest.mark.slow
 def test_statistics_and_values_agree_with_numpy(launch, sample_base):
     key, tensor = max(load_file(sample_base / "model.safetensors").items(), key=lambda item: item[1].size)
     exact = tensor.astype(np.float64)
@@ -97,6 +101,7 @@ def test_statistics_and_values_agree_with_numpy(launch, sample_base):
     app.wait(lambda: region(heatmap)[:2] == ((0, 0), tuple(n - 1 for n in tensor.shape)), "the whole tensor")
 
 
+@pytest.mark.slow
 def test_one_nan_shows_in_a_long_table(launch, tmp_path):
     table = np.random.default_rng(0).random((250_000, 24), np.float32)
     table[187_501, 6] = np.nan
@@ -117,6 +122,7 @@ def test_one_nan_shows_in_a_long_table(launch, tmp_path):
     assert app.wait(magenta_place, "the NaN to be drawn") == pytest.approx((0.68, 0.32), abs=0.05)
 
 
+@pytest.mark.slow
 def test_tensors_without_a_matrix(launch, model, tensors):
     app = launch(model)
     row(app, TREE, "step").click()
@@ -135,6 +141,7 @@ def test_tensors_without_a_matrix(launch, model, tensors):
     app.find("Could Not Read the Tensor")
 
 
+@pytest.mark.slow
 def test_the_row_menu_makes_steps_and_undo_restores_the_selection(launch, model):
     app = launch(model)
     row(app, TREE, "layers").click()
@@ -152,6 +159,7 @@ def test_the_row_menu_makes_steps_and_undo_restores_the_selection(launch, model)
     wait_for_names(app, ["1", "bias", "weight", "2", "bias", "weight", "10", "bias", "weight"])
 
 
+@pytest.mark.slow
 def test_ties_and_edits_are_marked(launch, model, tmp_path):
     recipe = tmp_path / "edit.recipe"
     steps = [
@@ -168,3 +176,97 @@ def test_ties_and_edits_are_marked(launch, model, tmp_path):
     row(app, TREE, "bias").click()
     app.find("Tied to layers.2.bias.")
     assert len(app.find(TREE).find_all("tied")) == 2
+
+
+def ask(app, question, text):
+    app.find(re.compile(question), role="label")
+    app.type(text)
+    app.key("Return")
+
+
+def choose(app, menu, item):
+    app.find(menu, role=re.compile("button")).click()
+    app.find(item, role=re.compile("menu item")).click()
+
+
+def test_a_region_is_measured_copied_and_filled(launch, model, tensors):
+    app = launch(model)
+    app.find(TREE)
+    go_to(app, "layers.1.weight")
+    app.find("Heatmap").click()
+    app.key("ctrl+g")
+    ask(app, "^Index within", "3, -10")
+    app.wait(lambda: [index for index, _ in readouts(app)] == [(3, 20)], "the cursor")
+    app.key("shift+Down", "shift+Right", "shift+Right", "ctrl+c")
+    part = tensors["layers.1.weight"][3:5, 20:23]
+    app.find("Selection of 2 × 3")
+    assert float(figure(app, "Mean")) == pytest.approx(part.mean(), rel=1e-4)
+    app.find("Values copied")
+    assert np.array_equal(np.loadtxt(app.desktop.clipboard().splitlines(), np.float32), part)
+
+    app.key("7")
+    ask(app, r"^Set \[3:5,20:23\]", ".5")
+    app.wait(lambda: figure(app, "Minimum") == figure(app, "Maximum") == "7.5", "the new values")
+
+
+@pytest.mark.slow
+def test_planes_and_the_maximum(launch, tmp_path):
+    kernels = np.random.default_rng(0).random((48, 3, 4, 4), np.float32)
+    kernels[29, 2, 1, 3] = 9
+    save_file({"conv": kernels}, tmp_path / "conv.safetensors")
+    app = launch(tmp_path / "conv.safetensors")
+    app.find(re.compile("shown as 48 × 48$"))
+    choose(app, "Values", "Go to the Maximum")
+    app.wait(lambda: readouts(app) == [((29, 2, 1, 3), 9)], "the maximum")
+
+    app.find("Kernels", role="label").click()
+    app.find("Two Axes", role="label").click()
+    app.wait(lambda: region(app.find("Heatmap"))[:2] == ((0, 0, 0, 0), (0, 0, 3, 3)), "the first kernel")
+    choose(app, "Values", "Go to the Maximum")
+    app.wait(lambda: region(app.find("Heatmap"))[::3] == ((29, 2, 0, 0), 9), "the axes to slide")
+
+    choose(app, "Values", "Export NumPy Array…")
+    app.choose_file("Export", tmp_path / "conv.npy")
+    app.find("Exported")
+    assert np.array_equal(np.load(tmp_path / "conv.npy"), kernels)
+
+
+@pytest.fixture
+def stack(tmp_path):
+    random = np.random.default_rng(0)
+    tensors = {f"h.{n}.{w}": random.random((6, 5), np.float32) for n in range(5) for w in "ab"}
+    tensors["h.3.b"][4, 2] = np.nan
+    (tmp_path / "stack").mkdir()
+    save_file(tensors | {"wide": random.random((90, 9), np.float32)}, tmp_path / "stack/model.safetensors")
+    (tmp_path / "stack/config.json").write_text('{"text": {"depth": 5, "sizes": [1, 2]}, "act": "gelu"}')
+    return tmp_path / "stack"
+
+
+@pytest.mark.slow
+def test_layers_fold_and_a_finding_leads_to_its_place(launch, stack):
+    app = launch(stack)
+    wait_for_names(app, ["h", "0", "a", "b", "wide"])
+    app.find("+4 alike")
+    for _ in range(2):
+        app.find(TREE).find("Size", role="label").click()
+    wait_for_names(app, ["wide", "h", "0", "a", "b"])
+    app.find("Check", role="button").click()
+    app.find("1 fault found")
+    app.find("Show", role="button").click()
+    app.wait(lambda: [index for index, _ in readouts(app)] == [(4, 2)], "the NaN")
+    wait_for_names(app, ["wide", "h", "0", "a", "b", "1", "2", "3", "a", "b", "4"])
+
+
+@pytest.mark.slow
+def test_nodes_are_extracted(launch, stack, tmp_path):
+    app = launch(stack)
+    for name, file in (("0", "layer.safetensors"), ("(config)", "node.json")):
+        row(app, TREE, name).click(button=3)
+        app.find("Extract…", role="menu item").click()
+        app.choose_file("Extract", tmp_path / file)
+        app.wait((tmp_path / file).exists, "the file")
+    layer, whole = load_file(tmp_path / "layer.safetensors"), load_file(stack / "model.safetensors")
+    assert {key: tensor.tolist() for key, tensor in layer.items()} == {
+        w: whole[f"h.0.{w}"].tolist() for w in "ab"
+    }
+    assert json.loads((tmp_path / "node.json").read_text()) == json.loads((stack / "config.json").read_text())

@@ -37,6 +37,19 @@ find_common_status (const SutTally *tally, guint n_leaves)
   return status;
 }
 
+static const char *
+get_reason_title (SutReason reason)
+{
+  static const char *const titles[SUT_N_REASONS] = {
+    [SUT_REASON_CAST] = NC_ ("status", "cast"),      [SUT_REASON_TRANSPOSE] = NC_ ("status", "transposed"),
+    [SUT_REASON_SCALE] = NC_ ("status", "scaled"),   [SUT_REASON_REORDER] = NC_ ("status", "reordered"),
+    [SUT_REASON_RENAME] = NC_ ("status", "renamed"), [SUT_REASON_RESIZE] = NC_ ("status", "resized"),
+    [SUT_REASON_TIE] = NC_ ("status", "tied"),       [SUT_REASON_PIECES] = NC_ ("status", "other tokens"),
+  };
+
+  return g_dpgettext2 (NULL, "status", titles[reason]);
+}
+
 void
 sut_status_cell_update (GtkWidget *cell, const SutDiffTree *comparison, guint node)
 {
@@ -44,6 +57,9 @@ sut_status_cell_update (GtkWidget *cell, const SutDiffTree *comparison, guint no
   guint n_leaves = sut_outline_get (comparison->outline, node)->n_leaves;
   guint differences = sut_tally_count_differences (tally);
   SutDiffStatus status = find_common_status (tally, n_leaves);
+  const SutOutlineNode *leaf = sut_outline_get (comparison->outline, node);
+  const SutExplanation *explanation =
+      leaf->entry != NULL ? sut_diff_tree_explain (comparison, leaf->item) : NULL;
   const char *style = NULL;
   char *text;
 
@@ -53,7 +69,8 @@ sut_status_cell_update (GtkWidget *cell, const SutDiffTree *comparison, guint no
     text = g_strdup_printf (ngettext ("%u/%u differs", "%u/%u differ", differences), differences, n_leaves);
   else
     {
-      text = g_strdup (sut_diff_status_title (status));
+      text = g_strdup (explanation != NULL ? get_reason_title (explanation->reason)
+                                           : sut_diff_status_title (status));
       style = sut_status_get_style (status);
     }
   sut_label_take (GTK_LABEL (cell), text);

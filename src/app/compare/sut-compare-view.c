@@ -1,10 +1,12 @@
 #include "config.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 #include "app/compare/sut-compare-cells.h"
 #include "app/compare/sut-compare-details.h"
 #include "app/compare/sut-compare-view.h"
+#include "app/sut-chooser.h"
 #include "app/sut-task.h"
 #include "app/widgets/sut-split.h"
 #include "app/widgets/sut-wording.h"
@@ -28,9 +30,15 @@ struct _SutCompareView
   SutCompareDetails *details;
   GtkToggleButton *filters[SUT_N_DIFF_STATUSES]; /* none for SUT_DIFF_PENDING */
 
+  GtkMenuButton *tolerance_button;
+  GtkEditable *absolute, *relative;
+  GSimpleAction *original;
+
+  SutTolerance tolerance;
+  gboolean wants_original; /* although B is open */
   SutDiffTree *comparison;
   char *failure; /* why the diff stopped */
-  SutTask *pairing, *running, *jumping;
+  SutTask *pairing, *running, *jumping, *reporting;
   guint poll_source;
 };
 
@@ -50,9 +58,21 @@ update_change (gpointer owner, GtkWidget *cell, guint node)
   sut_change_cell_update (cell, SUT_COMPARE_VIEW (owner)->comparison, node);
 }
 
+static double
+weigh_status (gpointer owner, guint node)
+{
+  return sut_tally_count_differences (&SUT_COMPARE_VIEW (owner)->comparison->tallies[node]);
+}
+
+static double
+weigh_change (gpointer owner, guint node)
+{
+  return SUT_COMPARE_VIEW (owner)->comparison->tallies[node].largest;
+}
+
 static const SutOutlineColumn columns[] = {
-  { N_ ("Status"), 94, 0, sut_status_cell_new, update_status },
-  { N_ ("Relative L2"), 104, 325, sut_change_cell_new, update_change },
+  { N_ ("Status"), 94, 0, sut_status_cell_new, update_status, weigh_status },
+  { N_ ("Relative L2"), 104, 325, sut_change_cell_new, update_change, weigh_change },
 };
 
 static SutDiffStatus
@@ -137,6 +157,8 @@ update_counts (SutCompareView *self)
         gtk_widget_set_visible (GTK_WIDGET (self->filters[status]),
                                 tally->counts[status] > 0 || is_wanted (self, status));
       }
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "compare.report",
+                                 self->comparison != NULL && self->comparison->account != NULL);
   gtk_widget_action_set_enabled (GTK_WIDGET (self), "compare.next", sut_tally_count_differences (tally) > 0);
   gtk_widget_action_set_enabled (GTK_WIDGET (self), "compare.previous",
                                  sut_tally_count_differences (tally) > 0);
@@ -190,13 +212,69 @@ line_up_action (GtkWidget *widget, const char *name, GVariant *parameter)
 }
 
 static void
-take_results (SutCompareView *self)
+show_results (SutCompareView *self)
 {
-  if (!sut_diff_tree_count (self->comparison))
-    return;
   update_counts (self);
   sut_outline_view_refresh (self->tree);
   update_details (self);
+}
+
+static void
+take_results (SutCompareView *self)
+{
+  if (sut_diff_tree_count (self->comparison))
+    show_results (self);
+}
+
+/* The report */
+
+typedef struct
+{
+  SutDiffAccount *account;
+  char *path;
+} Report;
+
+static gpointer
+report_run (gpointer input, SutJob *job, GError **error)
+{
+  Report *report = input;
+
+  return sut_diff_account_save (report->account, report->path, error) ? report : NULL;
+}
+
+static void
+report_done (gpointer owner, gpointer result, const GError *error)
+{
+  if (error != NULL)
+    sut_document_show_error (sut_browser_get_document (owner), _ ("Could Not Save the Report"), error);
+  else
+    sut_document_show_toast (sut_browser_get_document (owner), _ ("Report saved"));
+}
+
+static void
+report_free (gpointer input)
+{
+  sut_diff_account_unref (((Report *) input)->account);
+  g_free (((Report *) input)->path);
+  g_free (input);
+}
+
+static void
+report_chosen_cb (gpointer widget, const char *path)
+{
+  static const SutTaskType type = { report_run, report_done, report_free, NULL };
+  SutCompareView *self = widget;
+
+  if (self->comparison != NULL && self->comparison->account != NULL)
+    sut_task_start (&self->reporting, &type, self,
+                    g_memdup2 (&(Report){ sut_diff_account_ref (self->comparison->account), g_strdup (path) },
+                               sizeof (Report)));
+}
+
+static void
+report_action (GtkWidget *widget, const char *name, GVariant *parameter)
+{
+  sut_choose (widget, SUT_CHOOSE_NEW_FILE, _ ("Save Report"), "comparison.html", report_chosen_cb);
 }
 
 /* Running the diff */
@@ -223,7 +301,7 @@ stop_running (SutCompareView *self)
 static gpointer
 diff_run (gpointer input, SutJob *job, GError **error)
 {
-  return sut_diff_run (input, job, error) ? input : NULL;
+  return sut_diff_account_fill (input, job, error) ? input : NULL;
 }
 
 static void
@@ -234,20 +312,23 @@ diff_done (gpointer owner, gpointer result, const GError *error)
   g_clear_handle_id (&self->poll_source, g_source_remove);
   gtk_widget_set_visible (GTK_WIDGET (self->progress), FALSE);
   self->failure = error != NULL ? sut_text_printable (error->message) : NULL;
+  self->comparison->account = result != NULL ? sut_diff_account_ref (result) : NULL;
   update_banner (self);
-  take_results (self);
+  sut_diff_tree_count (self->comparison);
+  show_results (self);
 }
 
 static void
 resume (SutCompareView *self)
 {
-  static const SutTaskType type = { diff_run, diff_done, (GDestroyNotify) sut_diff_unref, NULL };
+  static const SutTaskType type = { diff_run, diff_done, (GDestroyNotify) sut_diff_account_unref, NULL };
 
-  if (self->comparison == NULL || self->failure != NULL || self->pairing != NULL
-      || !gtk_widget_get_mapped (GTK_WIDGET (self)))
+  if (self->comparison == NULL || self->comparison->account != NULL || self->failure != NULL
+      || self->pairing != NULL || !gtk_widget_get_mapped (GTK_WIDGET (self)))
     return;
   stop_running (self);
-  sut_task_start (&self->running, &type, self, sut_diff_ref (self->comparison->diff));
+  sut_task_start (&self->running, &type, self,
+                  sut_diff_account_new (self->comparison->a, self->comparison->b, self->comparison->diff));
   self->poll_source = g_timeout_add (POLL_INTERVAL_MS, poll_cb, self);
 }
 
@@ -299,9 +380,18 @@ selected_cb (SutCompareView *self)
 static gpointer
 pairing_run (gpointer input, SutJob *job, GError **error)
 {
-  GPtrArray *models = input;
+  return sut_diff_tree_new (input);
+}
 
-  return sut_diff_tree_new (g_ptr_array_index (models, 0), g_ptr_array_index (models, 1));
+static void
+sides_free (gpointer input)
+{
+  SutDiffSides *sides = input;
+
+  sut_model_unref (sides->a);
+  sut_model_unref (sides->b);
+  g_clear_pointer (&sides->links, sut_links_unref);
+  g_free (sides);
 }
 
 /* @result is NULL once B is closed. */
@@ -324,36 +414,84 @@ pairing_done (gpointer owner, gpointer result, const GError *error)
   resume (self);
 }
 
+/* Without B, an edited model is compared with what it was. Nothing is referenced. */
+static SutDiffSides
+choose_sides (SutCompareView *self)
+{
+  SutDocument *document = sut_browser_get_document (SUT_BROWSER (self));
+  SutDiffSides sides = { sut_document_get_a (document), sut_document_get_b (document), NULL,
+                         self->tolerance };
+  gboolean is_edited = sides.a != NULL && sides.a != sut_model_get_opened (sides.a);
+  gboolean original = is_edited && (sides.b == NULL || self->wants_original);
+
+  g_simple_action_set_enabled (self->original, is_edited && sides.b != NULL);
+  g_simple_action_set_state (self->original, g_variant_new_boolean (original));
+  if (original)
+    sides.b = sut_model_get_opened (sides.a);
+  else if (sides.a != NULL)
+    sides.links = sut_document_get_state (document)->links;
+  return sides;
+}
+
 static void
 sut_compare_view_reload (SutBrowser *browser)
 {
-  static const SutTaskType type = { pairing_run, pairing_done, (GDestroyNotify) g_ptr_array_unref,
+  static const SutTaskType type = { pairing_run, pairing_done, sides_free,
                                     (GDestroyNotify) sut_diff_tree_free };
   SutCompareView *self = SUT_COMPARE_VIEW (browser);
-  SutModel *a = sut_document_get_a (sut_browser_get_document (browser));
-  SutModel *b = sut_document_get_b (sut_browser_get_document (browser));
-  GPtrArray *models;
+  SutDiffSides sides = choose_sides (self);
 
   sut_task_clear (&self->pairing);
-  if (a == NULL || b == NULL)
+  if (sides.a == NULL || sides.b == NULL)
     {
       pairing_done (self, NULL, NULL);
       return;
     }
-  /* Steps that only map keys leave the checkpoint as it is, and its results with it. */
-  if (self->comparison != NULL && self->comparison->a->checkpoint == a->checkpoint
-      && self->comparison->b == b)
+  if (self->comparison != NULL && sut_diff_tree_compares (self->comparison, &sides))
     {
       resume (self);
       return;
     }
-
   stop_running (self);
   gtk_stack_set_visible_child_name (self->pages, "comparison");
-  models = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_model_unref);
-  g_ptr_array_add (models, sut_model_ref (a));
-  g_ptr_array_add (models, sut_model_ref (b));
-  sut_task_start (&self->pairing, &type, self, models);
+  sut_model_ref (sides.a);
+  sut_model_ref (sides.b);
+  if (sides.links != NULL)
+    sut_links_ref (sides.links);
+  sut_task_start (&self->pairing, &type, self, g_memdup2 (&sides, sizeof sides));
+}
+
+static void
+original_changed_cb (SutCompareView *self, GVariant *state)
+{
+  self->wants_original = g_variant_get_boolean (state);
+  sut_browser_invalidate (SUT_BROWSER (self));
+}
+
+static gboolean
+read_tolerance (GtkEditable *entry, double *value)
+{
+  char *end;
+
+  *value = g_strtod (gtk_editable_get_text (entry), &end);
+  sut_widget_set_class (entry, "error", *end != '\0' || !isfinite (*value) || *value < 0);
+  return !gtk_widget_has_css_class (GTK_WIDGET (entry), "error");
+}
+
+static void
+tolerance_entered_cb (SutCompareView *self)
+{
+  SutTolerance tolerance;
+
+  if (!read_tolerance (self->absolute, &tolerance.absolute)
+      || !read_tolerance (self->relative, &tolerance.relative))
+    return;
+  self->tolerance = tolerance;
+  gtk_menu_button_popdown (self->tolerance_button);
+  gtk_menu_button_set_label (self->tolerance_button, tolerance.absolute > 0 || tolerance.relative > 0
+                                                         ? _ ("With Tolerance")
+                                                         : _ ("Exact"));
+  sut_browser_invalidate (SUT_BROWSER (self));
 }
 
 static void
@@ -374,7 +512,9 @@ sut_compare_view_dispose (GObject *object)
 
   stop_running (self);
   sut_task_clear (&self->pairing);
+  sut_task_clear (&self->reporting);
   G_OBJECT_CLASS (sut_compare_view_parent_class)->dispose (object);
+  g_clear_object (&self->original);
   g_clear_pointer (&self->comparison, sut_diff_tree_free);
   g_clear_pointer (&self->failure, g_free);
 }
@@ -391,6 +531,7 @@ sut_compare_view_class_init (SutCompareViewClass *klass)
   gtk_widget_class_install_action (widget_class, "compare.next", NULL, go_action);
   gtk_widget_class_install_action (widget_class, "compare.previous", NULL, go_action);
   gtk_widget_class_install_action (widget_class, "compare.line-up", NULL, line_up_action);
+  gtk_widget_class_install_action (widget_class, "compare.report", NULL, report_action);
 
   g_type_ensure (SUT_TYPE_COMPARE_DETAILS);
   g_type_ensure (SUT_TYPE_SPLIT);
@@ -404,7 +545,11 @@ sut_compare_view_class_init (SutCompareViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutCompareView, split);
   gtk_widget_class_bind_template_child (widget_class, SutCompareView, tree);
   gtk_widget_class_bind_template_child (widget_class, SutCompareView, details);
+  gtk_widget_class_bind_template_child (widget_class, SutCompareView, tolerance_button);
+  gtk_widget_class_bind_template_child (widget_class, SutCompareView, absolute);
+  gtk_widget_class_bind_template_child (widget_class, SutCompareView, relative);
   gtk_widget_class_bind_template_callback (widget_class, selected_cb);
+  gtk_widget_class_bind_template_callback (widget_class, tolerance_entered_cb);
 }
 
 static void
@@ -413,7 +558,12 @@ sut_compare_view_init (SutCompareView *self)
   static const SutDiffStatus order[] = {
     SUT_DIFF_CHANGED, SUT_DIFF_SHAPE, SUT_DIFF_ONLY_A, SUT_DIFF_ONLY_B, SUT_DIFF_OPAQUE, SUT_DIFF_SAME,
   };
+  g_autoptr (GSimpleActionGroup) group = g_simple_action_group_new ();
 
+  self->original = g_simple_action_new_stateful ("original", NULL, g_variant_new_boolean (FALSE));
+  g_signal_connect_swapped (self->original, "change-state", G_CALLBACK (original_changed_cb), self);
+  g_action_map_add_action (G_ACTION_MAP (group), G_ACTION (self->original));
+  gtk_widget_insert_action_group (GTK_WIDGET (self), "sides", G_ACTION_GROUP (group));
   gtk_widget_init_template (GTK_WIDGET (self));
   sut_split_configure (self->split, 720, 0.42);
   sut_outline_view_set_up (self->tree, _ ("Differences"), _ ("Search Differences"), columns,

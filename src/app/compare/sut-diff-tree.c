@@ -35,14 +35,18 @@ count_all (SutDiffTree *self)
 }
 
 SutDiffTree *
-sut_diff_tree_new (SutModel *a, SutModel *b)
+sut_diff_tree_new (const SutDiffSides *sides)
 {
+  g_autoptr (SutCheckpoint) a =
+      sides->links != NULL ? sut_diff_follow_links (sides->links) : sut_checkpoint_ref (sides->a->checkpoint);
   SutDiffTree *self = g_new0 (SutDiffTree, 1);
   g_autoptr (GPtrArray) entries = g_ptr_array_new ();
 
-  self->a = sut_model_ref (a);
-  self->b = sut_model_ref (b);
-  self->diff = sut_diff_new (a->checkpoint, b->checkpoint, NULL);
+  self->a = sut_model_ref (sides->a);
+  self->b = sut_model_ref (sides->b);
+  self->links = sides->links != NULL ? sut_links_ref (sides->links) : NULL;
+  self->diff = sut_diff_new (a, sides->b->checkpoint, &sides->tolerance);
+  self->map = sut_model_map_new (self->diff);
   for (guint i = 0; i < sut_diff_get_length (self->diff); i++)
     {
       const SutDiffPair *pair = sut_diff_get_pair (self->diff, i);
@@ -50,7 +54,9 @@ sut_diff_tree_new (SutModel *a, SutModel *b)
       g_ptr_array_add (entries, pair->a != NULL ? pair->a : pair->b);
     }
   self->outline = sut_outline_new (entries);
-  self->hint = sut_diff_find_hint (self->diff);
+  /* No step may come between a template and its links. */
+  if (self->links == NULL && !sut_diff_tree_has_original (self))
+    self->hint = sut_diff_find_hint (self->diff);
   self->tallies = g_new (SutTally, sut_outline_get_n_nodes (self->outline));
   count_all (self);
   return self;
@@ -60,6 +66,9 @@ void
 sut_diff_tree_free (SutDiffTree *self)
 {
   g_free (self->tallies);
+  g_ptr_array_unref (self->map);
+  g_clear_pointer (&self->links, sut_links_unref);
+  g_clear_pointer (&self->account, sut_diff_account_unref);
   g_clear_pointer (&self->hint, sut_diff_hint_free);
   sut_outline_unref (self->outline);
   sut_diff_unref (self->diff);
@@ -76,6 +85,36 @@ sut_diff_tree_count (SutDiffTree *self)
     return FALSE;
   count_all (self);
   return TRUE;
+}
+
+gboolean
+sut_diff_tree_compares (const SutDiffTree *self, const SutDiffSides *sides)
+{
+  SutTolerance tolerance = sut_diff_get_tolerance (self->diff);
+
+  return self->a == sides->a && self->b == sides->b && self->links == sides->links
+         && tolerance.absolute == sides->tolerance.absolute
+         && tolerance.relative == sides->tolerance.relative;
+}
+
+const SutExplanation *
+sut_diff_tree_explain (const SutDiffTree *self, guint item)
+{
+  return self->account != NULL ? sut_explanations_get (self->account->explanations, item) : NULL;
+}
+
+gboolean
+sut_diff_tree_has_original (const SutDiffTree *self)
+{
+  return self->b == sut_model_get_opened (self->a);
+}
+
+double
+sut_result_get_weight (const SutDiffResult *result)
+{
+  if (!sut_status_differs (result->status))
+    return -1;
+  return result->has_figures && result->nonfinite == 0 ? fmax (result->rel_l2, 0) : INFINITY;
 }
 
 gboolean

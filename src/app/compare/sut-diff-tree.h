@@ -2,7 +2,8 @@
  */
 #pragma once
 
-#include "core/analysis/sut-diff.h"
+#include "app/compare/sut-diff-account.h"
+#include "core/analysis/sut-model-map.h"
 #include "core/analysis/sut-outline.h"
 #include "core/model/sut-model.h"
 
@@ -12,10 +13,21 @@ typedef struct
   double largest;                    /* their greatest relative L2; 0 if none has one */
 } SutTally;
 
+/* What is compared, and how. */
+typedef struct
+{
+  SutModel *a, *b;
+  SutLinks *links; /* nullable: A is seen through them */
+  SutTolerance tolerance;
+} SutDiffSides;
+
 /* Read these fields freely. */
 typedef struct
 {
   SutModel *a, *b;
+  SutLinks *links;
+  GPtrArray *map;          /* of SutMapSection */
+  SutDiffAccount *account; /* NULL until the owner sets it, once the diff has run */
   SutDiff *diff;
   SutOutline *outline; /* a leaf's item is its pair */
   SutDiffHint *hint;   /* nullable */
@@ -24,7 +36,13 @@ typedef struct
 } SutDiffTree;
 
 /* Reads no data. Returns: (transfer full) */
-SutDiffTree *sut_diff_tree_new (SutModel *a, SutModel *b);
+SutDiffTree *sut_diff_tree_new (const SutDiffSides *sides);
+/* Whether comparing @sides would give the same. */
+gboolean sut_diff_tree_compares (const SutDiffTree *self, const SutDiffSides *sides);
+/* Returns: (transfer none) (nullable): why the pair @item differs. */
+const SutExplanation *sut_diff_tree_explain (const SutDiffTree *self, guint item);
+/* Whether B is A as it was opened. */
+gboolean sut_diff_tree_has_original (const SutDiffTree *self);
 void sut_diff_tree_free (SutDiffTree *self);
 
 /* Takes in the results that have arrived. Returns: whether there were any. */
@@ -32,6 +50,8 @@ gboolean sut_diff_tree_count (SutDiffTree *self);
 
 /* Whether a pair of @status is known to differ. */
 gboolean sut_status_differs (SutDiffStatus status);
+/* The greater, the more there is to tell of @result. */
+double sut_result_get_weight (const SutDiffResult *result);
 guint sut_tally_count_differences (const SutTally *self);
 /* Returns: (transfer full): "3 only in A" */
 char *sut_status_dup_count_text (SutDiffStatus status, guint count);

@@ -1,7 +1,5 @@
 #include "app/heatmap/sut-heatmap-area.h"
 
-#include "app/heatmap/sut-plot.h"
-
 #include <math.h>
 
 #define WHEEL_FACTOR 1.5
@@ -17,6 +15,7 @@ struct _SutHeatmapArea
   double pointer_x, pointer_y;
   SutFrame drag_frame; /* when the drag began */
   gboolean dragged;
+  gboolean selects, steers; /* the drag began with Shift, or on the minimap */
   double pinch_scale;
 };
 
@@ -36,7 +35,8 @@ update_frame (SutHeatmapArea *self)
   if (self->plot.matrix == NULL || !gtk_widget_get_mapped (widget) || gtk_widget_get_width (widget) == 0)
     return;
   sut_plot_lay_out (&self->plot);
-  sut_pictures_request (self->plot.pictures, &self->plot.frame, gtk_widget_get_scale_factor (widget));
+  sut_pictures_request (self->plot.pictures, &self->plot.frame, gtk_widget_get_scale_factor (widget),
+                        self->plot.has_edges);
   gtk_widget_queue_draw (widget);
 }
 
@@ -106,23 +106,65 @@ pinch_cb (SutHeatmapArea *self, double scale, GtkGesture *gesture)
     }
 }
 
-static void
-drag_begin_cb (SutHeatmapArea *self)
+static SutSpot
+spot_at (SutHeatmapArea *self, double x, double y)
 {
-  gtk_widget_grab_focus (GTK_WIDGET (self));
-  self->drag_frame = self->plot.frame;
-  self->dragged = FALSE;
+  return sut_frame_get_spot (&self->plot.frame, x - self->plot.x, y - self->plot.y);
 }
 
 static void
-drag_update_cb (SutHeatmapArea *self, double dx, double dy)
+steer (SutHeatmapArea *self, double x, double y)
 {
-  if (!is_laid_out (self) || self->drag_frame.width == 0
-      || (!self->dragged && hypot (dx, dy) < DRAG_THRESHOLD))
+  const gint64 *shape = self->plot.matrix->shape;
+  graphene_rect_t box;
+
+  sut_plot_get_minimap (&self->plot, &box);
+  sut_viewport_center (self->plot.viewport,
+                       (SutSpot){ (gint64) (CLAMP ((y - box.origin.y) / box.size.height, 0, 1) * shape[0]),
+                                  (gint64) (CLAMP ((x - box.origin.x) / box.size.width, 0, 1) * shape[1]) },
+                       FALSE);
+}
+
+static void
+drag_begin_cb (SutHeatmapArea *self, double x, double y, GtkEventController *drag)
+{
+  graphene_rect_t box;
+
+  gtk_widget_grab_focus (GTK_WIDGET (self));
+  if (!is_laid_out (self))
     return;
+  self->drag_frame = self->plot.frame;
+  self->selects = (gtk_event_controller_get_current_event_state (drag) & GDK_SHIFT_MASK) != 0;
+  self->steers = sut_plot_get_minimap (&self->plot, &box)
+                 && graphene_rect_contains_point (&box, &GRAPHENE_POINT_INIT (x, y));
+  self->dragged = self->steers;
+  if (self->steers)
+    steer (self, x, y);
+}
+
+static void
+drag_update_cb (SutHeatmapArea *self, double dx, double dy, GtkGestureDrag *drag)
+{
+  double x, y;
+
+  if (!is_laid_out (self) || self->drag_frame.width == 0
+      || (!self->dragged && hypot (dx, dy) < DRAG_THRESHOLD)
+      || !gtk_gesture_drag_get_start_point (drag, &x, &y))
+    return;
+  if (self->steers)
+    steer (self, x + dx, y + dy);
+  else if (self->selects)
+    {
+      if (!self->dragged)
+        mark_at (self, SUT_MARK_CURSOR, x, y);
+      sut_viewport_extend (self->plot.viewport, spot_at (self, x + dx, y + dy));
+    }
+  else
+    {
+      gtk_widget_set_cursor_from_name (GTK_WIDGET (self), "grabbing");
+      sut_viewport_pan (self->plot.viewport, &self->drag_frame, -dx, -dy);
+    }
   self->dragged = TRUE;
-  gtk_widget_set_cursor_from_name (GTK_WIDGET (self), "grabbing");
-  sut_viewport_pan (self->plot.viewport, &self->drag_frame, -dx, -dy);
 }
 
 static void
@@ -136,6 +178,11 @@ released_cb (SutHeatmapArea *self, int n_presses, double x, double y)
 {
   if (!is_laid_out (self) || self->dragged)
     return;
+  if (self->selects)
+    {
+      sut_viewport_extend (self->plot.viewport, spot_at (self, x, y));
+      return;
+    }
   if (n_presses == 2)
     zoom_at (self, sut_heatmap_area_can_zoom (self, TRUE) ? INFINITY : 0, x, y);
   mark_at (self, SUT_MARK_CURSOR, x, y);
@@ -176,11 +223,39 @@ static void
 arrow_pressed (SutHeatmapArea *self, int down, int right, GdkModifierType state)
 {
   const SutFrame *frame = &self->plot.frame;
+  const SutSpot *cursor = sut_viewport_get_mark (self->plot.viewport, SUT_MARK_CURSOR);
 
-  if (state & (GDK_SHIFT_MASK | GDK_CONTROL_MASK))
+  if ((state & GDK_SHIFT_MASK) && is_in_view (frame, cursor))
+    {
+      sut_viewport_extend (self->plot.viewport, (SutSpot){ cursor->row + down, cursor->column + right });
+      sut_viewport_reveal (self->plot.viewport, frame, *cursor);
+    }
+  else if (state & (GDK_SHIFT_MASK | GDK_CONTROL_MASK))
     sut_viewport_pan (self->plot.viewport, frame, right * frame->width / 4.0, down * frame->height / 4.0);
   else
     move_cursor (self, down, right);
+}
+
+/* Typing a number begins to set the marked values. */
+static gboolean
+start_typing (SutHeatmapArea *self, guint keyval, GdkModifierType state)
+{
+  gunichar typed = gdk_keyval_to_unicode (keyval);
+  char text[2] = { typed < 128 ? (char) typed : 0 };
+
+  if ((state & GDK_CONTROL_MASK)
+      || !(g_ascii_isdigit (*text) || *text == '-' || *text == '.' || *text == '\r'))
+    return FALSE;
+  return gtk_widget_activate_action (GTK_WIDGET (self), "heatmap.set", "s", g_strstrip (text));
+}
+
+static gboolean
+query_tooltip_cb (SutHeatmapArea *self, int x, int y, gboolean keyboard, GtkTooltip *tooltip)
+{
+  g_autofree char *text = is_laid_out (self) && !keyboard ? sut_plot_describe_norm (&self->plot, x, y) : NULL;
+
+  gtk_tooltip_set_text (tooltip, text);
+  return text != NULL;
 }
 
 static gboolean
@@ -213,7 +288,7 @@ key_pressed_cb (SutHeatmapArea *self, guint keyval, guint keycode, GdkModifierTy
       sut_viewport_set_mark (self->plot.viewport, SUT_MARK_CURSOR, NULL);
       return TRUE;
     default:
-      return FALSE;
+      return start_typing (self, keyval, state);
     }
 }
 
@@ -312,17 +387,21 @@ sut_heatmap_area_init (SutHeatmapArea *self)
                   G_CALLBACK (scroll_cb));
 
   gtk_widget_set_focusable (GTK_WIDGET (self), TRUE);
+  gtk_widget_set_has_tooltip (GTK_WIDGET (self), TRUE);
+  g_signal_connect (self, "query-tooltip", G_CALLBACK (query_tooltip_cb), NULL);
   gtk_widget_set_cursor_from_name (GTK_WIDGET (self), "crosshair");
   g_signal_connect (self, "notify::scale-factor", G_CALLBACK (update_frame), NULL);
 }
 
 void
-sut_heatmap_area_show (SutHeatmapArea *self, SutTensor *matrix, SutPictures *pictures, SutViewport *viewport)
+sut_heatmap_area_show (SutHeatmapArea *self, SutTensor *matrix, const SutPlane *plane, SutPictures *pictures,
+                       SutViewport *viewport)
 {
   clear_plot (self);
   if (matrix != NULL)
     {
       self->plot.matrix = sut_tensor_ref (matrix);
+      self->plot.plane = *plane;
       self->plot.pictures = g_object_ref (pictures);
       self->plot.viewport = g_object_ref (viewport);
       g_signal_connect_swapped (viewport, "moved", G_CALLBACK (update_frame), self);
@@ -361,4 +440,17 @@ sut_heatmap_area_can_zoom (SutHeatmapArea *self, gboolean inwards)
     return FALSE;
   return inwards ? sut_viewport_can_zoom_in (self->plot.viewport, &self->plot.frame)
                  : sut_viewport_can_zoom_out (self->plot.viewport, &self->plot.frame);
+}
+
+void
+sut_heatmap_area_set_tokens (SutHeatmapArea *self, const SutTokenAxis *tokens)
+{
+  self->plot.tokens = *tokens;
+  gtk_widget_queue_allocate (GTK_WIDGET (self));
+}
+
+const SutPlot *
+sut_heatmap_area_get_plot (SutHeatmapArea *self)
+{
+  return &self->plot;
 }

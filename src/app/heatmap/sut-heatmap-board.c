@@ -4,35 +4,42 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
-#include "app/heatmap/sut-heatmap-board.h"
-#include "app/heatmap/sut-heatmap-panel.h"
+#include "app/heatmap/sut-board-private.h"
 #include "app/widgets/sut-wording.h"
+#include "core/tensor/sut-views.h"
 
-enum
-{
-  PANEL_A,
-  PANEL_B,
-  PANEL_DIFFERENCE,
-  N_PANELS,
-};
-
-struct _SutHeatmapBoard
-{
-  GtkWidget parent_instance;
-
-  SutHeatmapPanel *panels[N_PANELS];
-  GtkWidget *toolbar;
-  GtkLabel *status;
-
-  SutReduction reduction;
-  SutRange range;
-};
+/* From this many values to a pixel, their signs are noise. */
+#define CROWDED 3
+/* A choice that is left to the board. */
+#define AUTOMATIC (-1)
 
 G_DEFINE_FINAL_TYPE (SutHeatmapBoard, sut_heatmap_board, GTK_TYPE_WIDGET)
 
-/* The states of the menu's actions, in the order of the enumerations. */
-static const char *const reduction_names[] = { "extreme", "mean", "min", "max", NULL };
-static const char *const range_names[] = { "linear", "percentile", "symlog", NULL };
+static guint selection_changed_signal;
+
+static void show_panels (SutHeatmapBoard *self);
+
+/* The states of the menu's actions. */
+static const struct
+{
+  const char *action, *state;
+  Choice choice;
+  int value;
+} options[] = {
+  { "reduction", "auto", CHOICE_REDUCTION, AUTOMATIC },
+  { "reduction", "magnitude", CHOICE_REDUCTION, SUT_REDUCTION_MAGNITUDE },
+  { "reduction", "extreme", CHOICE_REDUCTION, SUT_REDUCTION_EXTREME },
+  { "reduction", "mean", CHOICE_REDUCTION, SUT_REDUCTION_MEAN },
+  { "reduction", "min", CHOICE_REDUCTION, SUT_REDUCTION_MIN },
+  { "reduction", "max", CHOICE_REDUCTION, SUT_REDUCTION_MAX },
+  { "range", "percentile", CHOICE_RANGE, SUT_RANGE_PERCENTILE },
+  { "range", "linear", CHOICE_RANGE, SUT_RANGE_LINEAR },
+  { "range", "symlog", CHOICE_RANGE, SUT_RANGE_SYMLOG },
+  { "map", "auto", CHOICE_MAP, AUTOMATIC },
+  { "map", "signed", CHOICE_MAP, SUT_COLORMAP_SIGNED },
+  { "map", "magnitude", CHOICE_MAP, SUT_COLORMAP_MAGNITUDE },
+  { "map", "gray", CHOICE_MAP, SUT_COLORMAP_GRAY },
+};
 
 static SutPictures *
 pictures_of (SutHeatmapBoard *self, int panel)
@@ -40,36 +47,44 @@ pictures_of (SutHeatmapBoard *self, int panel)
   return sut_heatmap_panel_get_pictures (self->panels[panel]);
 }
 
-/* Means shrink as cells grow, so their scale follows the view. Every other one holds for the whole tensor. */
-static gboolean
-scale_follows_view (SutHeatmapBoard *self)
+static SutReduction
+choose_reduction (SutHeatmapBoard *self, const SutHeatmap *front)
 {
-  return self->reduction == SUT_REDUCTION_MEAN;
+  if (self->choices[CHOICE_REDUCTION] != AUTOMATIC)
+    return self->choices[CHOICE_REDUCTION];
+  return front->region.rows > 1
+                 && front->region.rows * front->region.columns
+                        >= (gint64) CROWDED * front->width * front->height
+             ? SUT_REDUCTION_MAGNITUDE
+             : SUT_REDUCTION_EXTREME;
 }
 
-/* Gives the panels from @first to @last one scale. */
+/* Gives the panels from @first to @last one scale. It is fitted to what is in view, since the figures of a
+ * pixel depend on how many values it covers. */
 static void
 fit_scale (SutHeatmapBoard *self, int first, int last)
 {
   gboolean dark = adw_style_manager_get_dark (adw_style_manager_get_default ());
+  int map = self->choices[CHOICE_MAP];
   const SutHeatmap *heatmaps[N_PANELS];
   guint count = 0;
+  gboolean is_signed = first == PANEL_DIFFERENCE;
   SutColorScale scale;
 
   for (int i = first; i <= last; i++)
-    {
-      SutPictures *pictures = pictures_of (self, i);
-
-      if (pictures != NULL && sut_pictures_get_overview (pictures) != NULL)
-        heatmaps[count++] = scale_follows_view (self) ? sut_pictures_get_front (pictures)
-                                                      : sut_pictures_get_overview (pictures);
-    }
+    if (pictures_of (self, i) != NULL && sut_pictures_get_overview (pictures_of (self, i)) != NULL)
+      {
+        heatmaps[count++] = sut_pictures_get_front (pictures_of (self, i));
+        is_signed |= sut_pictures_get_overview (pictures_of (self, i))->min < 0;
+      }
   if (count == 0)
     return;
-
-  sut_color_scale_fit (&scale, heatmaps, count, self->reduction, self->range, dark);
-  if (first == PANEL_DIFFERENCE)
+  sut_color_scale_fit (&scale, heatmaps, count, choose_reduction (self, heatmaps[0]),
+                       self->choices[CHOICE_RANGE], dark);
+  if (map == SUT_COLORMAP_SIGNED || (is_signed && scale.reduction != SUT_REDUCTION_MAGNITUDE))
     sut_color_scale_make_signed (&scale, dark);
+  if (map != AUTOMATIC && map != SUT_COLORMAP_SIGNED)
+    sut_color_scale_set_map (&scale, map);
   for (int i = first; i <= last; i++)
     if (pictures_of (self, i) != NULL)
       {
@@ -90,6 +105,7 @@ describe_reduction (SutReduction reduction)
 {
   static const char *const texts[] = {
     [SUT_REDUCTION_EXTREME] = N_ ("Each pixel shows the most extreme of its values"),
+    [SUT_REDUCTION_MAGNITUDE] = N_ ("Each pixel shows the largest magnitude among its values"),
     [SUT_REDUCTION_MEAN] = N_ ("Each pixel shows the mean of its values"),
     [SUT_REDUCTION_MIN] = N_ ("Each pixel shows the least of its values"),
     [SUT_REDUCTION_MAX] = N_ ("Each pixel shows the greatest of its values"),
@@ -115,9 +131,43 @@ describe_pictures (SutHeatmapBoard *self)
       if (front->sampled)
         return _ ("A sample; reading every value…");
       if (front->width < front->region.columns || front->height < front->region.rows)
-        text = describe_reduction (self->reduction);
+        text = describe_reduction (choose_reduction (self, front));
     }
   return text;
+}
+
+const SutPlot *
+sut_board_get_plot (SutHeatmapBoard *self)
+{
+  return pictures_of (self, self->active) != NULL
+             ? sut_heatmap_area_get_plot (sut_heatmap_panel_get_area (self->panels[self->active]))
+             : NULL;
+}
+
+gboolean
+sut_board_get_marked (SutHeatmapBoard *self, SutRegion *region)
+{
+  const SutPlot *plot = sut_board_get_plot (self);
+  const SutSpot *cursor = plot != NULL ? sut_viewport_get_mark (plot->viewport, SUT_MARK_CURSOR) : NULL;
+
+  if (cursor != NULL && !sut_viewport_get_selection (plot->viewport, region))
+    *region = (SutRegion){ cursor->row, cursor->column, 1, 1 };
+  return cursor != NULL;
+}
+
+static void
+update_selection (SutHeatmapBoard *self)
+{
+  SutRegion region = { 0 };
+  gboolean marked = sut_board_get_marked (self, &region);
+
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "heatmap.set", marked && !self->is_pair);
+  if (region.rows * region.columns == 1)
+    region = (SutRegion){ 0 };
+  if (memcmp (&region, &self->selection, sizeof region) == 0)
+    return;
+  self->selection = region;
+  g_signal_emit (self, selection_changed_signal, 0);
 }
 
 static void
@@ -138,12 +188,16 @@ update_toolbar (SutHeatmapBoard *self)
   gtk_widget_action_set_enabled (GTK_WIDGET (self), "heatmap.zoom-out", outwards);
   gtk_widget_action_set_enabled (GTK_WIDGET (self), "heatmap.zoom-reset", outwards);
   gtk_label_set_text (self->status, describe_pictures (self));
+  update_selection (self);
 }
 
 static void
-panel_changed_cb (SutHeatmapBoard *self, gboolean overview, SutHeatmapPanel *panel)
+panel_changed_cb (SutHeatmapBoard *self, gboolean picture, SutHeatmapPanel *panel)
 {
-  if (overview || scale_follows_view (self))
+  for (int i = 0; i < N_PANELS; i++)
+    if (gtk_widget_is_focus (GTK_WIDGET (sut_heatmap_panel_get_area (self->panels[i]))))
+      self->active = i;
+  if (picture)
     {
       if (panel == self->panels[PANEL_DIFFERENCE])
         fit_scale (self, PANEL_DIFFERENCE, PANEL_DIFFERENCE);
@@ -163,16 +217,12 @@ static void
 choice_changed_cb (GSimpleAction *action, GVariant *state, gpointer data)
 {
   SutHeatmapBoard *self = data;
-  gboolean is_range = g_str_equal (g_action_get_name (G_ACTION (action)), "range");
-  const char *const *names = is_range ? range_names : reduction_names;
 
-  for (int i = 0; names[i] != NULL; i++)
-    if (g_str_equal (names[i], g_variant_get_string (state, NULL)))
+  for (gsize i = 0; i < G_N_ELEMENTS (options); i++)
+    if (g_str_equal (options[i].action, g_action_get_name (G_ACTION (action)))
+        && g_str_equal (options[i].state, g_variant_get_string (state, NULL)))
       {
-        if (is_range)
-          self->range = i;
-        else
-          self->reduction = i;
+        self->choices[options[i].choice] = options[i].value;
         g_simple_action_set_state (action, state);
       }
   fit_scales (self);
@@ -180,8 +230,21 @@ choice_changed_cb (GSimpleAction *action, GVariant *state, gpointer data)
 }
 
 static void
+clear_entries (SutHeatmapBoard *self)
+{
+  g_clear_pointer (&self->entries[0], sut_entry_unref);
+  g_clear_pointer (&self->entries[1], sut_entry_unref);
+}
+
+static void
 sut_heatmap_board_dispose (GObject *object)
 {
+  SutHeatmapBoard *self = SUT_HEATMAP_BOARD (object);
+
+  sut_task_clear (&self->locating);
+  sut_task_clear (&self->copying);
+  sut_task_clear (&self->exporting);
+  clear_entries (self);
   gtk_widget_dispose_template (GTK_WIDGET (object), SUT_TYPE_HEATMAP_BOARD);
   G_OBJECT_CLASS (sut_heatmap_board_parent_class)->dispose (object);
 }
@@ -198,6 +261,12 @@ sut_heatmap_board_class_init (SutHeatmapBoardClass *klass)
   gtk_widget_class_install_action (widget_class, "heatmap.zoom-out", NULL, zoom_action);
   gtk_widget_class_install_action (widget_class, "heatmap.zoom-reset", NULL, zoom_action);
 
+  sut_board_install_commands (widget_class);
+  sut_board_install_exports (widget_class);
+  selection_changed_signal = g_signal_new ("selection-changed", SUT_TYPE_HEATMAP_BOARD, G_SIGNAL_RUN_LAST, 0,
+                                           NULL, NULL, NULL, G_TYPE_NONE, 0);
+
+  g_type_ensure (SUT_TYPE_AXES_BAR);
   g_type_ensure (SUT_TYPE_HEATMAP_PANEL);
   gtk_widget_class_set_layout_manager_type (widget_class, GTK_TYPE_BIN_LAYOUT);
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-heatmap-board.ui");
@@ -207,20 +276,27 @@ sut_heatmap_board_class_init (SutHeatmapBoardClass *klass)
         widget_class, panel_ids[i], FALSE, G_STRUCT_OFFSET (SutHeatmapBoard, panels) + i * sizeof (gpointer));
   gtk_widget_class_bind_template_child (widget_class, SutHeatmapBoard, toolbar);
   gtk_widget_class_bind_template_child (widget_class, SutHeatmapBoard, status);
+  gtk_widget_class_bind_template_child (widget_class, SutHeatmapBoard, axes);
+  gtk_widget_class_bind_template_child (widget_class, SutHeatmapBoard, prompt);
+  gtk_widget_class_bind_template_child (widget_class, SutHeatmapBoard, question);
+  gtk_widget_class_bind_template_child (widget_class, SutHeatmapBoard, answer);
   gtk_widget_class_bind_template_callback (widget_class, panel_changed_cb);
+  gtk_widget_class_bind_template_callback (widget_class, show_panels);
+  gtk_widget_class_bind_template_callback (widget_class, sut_board_answer_cb);
 }
 
 static void
 sut_heatmap_board_init (SutHeatmapBoard *self)
 {
   static const GActionEntry choices[] = {
-    { "reduction", NULL, "s", "'extreme'", choice_changed_cb },
+    { "reduction", NULL, "s", "'auto'", choice_changed_cb },
+    { "map", NULL, "s", "'auto'", choice_changed_cb },
     { "range", NULL, "s", "'percentile'", choice_changed_cb },
   };
   g_autoptr (GSimpleActionGroup) group = g_simple_action_group_new ();
 
-  self->reduction = SUT_REDUCTION_EXTREME;
-  self->range = SUT_RANGE_PERCENTILE;
+  self->choices[CHOICE_REDUCTION] = self->choices[CHOICE_MAP] = AUTOMATIC;
+  self->choices[CHOICE_RANGE] = SUT_RANGE_PERCENTILE;
   g_action_map_add_action_entries (G_ACTION_MAP (group), choices, G_N_ELEMENTS (choices), self);
   gtk_widget_insert_action_group (GTK_WIDGET (self), "colors", G_ACTION_GROUP (group));
   gtk_widget_init_template (GTK_WIDGET (self));
@@ -232,57 +308,146 @@ sut_heatmap_board_init (SutHeatmapBoard *self)
 }
 
 static void
-show_entry (SutHeatmapPanel *panel, SutEntry *entry, SutHeatmapPanel *leader, const char *absent)
+show_tensor (SutHeatmapBoard *self, int panel, SutTensor *tensor)
 {
-  g_autofree char *value = NULL;
+  SutPlane plane = sut_axes_bar_get_plane (self->axes, tensor);
 
-  if (entry == NULL)
-    sut_heatmap_panel_show_message (panel, absent, NULL);
-  else if (entry->tensor != NULL)
-    sut_heatmap_panel_show (panel, entry->tensor, NULL, leader);
-  else
-    {
-      value = sut_value_to_text (entry->value);
-      sut_heatmap_panel_show_message (panel, value, sut_word_value_kind (entry->value));
-    }
+  sut_heatmap_panel_show (self->panels[panel], tensor, &plane,
+                          panel != PANEL_A ? self->panels[PANEL_A] : NULL);
 }
 
 static void
-use_panels (SutHeatmapBoard *self, int count)
+show_entry (SutHeatmapBoard *self, int panel, const char *absent)
 {
-  for (int i = 0; i < N_PANELS; i++)
+  SutEntry *entry = self->entries[panel];
+  g_autofree char *value = NULL;
+
+  if (entry == NULL)
+    sut_heatmap_panel_show_message (self->panels[panel], self->is_pair ? absent : NULL, NULL);
+  else if (entry->tensor != NULL)
+    show_tensor (self, panel, entry->tensor);
+  else
     {
-      gtk_widget_set_visible (GTK_WIDGET (self->panels[i]), i < count);
-      if (i >= count)
-        sut_heatmap_panel_show_message (self->panels[i], NULL, NULL);
+      value = sut_value_to_text (entry->value);
+      sut_heatmap_panel_show_message (self->panels[panel], value, sut_word_value_kind (entry->value));
     }
+}
+
+/* Returns: (transfer none) (nullable): the side's tensor, if it has numbers. */
+static SutTensor *
+numbers_of (SutHeatmapBoard *self, int side)
+{
+  SutEntry *entry = self->entries[side];
+
+  return entry != NULL && entry->tensor != NULL && !sut_tensor_is_opaque (entry->tensor) ? entry->tensor
+                                                                                         : NULL;
+}
+
+static void
+show_panels (SutHeatmapBoard *self)
+{
+  SutTensor *a = numbers_of (self, 0), *b = numbers_of (self, 1);
+  gboolean subtracts = a != NULL && b != NULL && sut_tensor_same_shape (a, b);
+
+  sut_task_clear (&self->locating);
+  show_entry (self, PANEL_A, _ ("Not in A"));
+  show_entry (self, PANEL_B, _ ("Not in B"));
+  if (subtracts)
+    {
+      g_autoptr (SutTensor) matrix = sut_matrix_new_difference (a, b);
+      g_autoptr (SutTensor) difference =
+          a->rank == 2 ? sut_tensor_ref (matrix) : sut_tensor_reshape (matrix, a->rank, a->shape);
+
+      show_tensor (self, PANEL_DIFFERENCE, difference);
+    }
+  else
+    sut_heatmap_panel_show_message (self->panels[PANEL_DIFFERENCE], NULL, NULL);
+  gtk_widget_set_visible (GTK_WIDGET (self->panels[PANEL_B]), self->is_pair);
+  gtk_widget_set_visible (GTK_WIDGET (self->panels[PANEL_DIFFERENCE]), subtracts);
+  self->active = subtracts ? PANEL_DIFFERENCE : a == NULL && b != NULL ? PANEL_B : PANEL_A;
+  self->selection = (SutRegion){ .rows = -1 };
+  sut_heatmap_board_set_tokens (self, self->tokens[0], self->tokens[1]);
+  update_toolbar (self);
+}
+
+static void
+show_entries (SutHeatmapBoard *self, SutEntry *a, SutEntry *b, gboolean is_pair)
+{
+  clear_entries (self);
+  self->entries[0] = a != NULL ? sut_entry_ref (a) : NULL;
+  self->entries[1] = b != NULL ? sut_entry_ref (b) : NULL;
+  self->is_pair = is_pair;
+  self->tokens[0] = self->tokens[1] = (SutTokenAxis){ 0 };
+  sut_heatmap_panel_set_title (self->panels[PANEL_A], is_pair ? _ ("A") : NULL,
+                               is_pair ? _ ("Heatmap of A") : _ ("Heatmap"));
+  sut_axes_bar_set_tensor (self->axes, numbers_of (self, numbers_of (self, 0) == NULL));
+  show_panels (self);
+}
+
+void
+sut_heatmap_board_set_document (SutHeatmapBoard *self, SutDocument *document)
+{
+  self->document = document;
 }
 
 void
 sut_heatmap_board_show (SutHeatmapBoard *self, SutEntry *entry)
 {
-  use_panels (self, 1);
-  sut_heatmap_panel_set_title (self->panels[PANEL_A], NULL, _ ("Heatmap"));
-  show_entry (self->panels[PANEL_A], entry, NULL, NULL);
-}
-
-static gboolean
-has_numbers (SutEntry *entry)
-{
-  return entry != NULL && entry->tensor != NULL && !sut_tensor_is_opaque (entry->tensor);
+  show_entries (self, entry, NULL, FALSE);
 }
 
 void
 sut_heatmap_board_show_pair (SutHeatmapBoard *self, SutEntry *a, SutEntry *b)
 {
-  gboolean subtracts = has_numbers (a) && has_numbers (b) && sut_tensor_same_shape (a->tensor, b->tensor);
+  show_entries (self, a, b, TRUE);
+}
 
-  use_panels (self, subtracts ? 3 : 2);
-  sut_heatmap_panel_set_title (self->panels[PANEL_A], _ ("A"), _ ("Heatmap of A"));
-  show_entry (self->panels[PANEL_A], a, NULL, _ ("Not in A"));
-  show_entry (self->panels[PANEL_B], b, self->panels[PANEL_A], _ ("Not in B"));
-  if (subtracts)
-    sut_heatmap_panel_show (self->panels[PANEL_DIFFERENCE], a->tensor, b->tensor, self->panels[PANEL_A]);
+void
+sut_heatmap_board_set_tokens (SutHeatmapBoard *self, SutTokenAxis a, SutTokenAxis b)
+{
+  self->tokens[0] = a;
+  self->tokens[1] = b;
+  for (int i = 0; i < N_PANELS; i++)
+    sut_heatmap_area_set_tokens (sut_heatmap_panel_get_area (self->panels[i]), i == PANEL_B ? &b : &a);
+}
+
+void
+sut_heatmap_board_go_to (SutHeatmapBoard *self, const gint64 *index, int count)
+{
+  const SutPlot *plot = sut_board_get_plot (self);
+  gint64 place[SUT_MAX_RANK] = { 0 };
+  int active = self->active;
+  SutPlane plane;
+  SutSpot spot;
+
+  if (plot == NULL)
+    return;
+  plane = plot->plane;
+  for (int axis = 0; axis < MIN (count, plane.rank); axis++)
+    place[axis] = CLAMP (index[axis], 0, plane.shape[axis] - 1);
+  sut_axes_bar_slide_to (self->axes, place);
+  self->active = active;
+  sut_plane_go_to (&plane, place, &spot.row, &spot.column);
+  sut_viewport_center (plot->viewport, spot, TRUE);
+  sut_viewport_set_mark (plot->viewport, SUT_MARK_CURSOR, &spot);
+}
+
+SutTensor *
+sut_heatmap_board_dup_selection (SutHeatmapBoard *self)
+{
+  const SutPlot *plot = sut_board_get_plot (self);
+  SutRegion region;
+
+  return plot != NULL && sut_viewport_get_selection (plot->viewport, &region)
+             ? sut_matrix_new_region (plot->matrix, &region)
+             : NULL;
+}
+
+void
+sut_heatmap_board_forget (SutHeatmapBoard *self)
+{
+  for (int i = 0; i < N_PANELS; i++)
+    sut_heatmap_panel_forget (self->panels[i]);
 }
 
 void

@@ -24,6 +24,8 @@ struct _SutHeatmapPanel
   SutTensor *matrix;
   SutPictures *pictures;
   SutViewport *viewport; /* outlives the tensor, for the next one of its extent */
+  SutPlane plane;
+  SutTileCache cache;
   SutTask *probe;
 };
 
@@ -37,6 +39,7 @@ typedef struct
   SutTensor *matrix;
   SutSpot spot;
   char *index; /* nullable: goes before the value */
+  char *token; /* nullable: goes after it */
 } Probe;
 
 static gpointer
@@ -50,6 +53,8 @@ probe_run (gpointer input, SutJob *job, GError **error)
   if (!sut_tensor_read (probe->matrix, &box, element, error))
     return NULL;
   value = sut_convert_to_text (probe->matrix->dtype, element);
+  if (probe->token != NULL)
+    return g_strdup_printf ("%s = %s · %s", probe->index, value, probe->token);
   return probe->index != NULL ? g_strdup_printf ("%s = %s", probe->index, value) : g_steal_pointer (&value);
 }
 
@@ -60,6 +65,7 @@ probe_free (gpointer input)
 
   sut_tensor_unref (probe->matrix);
   g_free (probe->index);
+  g_free (probe->token);
   g_free (probe);
 }
 
@@ -83,6 +89,25 @@ probe_done (gpointer owner, gpointer result, const GError *error)
     gtk_label_set_text (self->pictures != NULL ? self->readout : self->heading, text);
 }
 
+static char *
+dup_index_text (SutHeatmapPanel *self, gint64 row, gint64 column)
+{
+  gint64 index[SUT_MAX_RANK];
+
+  sut_plane_get_index (&self->plane, row, column, index);
+  return sut_shape_to_text (self->plane.rank, index);
+}
+
+static char *
+dup_token (SutHeatmapPanel *self, SutSpot spot)
+{
+  const SutTokenAxis *tokens = &sut_heatmap_area_get_plot (self->area)->tokens;
+  gint64 index[SUT_MAX_RANK] = { 0 };
+
+  sut_plane_get_index (&self->plane, spot.row, spot.column, index);
+  return sut_token_axis_dup (tokens, index[tokens->axis]);
+}
+
 static void
 start_probe (SutHeatmapPanel *self, SutSpot spot)
 {
@@ -91,17 +116,18 @@ start_probe (SutHeatmapPanel *self, SutSpot spot)
 
   probe->matrix = sut_tensor_ref (self->matrix);
   probe->spot = spot;
+  probe->token = dup_token (self, spot);
   if (self->pictures != NULL)
-    probe->index = sut_matrix_dup_index_text (self->tensor, spot.row, spot.column);
+    probe->index = dup_index_text (self, spot.row, spot.column);
   sut_task_start (&self->probe, &type, self, probe);
 }
 
 static char *
 describe_cell (SutHeatmapPanel *self, const SutCell *cell, const SutRegion *covered)
 {
-  g_autofree char *first = sut_matrix_dup_index_text (self->tensor, covered->row, covered->column);
-  g_autofree char *last = sut_matrix_dup_index_text (self->tensor, covered->row + covered->rows - 1,
-                                                     covered->column + covered->columns - 1);
+  g_autofree char *first = dup_index_text (self, covered->row, covered->column);
+  g_autofree char *last =
+      dup_index_text (self, covered->row + covered->rows - 1, covered->column + covered->columns - 1);
 
   if (cell->flags & SUT_CELL_NAN)
     return g_strdup_printf (_ ("%s to %s: holds NaN"), first, last);
@@ -118,7 +144,7 @@ describe_extent (SutHeatmapPanel *self)
   g_autofree char *folded = sut_word_shape (self->matrix);
 
   if (self->tensor->rank <= 2 && !gtk_widget_get_visible (GTK_WIDGET (self->title)))
-    return g_strdup (_ ("Point to read a value, scroll to zoom"));
+    return g_strdup (_ ("Scroll to zoom, Shift+drag to select"));
   /* Translators: a tensor's shape, and the shape of the matrix that it is drawn as. */
   return self->tensor->rank > 2 ? g_strdup_printf (_ ("%s, shown as %s"), shape, folded)
                                 : g_steal_pointer (&shape);
@@ -154,9 +180,9 @@ update_description (SutHeatmapPanel *self)
 
   if (front == NULL)
     return;
-  first = sut_matrix_dup_index_text (self->tensor, front->region.row, front->region.column);
-  last = sut_matrix_dup_index_text (self->tensor, front->region.row + front->region.rows - 1,
-                                    front->region.column + front->region.columns - 1);
+  first = dup_index_text (self, front->region.row, front->region.column);
+  last = dup_index_text (self, front->region.row + front->region.rows - 1,
+                         front->region.column + front->region.columns - 1);
   text = g_strdup_printf (front->sampled ? _ ("A sample of %s to %s, with values from %.6g to %.6g.")
                                          : _ ("Shows %s to %s, with values from %.6g to %.6g."),
                           first, last, front->min, front->max);
@@ -164,7 +190,7 @@ update_description (SutHeatmapPanel *self)
 }
 
 static void
-pictures_changed_cb (SutHeatmapPanel *self, gboolean overview)
+pictures_changed_cb (SutHeatmapPanel *self)
 {
   if (sut_pictures_get_error (self->pictures) != NULL)
     {
@@ -173,13 +199,20 @@ pictures_changed_cb (SutHeatmapPanel *self, gboolean overview)
     }
   update_description (self);
   update_readout (self);
-  g_signal_emit (self, changed_signal, 0, overview);
+  g_signal_emit (self, changed_signal, 0, TRUE);
 }
 
 static void
 viewport_moved_cb (SutHeatmapPanel *self)
 {
   update_description (self);
+  g_signal_emit (self, changed_signal, 0, FALSE);
+}
+
+static void
+viewport_pointed_cb (SutHeatmapPanel *self)
+{
+  update_readout (self);
   g_signal_emit (self, changed_signal, 0, FALSE);
 }
 
@@ -191,7 +224,7 @@ clear_tensor (SutHeatmapPanel *self)
     {
       g_signal_handlers_disconnect_by_data (self->viewport, self);
       g_signal_handlers_disconnect_by_data (self->pictures, self);
-      sut_heatmap_area_show (self->area, NULL, NULL, NULL);
+      sut_heatmap_area_show (self->area, NULL, NULL, NULL, NULL);
     }
   g_clear_object (&self->pictures);
   g_clear_pointer (&self->matrix, sut_tensor_unref);
@@ -204,6 +237,7 @@ sut_heatmap_panel_dispose (GObject *object)
   SutHeatmapPanel *self = SUT_HEATMAP_PANEL (object);
 
   clear_tensor (self);
+  sut_tile_cache_clear (&self->cache);
   g_clear_object (&self->viewport);
   gtk_widget_dispose_template (GTK_WIDGET (self), SUT_TYPE_HEATMAP_PANEL);
 
@@ -276,11 +310,11 @@ static void
 show_heatmap (SutHeatmapPanel *self, SutHeatmapPanel *leader)
 {
   choose_viewport (self, leader);
-  self->pictures = sut_pictures_new (self->matrix);
-  sut_heatmap_area_show (self->area, self->matrix, self->pictures, self->viewport);
+  self->pictures = sut_pictures_new (self->matrix, &self->cache);
+  sut_heatmap_area_show (self->area, self->matrix, &self->plane, self->pictures, self->viewport);
   g_signal_connect_swapped (self->pictures, "changed", G_CALLBACK (pictures_changed_cb), self);
   g_signal_connect_swapped (self->viewport, "moved", G_CALLBACK (viewport_moved_cb), self);
-  g_signal_connect_swapped (self->viewport, "pointed", G_CALLBACK (update_readout), self);
+  g_signal_connect_swapped (self->viewport, "pointed", G_CALLBACK (viewport_pointed_cb), self);
 
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, "", -1);
   gtk_stack_set_visible_child_name (self->stack, "heatmap");
@@ -289,7 +323,8 @@ show_heatmap (SutHeatmapPanel *self, SutHeatmapPanel *leader)
 }
 
 void
-sut_heatmap_panel_show (SutHeatmapPanel *self, SutTensor *tensor, SutTensor *minus, SutHeatmapPanel *leader)
+sut_heatmap_panel_show (SutHeatmapPanel *self, SutTensor *tensor, const SutPlane *plane,
+                        SutHeatmapPanel *leader)
 {
   if (sut_tensor_is_opaque (tensor))
     {
@@ -311,7 +346,8 @@ sut_heatmap_panel_show (SutHeatmapPanel *self, SutTensor *tensor, SutTensor *min
   else
     clear_tensor (self);
   self->tensor = sut_tensor_ref (tensor);
-  self->matrix = minus != NULL ? sut_matrix_new_difference (tensor, minus) : sut_matrix_new (tensor);
+  self->matrix = sut_plane_new_matrix (plane, tensor);
+  self->plane = *plane;
   if (tensor->count == 1)
     start_probe (self, (SutSpot){ 0, 0 });
   else
@@ -334,4 +370,16 @@ gboolean
 sut_heatmap_panel_moves_with (SutHeatmapPanel *self, SutHeatmapPanel *other)
 {
   return self->pictures != NULL && other->pictures != NULL && self->viewport == other->viewport;
+}
+
+SutTensor *
+sut_heatmap_panel_get_tensor (SutHeatmapPanel *self)
+{
+  return self->tensor;
+}
+
+void
+sut_heatmap_panel_forget (SutHeatmapPanel *self)
+{
+  sut_tile_cache_clear (&self->cache);
 }

@@ -7,6 +7,12 @@
 
 /* So few elements are read in about the time of a frame, so a sample would only flicker. */
 #define SMALL_REGION (4 << 20)
+/* More places than this are a pattern, and show without help. */
+#define MAX_RARITIES 8
+/* In cells: what lies nearer to a rarity is part of it. */
+#define RARITY_REACH 10
+/* How many times the scale's end a value must be. */
+#define OUTLIER_FACTOR 5
 
 typedef struct
 {
@@ -17,7 +23,8 @@ typedef struct
 typedef struct
 {
   SutHeatmap *heatmap;
-  guint32 *pixels; /* one to a cell; NULL until they are needed, and after the scale has changed */
+  guint32 *pixels;  /* one to a cell; NULL until they are needed, and after the scale has changed */
+  GArray *rarities; /* of SutSpot; likewise */
   SutTask *task;
   Order under_way;
   gboolean slow; /* the task is an exact pass over a large region */
@@ -30,6 +37,11 @@ struct _SutPictures
   SutTensor *matrix;
   Order whole, wanted; /* of the overview, and of the latest request */
   Layer overview, detail;
+  Layer minimap; /* borrows the overview's heatmap, and has colours of its own */
+  SutTileCache *cache;
+  SutNorms *norms;
+  SutTask *norms_task;
+  gboolean wants_norms;
   GError *error;
   SutColorScale scale;
   gboolean has_scale;
@@ -40,6 +52,7 @@ typedef struct
   SutTensor *matrix;
   Order order;
   SutHeatmapMode mode;
+  SutHeatmap *cached; /* nullable */
 } Work;
 
 G_DEFINE_FINAL_TYPE (SutPictures, sut_pictures, G_TYPE_OBJECT)
@@ -53,6 +66,8 @@ work_run (gpointer input, SutJob *job, GError **error)
 {
   Work *work = input;
 
+  if (work->cached != NULL)
+    return g_steal_pointer (&work->cached);
   return sut_heatmap_compute (work->matrix, &work->order.region, work->order.width, work->order.height,
                               work->mode, job, error);
 }
@@ -63,14 +78,26 @@ work_free (gpointer input)
   Work *work = input;
 
   sut_tensor_unref (work->matrix);
+  g_clear_pointer (&work->cached, sut_heatmap_free);
   g_free (work);
 }
 
 static void
-layer_set (Layer *layer, SutHeatmap *heatmap)
+layer_unpaint (Layer *layer)
 {
-  g_clear_pointer (&layer->heatmap, sut_heatmap_free);
   g_clear_pointer (&layer->pixels, g_free);
+  g_clear_pointer (&layer->rarities, g_array_unref);
+}
+
+static void
+layer_set (SutPictures *self, Layer *layer, SutHeatmap *heatmap)
+{
+  if (layer->heatmap != NULL && !layer->heatmap->sampled)
+    sut_tile_cache_put (self->cache, self->matrix, g_steal_pointer (&layer->heatmap));
+  g_clear_pointer (&layer->heatmap, sut_heatmap_free);
+  layer_unpaint (layer);
+  if (layer == &self->overview)
+    layer_unpaint (&self->minimap);
   layer->heatmap = heatmap;
 }
 
@@ -78,7 +105,7 @@ static void
 layer_arrived (SutPictures *self, Layer *layer, SutHeatmap *heatmap, const GError *error)
 {
   if (error == NULL)
-    layer_set (layer, heatmap);
+    layer_set (self, layer, heatmap);
   else if (self->error == NULL)
     self->error = g_error_copy (error);
   advance (self);
@@ -133,11 +160,41 @@ layer_advance (SutPictures *self, Layer *layer, const SutTaskType *type, const O
     return;
 
   work = g_new (Work, 1);
-  *work = (Work){ sut_tensor_ref (self->matrix), *order,
-                  large && !shown ? SUT_HEATMAP_SAMPLED : SUT_HEATMAP_EXACT };
+  *work =
+      (Work){ sut_tensor_ref (self->matrix), *order,
+              large && !shown ? SUT_HEATMAP_SAMPLED : SUT_HEATMAP_EXACT,
+              sut_tile_cache_take (self->cache, self->matrix, &order->region, order->width, order->height) };
   layer->under_way = *order;
   layer->slow = large && shown;
   sut_task_start (&layer->task, type, self, work);
+}
+
+static gpointer
+norms_run (gpointer input, SutJob *job, GError **error)
+{
+  return sut_norms_compute (input, job, error);
+}
+
+static void
+norms_done (gpointer owner, gpointer result, const GError *error)
+{
+  SutPictures *self = owner;
+
+  self->norms = result;
+  if (error != NULL && self->error == NULL)
+    self->error = g_error_copy (error);
+  g_signal_emit (self, changed_signal, 0, FALSE);
+}
+
+static void
+advance_norms (SutPictures *self)
+{
+  static const SutTaskType type = { norms_run, norms_done, (GDestroyNotify) sut_tensor_unref,
+                                    (GDestroyNotify) sut_norms_free };
+
+  if (self->wants_norms && self->norms == NULL && self->norms_task == NULL && self->overview.heatmap != NULL
+      && !self->overview.heatmap->sampled)
+    sut_task_start (&self->norms_task, &type, self, sut_tensor_ref (self->matrix));
 }
 
 static void
@@ -150,10 +207,11 @@ advance (SutPictures *self)
     }
 
   layer_advance (self, &self->overview, &overview_task, &self->whole);
+  advance_norms (self);
   if (orders_equal (&self->wanted, &self->whole))
     {
       sut_task_clear (&self->detail.task);
-      layer_set (&self->detail, NULL);
+      layer_set (self, &self->detail, NULL);
     }
   else
     layer_advance (self, &self->detail, &detail_task, &self->wanted);
@@ -165,10 +223,11 @@ sut_pictures_dispose (GObject *object)
   SutPictures *self = SUT_PICTURES (object);
 
   sut_pictures_pause (self);
-  layer_set (&self->overview, NULL);
-  layer_set (&self->detail, NULL);
+  layer_set (self, &self->overview, NULL);
+  layer_set (self, &self->detail, NULL);
   g_clear_pointer (&self->matrix, sut_tensor_unref);
   g_clear_error (&self->error);
+  g_clear_pointer (&self->norms, sut_norms_free);
 
   G_OBJECT_CLASS (sut_pictures_parent_class)->dispose (object);
 }
@@ -188,11 +247,12 @@ sut_pictures_init (SutPictures *self)
 }
 
 SutPictures *
-sut_pictures_new (SutTensor *matrix)
+sut_pictures_new (SutTensor *matrix, SutTileCache *cache)
 {
   SutPictures *self = g_object_new (SUT_TYPE_PICTURES, NULL);
 
   self->matrix = sut_tensor_ref (matrix);
+  self->cache = cache;
   return self;
 }
 
@@ -204,10 +264,11 @@ order_for (SutRegion region, int width, int height)
 }
 
 void
-sut_pictures_request (SutPictures *self, const SutFrame *frame, int density)
+sut_pictures_request (SutPictures *self, const SutFrame *frame, int density, gboolean norms)
 {
   SutRegion everything = { .rows = self->matrix->shape[0], .columns = self->matrix->shape[1] };
 
+  self->wants_norms = norms;
   if (self->whole.width == 0)
     self->whole = order_for (everything, frame->width * density, frame->height * density);
   self->wanted = order_for (frame->region, frame->width * density, frame->height * density);
@@ -218,6 +279,7 @@ void
 sut_pictures_pause (SutPictures *self)
 {
   sut_task_clear (&self->overview.task);
+  sut_task_clear (&self->norms_task);
   sut_task_clear (&self->detail.task);
 }
 
@@ -287,8 +349,8 @@ sut_pictures_set_scale (SutPictures *self, const SutColorScale *scale)
 {
   self->scale = *scale;
   self->has_scale = TRUE;
-  g_clear_pointer (&self->overview.pixels, g_free);
-  g_clear_pointer (&self->detail.pixels, g_free);
+  layer_unpaint (&self->overview);
+  layer_unpaint (&self->detail);
 }
 
 const SutColorScale *
@@ -345,4 +407,74 @@ sut_pictures_compose (SutPictures *self, const SutFrame *frame, int density, gui
     layer_compose (&self->overview, &self->scale, frame, density, pixels);
   if (self->has_scale && self->detail.heatmap != NULL)
     layer_compose (&self->detail, &self->scale, frame, density, pixels);
+}
+
+void
+sut_pictures_compose_overview (SutPictures *self, const SutFrame *frame, guint32 *pixels)
+{
+  const SutHeatmap *overview = self->overview.heatmap;
+  SutColorScale scale = { 0 };
+
+  if (overview == NULL)
+    return;
+  if (self->minimap.pixels == NULL)
+    sut_color_scale_fit (&scale, &overview, 1, SUT_REDUCTION_MAGNITUDE, SUT_RANGE_PERCENTILE, FALSE);
+  self->minimap.heatmap = self->overview.heatmap;
+  layer_compose (&self->minimap, &scale, frame, 1, pixels);
+}
+
+const SutNorms *
+sut_pictures_get_norms (SutPictures *self)
+{
+  return self->norms;
+}
+
+static void
+add_rarity (GArray *spots, const SutHeatmap *heatmap, int x, int y)
+{
+  const SutRegion *region = &heatmap->region;
+  SutSpot spot = { region->row + cell_start (y, heatmap->height, region->rows),
+                   region->column + cell_start (x, heatmap->width, region->columns) };
+
+  for (guint i = 0; i < spots->len; i++)
+    if (ABS (g_array_index (spots, SutSpot, i).row - spot.row) / RARITY_REACH < region->rows / heatmap->height
+        && ABS (g_array_index (spots, SutSpot, i).column - spot.column) / RARITY_REACH
+               < region->columns / heatmap->width)
+      return;
+  g_array_append_val (spots, spot);
+}
+
+/* Adds the cells that have any of @flags or reach beyond @limit, unless they are many. */
+static void
+find_rarities (GArray *spots, const SutHeatmap *heatmap, SutCellFlags flags, double limit)
+{
+  guint before = spots->len;
+
+  for (int y = 0; y < heatmap->height && spots->len <= before + MAX_RARITIES; y++)
+    for (int x = 0; x < heatmap->width; x++)
+      {
+        const SutCell *cell = sut_heatmap_get_cell (heatmap, x, y);
+
+        if ((cell->flags & flags) != 0 || cell->max > limit || -cell->min > limit)
+          add_rarity (spots, heatmap, x, y);
+      }
+  if (spots->len > before + MAX_RARITIES)
+    g_array_set_size (spots, before);
+}
+
+const GArray *
+sut_pictures_get_rarities (SutPictures *self)
+{
+  Layer *layer = self->detail.heatmap != NULL ? &self->detail : &self->overview;
+  double reach = MAX (layer->heatmap->max, -layer->heatmap->min);
+  double limit = OUTLIER_FACTOR * MAX (self->scale.high, -self->scale.low);
+
+  if (layer->rarities != NULL)
+    return layer->rarities;
+  layer->rarities = g_array_new (FALSE, FALSE, sizeof (SutSpot));
+  if (layer->heatmap->flags != 0)
+    find_rarities (layer->rarities, layer->heatmap, layer->heatmap->flags, INFINITY);
+  if (reach > limit)
+    find_rarities (layer->rarities, layer->heatmap, 0, MAX (limit, reach / 2));
+  return layer->rarities;
 }

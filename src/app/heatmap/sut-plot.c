@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "app/heatmap/sut-plot.h"
-#include "app/widgets/sut-pen.h"
 
 #define TICK 4
 #define GAP 3
@@ -12,6 +11,10 @@
 #define MAX_TICKS 7
 /* Cells show their numbers once they are this many digits wide. */
 #define NUMBER_WIDTH 7
+/* In digits. */
+#define TOKEN_WIDTH 10
+/* A smaller widget has no room for norms. */
+#define LEAST_FOR_EDGES 320
 
 static int
 count_digits (gint64 number)
@@ -29,6 +32,27 @@ axis_height (const SutPlot *self)
   return TICK + self->line_height + 2 * GAP;
 }
 
+gboolean
+sut_plot_has_row_tokens (const SutPlot *self)
+{
+  return self->tokens.labels != NULL && self->plane.n_row_axes == 1
+         && self->plane.axes[0] == self->tokens.axis;
+}
+
+/* In a narrow plot the tokens stand in for the numbers. */
+static gboolean
+shows_row_numbers (const SutPlot *self)
+{
+  return !sut_plot_has_row_tokens (self) || gtk_widget_get_width (self->widget) >= LEAST_FOR_EDGES;
+}
+
+static int
+measure_row_labels (const SutPlot *self)
+{
+  return (shows_row_numbers (self) ? MAX (count_digits (self->matrix->shape[0] - 1), 2) : -3)
+         + (sut_plot_has_row_tokens (self) ? TOKEN_WIDTH + 1 : 0);
+}
+
 void
 sut_plot_lay_out (SutPlot *self)
 {
@@ -37,10 +61,12 @@ sut_plot_lay_out (SutPlot *self)
   int width, height;
 
   pango_layout_get_pixel_size (layout, &self->digit_width, &self->line_height);
-  self->x =
-      (is_row ? 6 : MAX (count_digits (self->matrix->shape[0] - 1), 2)) * self->digit_width + TICK + GAP;
-  self->y = self->line_height / 2;
-  width = gtk_widget_get_width (self->widget) - self->x - 1;
+  self->x = (is_row ? 6 : measure_row_labels (self)) * self->digit_width + TICK + GAP;
+  self->has_edges = !is_row && self->matrix->shape[1] > 1 && self->plane.tile_rows == 0
+                    && gtk_widget_get_width (self->widget) >= LEAST_FOR_EDGES
+                    && gtk_widget_get_height (self->widget) >= LEAST_FOR_EDGES * 3 / 4;
+  self->y = self->has_edges ? SUT_PLOT_EDGE : self->line_height / 2;
+  width = gtk_widget_get_width (self->widget) - self->x - (self->has_edges ? SUT_PLOT_EDGE : 1);
   height = gtk_widget_get_height (self->widget) - self->y - axis_height (self) - LEGEND_HEIGHT - TICK
            - self->line_height;
 
@@ -56,18 +82,19 @@ sut_plot_lay_out (SutPlot *self)
 gboolean
 sut_plot_contains (const SutPlot *self, double x, double y)
 {
-  return x >= self->x && x < self->x + self->frame.width && y >= self->line_height / 2.0 - 1
+  return x >= self->x && x < self->x + self->frame.width
+         && y >= (self->has_edges ? self->y : self->line_height / 2.0 - 1)
          && y < self->y + self->frame.height;
 }
 
-static double
-column_x (const SutPlot *self, double column)
+double
+sut_plot_get_x (const SutPlot *self, double column)
 {
   return self->x + (column - self->frame.column) * self->frame.cell_width;
 }
 
-static double
-row_y (const SutPlot *self, double row)
+double
+sut_plot_get_y (const SutPlot *self, double row)
 {
   return self->y + (row - self->frame.row) * self->frame.cell_height;
 }
@@ -114,8 +141,8 @@ draw_numbers (const SutPlot *self, SutPen *pen, const guint32 *pixels, int densi
       {
         SutRegion covered;
         const SutCell *cell = sut_pictures_get_cell (self->pictures, (SutSpot){ row, column }, &covered);
-        double x = column_x (self, column + 0.5);
-        double y = row_y (self, row + 0.5);
+        double x = sut_plot_get_x (self, column + 0.5);
+        double y = sut_plot_get_y (self, row + 0.5);
         gsize pixel_x = (gsize) CLAMP (x - self->x, 0, frame->width - 1) * density;
         gsize pixel_y = (gsize) CLAMP (y - self->y, 0, frame->height - 1) * density;
         char text[32];
@@ -134,9 +161,9 @@ draw_grid (const SutPlot *self, SutPen *pen)
   const SutRegion *region = &frame->region;
 
   for (gint64 row = region->row + 1; row < region->row + region->rows; row++)
-    sut_pen_fill (pen, 0.1, self->x, round (row_y (self, row)), frame->width, 1);
+    sut_pen_fill (pen, 0.1, self->x, round (sut_plot_get_y (self, row)), frame->width, 1);
   for (gint64 column = region->column + 1; column < region->column + region->columns; column++)
-    sut_pen_fill (pen, 0.1, round (column_x (self, column)), self->y, 1, frame->height);
+    sut_pen_fill (pen, 0.1, round (sut_plot_get_x (self, column)), self->y, 1, frame->height);
 }
 
 static void
@@ -146,13 +173,11 @@ draw_picture (const SutPlot *self, SutPen *pen)
   int density = gtk_widget_get_scale_factor (self->widget);
   gsize count = (gsize) frame->width * frame->height * density * density;
   guint32 *pixels = g_new0 (guint32, count);
-  g_autoptr (GBytes) bytes = g_bytes_new_take (pixels, count * sizeof *pixels);
   g_autoptr (GdkTexture) texture = NULL;
   graphene_rect_t bounds = GRAPHENE_RECT_INIT (self->x, self->y, frame->width, frame->height);
 
   sut_pictures_compose (self->pictures, frame, density, pixels);
-  texture = gdk_memory_texture_new (frame->width * density, frame->height * density, GDK_MEMORY_DEFAULT,
-                                    bytes, (gsize) frame->width * density * sizeof *pixels);
+  texture = sut_texture_new_take (pixels, frame->width * density, frame->height * density);
   gtk_snapshot_append_texture (pen->snapshot, texture, &bounds);
 
   if (frame->cell_width >= NUMBER_WIDTH * self->digit_width + GAP && frame->cell_height >= self->line_height)
@@ -223,7 +248,7 @@ draw_column_axis (const SutPlot *self, SutPen *pen)
 
   for (gint64 column = first_multiple (region->column, step); column < end; column += step)
     {
-      double x = column_x (self, column + 0.5);
+      double x = sut_plot_get_x (self, column + 0.5);
       char text[32];
 
       g_snprintf (text, sizeof text, "%" G_GINT64_FORMAT, column);
@@ -240,18 +265,38 @@ write_beside (const SutPlot *self, SutPen *pen, const char *text, double y)
 }
 
 static void
+write_token (const SutPlot *self, SutPen *pen, gint64 row, const char *number, double y)
+{
+  g_autofree char *token = sut_token_axis_dup (&self->tokens, row);
+  int left =
+      shows_row_numbers (self) ? (count_digits (self->matrix->shape[0] - 1) + 1) * self->digit_width : 0;
+
+  if (left > 0)
+    sut_pen_write (pen, 0.55, number, left - self->digit_width, y, 1, 0.5);
+  sut_pen_limit (pen, self->x - TICK - GAP - left);
+  sut_pen_fill (pen, 0.4, self->x - TICK, floor (y), TICK, 1);
+  sut_pen_write (pen, 1, token != NULL ? token : "", self->x - TICK - GAP, y, 1, 0.5);
+  sut_pen_limit (pen, -1);
+}
+
+static void
 draw_row_axis (const SutPlot *self, SutPen *pen)
 {
   const SutRegion *region = &self->frame.region;
-  gint64 step = index_step (region->rows, self->frame.height / (2 * self->line_height));
+  gboolean has_tokens = sut_plot_has_row_tokens (self);
+  gint64 step = index_step (region->rows, self->frame.height / ((has_tokens ? 1 : 2) * self->line_height));
 
   for (gint64 row = first_multiple (region->row, step); row < region->row + region->rows; row += step)
     {
-      double y = row_y (self, row + 0.5);
+      double y = sut_plot_get_y (self, row + 0.5);
       char text[32];
 
+      if (y < self->y || y > self->y + self->frame.height)
+        continue;
       g_snprintf (text, sizeof text, "%" G_GINT64_FORMAT, row);
-      if (y >= self->y && y <= self->y + self->frame.height)
+      if (has_tokens)
+        write_token (self, pen, row, text, y);
+      else
         write_beside (self, pen, text, y);
     }
 }
@@ -300,7 +345,8 @@ draw_curve (const SutPlot *self, SutPen *pen, const SutColorScale *scale)
   for (int i = 0; i < front->width; i++)
     {
       const SutCell *cell = sut_heatmap_get_cell (front, i, 0);
-      double x = CLAMP (column_x (self, front->region.column + (i + 0.5) * step), -G_MAXINT16, G_MAXINT16);
+      double x =
+          CLAMP (sut_plot_get_x (self, front->region.column + (i + 0.5) * step), -G_MAXINT16, G_MAXINT16);
 
       if (isnan (cell->min))
         {
@@ -325,8 +371,8 @@ draw_mark (const SutPlot *self, SutPen *pen, const SutSpot *spot, float alpha)
   const SutFrame *frame = &self->frame;
   double width = MAX (frame->cell_width, 7);
   double height = MAX (frame->cell_height, 7);
-  double x = column_x (self, spot->column + 0.5);
-  double y = row_y (self, spot->row + 0.5);
+  double x = sut_plot_get_x (self, spot->column + 0.5);
+  double y = sut_plot_get_y (self, spot->row + 0.5);
   graphene_rect_t bounds = GRAPHENE_RECT_INIT (self->x, self->y, frame->width, frame->height);
   graphene_rect_t box =
       GRAPHENE_RECT_INIT (round (x - width / 2), round (y - height / 2), round (width), round (height));
@@ -410,14 +456,17 @@ sut_plot_draw (const SutPlot *self, GtkSnapshot *snapshot)
   sut_pen_outline (
       &pen, &edge,
       &GRAPHENE_RECT_INIT (self->x - 1, self->y - 1, self->frame.width + 2, self->frame.height + 2));
-  draw_column_axis (self, &pen);
-  if (self->matrix->shape[0] > 1)
+  /* The rows and columns of a grid of kernels are no indices of the tensor. */
+  if (self->plane.tile_rows == 0)
+    draw_column_axis (self, &pen);
+  if (self->matrix->shape[0] > 1 && self->plane.tile_rows == 0)
     draw_row_axis (self, &pen);
   if (scale == NULL || sut_pictures_get_overview (self->pictures) == NULL)
     return;
 
   draw_picture (self, &pen);
   draw_legend (self, &pen, scale);
+  sut_plot_draw_extras (self, &pen);
   if (self->curve_height > 0)
     draw_curve (self, &pen, scale);
   if (pointer != NULL)

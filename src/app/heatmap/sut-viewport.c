@@ -169,7 +169,7 @@ void
 sut_viewport_set_mark (SutViewport *self, SutMark mark, const SutSpot *spot)
 {
   if (mark == SUT_MARK_CURSOR)
-    self->marked[SUT_MARK_POINTER] = FALSE;
+    self->marked[SUT_MARK_POINTER] = self->marked[SUT_MARK_ANCHOR] = FALSE;
   self->marked[mark] = spot != NULL;
   if (spot != NULL)
     self->marks[mark] =
@@ -181,4 +181,37 @@ const SutSpot *
 sut_viewport_get_mark (SutViewport *self, SutMark mark)
 {
   return self->marked[mark] ? &self->marks[mark] : NULL;
+}
+
+void
+sut_viewport_extend (SutViewport *self, SutSpot spot)
+{
+  if (!self->marked[SUT_MARK_ANCHOR])
+    self->marks[SUT_MARK_ANCHOR] = self->marked[SUT_MARK_CURSOR] ? self->marks[SUT_MARK_CURSOR] : spot;
+  self->marks[SUT_MARK_CURSOR] =
+      (SutSpot){ CLAMP (spot.row, 0, self->rows - 1), CLAMP (spot.column, 0, self->columns - 1) };
+  self->marked[SUT_MARK_ANCHOR] = self->marked[SUT_MARK_CURSOR] = TRUE;
+  g_signal_emit (self, pointed_signal, 0);
+}
+
+gboolean
+sut_viewport_get_selection (SutViewport *self, SutRegion *region)
+{
+  SutSpot a = self->marks[SUT_MARK_ANCHOR], b = self->marks[SUT_MARK_CURSOR];
+
+  if (!self->marked[SUT_MARK_ANCHOR] || (a.row == b.row && a.column == b.column))
+    return FALSE;
+  *region = (SutRegion){ MIN (a.row, b.row), MIN (a.column, b.column), ABS (a.row - b.row) + 1,
+                         ABS (a.column - b.column) + 1 };
+  return TRUE;
+}
+
+void
+sut_viewport_center (SutViewport *self, SutSpot spot, gboolean closely)
+{
+  if (closely)
+    self->cell = LARGEST_CELL;
+  self->middle_row = spot.row + 0.5;
+  self->middle_column = spot.column + 0.5;
+  g_signal_emit (self, moved_signal, 0);
 }

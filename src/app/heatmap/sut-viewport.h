@@ -33,6 +33,7 @@ typedef enum
 {
   SUT_MARK_CURSOR,
   SUT_MARK_POINTER,
+  SUT_MARK_ANCHOR, /* the corner of the selection that faces the cursor */
   SUT_N_MARKS,
 } SutMark;
 
@@ -54,7 +55,13 @@ void sut_viewport_pan (SutViewport *self, const SutFrame *frame, double dx, doub
 /* Pans no further than it takes to show @spot. */
 void sut_viewport_reveal (SutViewport *self, const SutFrame *frame, SutSpot spot);
 
-/* @spot: (nullable): it is moved inside the matrix. Setting the cursor clears the pointer's mark. */
+/* @spot: (nullable): it is moved inside the matrix. Setting the cursor clears the other marks. */
 void sut_viewport_set_mark (SutViewport *self, SutMark mark, const SutSpot *spot);
 /* Returns: (transfer none) (nullable) */
 const SutSpot *sut_viewport_get_mark (SutViewport *self, SutMark mark);
+/* Moves the cursor to @spot, and selects from there to where the selection began. */
+void sut_viewport_extend (SutViewport *self, SutSpot spot);
+/* Returns: FALSE, leaving @region alone, unless several elements are selected. */
+gboolean sut_viewport_get_selection (SutViewport *self, SutRegion *region);
+/* Puts @spot in the middle; if @closely, with single values showing. */
+void sut_viewport_center (SutViewport *self, SutSpot spot, gboolean closely);

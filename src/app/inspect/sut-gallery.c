@@ -4,6 +4,7 @@
 
 #include "app/inspect/sut-gallery.h"
 #include "app/sut-task.h"
+#include "app/widgets/sut-pen.h"
 #include "app/widgets/sut-ranking.h"
 #include "app/widgets/sut-wording.h"
 #include "core/analysis/sut-colormap.h"
@@ -44,18 +45,17 @@ create_texture (const SutHeatmap *heatmap)
 {
   g_autofree guint32 *cells = g_new (guint32, (gsize) heatmap->width * heatmap->height);
   guint32 *pixels = g_new (guint32, TILE_WIDTH * TILE_HEIGHT);
-  g_autoptr (GBytes) bytes = g_bytes_new_take (pixels, sizeof *pixels * TILE_WIDTH * TILE_HEIGHT);
+  gboolean crowded = heatmap->width < heatmap->region.columns && heatmap->region.rows > 1;
   SutColorScale scale;
 
-  sut_color_scale_fit (&scale, &heatmap, 1, SUT_REDUCTION_EXTREME, SUT_RANGE_PERCENTILE,
-                       adw_style_manager_get_dark (adw_style_manager_get_default ()));
+  sut_color_scale_fit (&scale, &heatmap, 1, crowded ? SUT_REDUCTION_MAGNITUDE : SUT_REDUCTION_EXTREME,
+                       SUT_RANGE_PERCENTILE, adw_style_manager_get_dark (adw_style_manager_get_default ()));
   sut_color_scale_paint (&scale, heatmap, cells);
   for (int y = 0; y < TILE_HEIGHT; y++)
     for (int x = 0; x < TILE_WIDTH; x++)
       pixels[y * TILE_WIDTH + x] =
           cells[y * heatmap->height / TILE_HEIGHT * heatmap->width + x * heatmap->width / TILE_WIDTH];
-  return gdk_memory_texture_new (TILE_WIDTH, TILE_HEIGHT, GDK_MEMORY_DEFAULT, bytes,
-                                 sizeof *pixels * TILE_WIDTH);
+  return sut_texture_new_take (pixels, TILE_WIDTH, TILE_HEIGHT);
 }
 
 /* A tile that cannot be read stays blank; opening it tells why. */

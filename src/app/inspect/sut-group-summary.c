@@ -4,12 +4,12 @@
 
 #include "app/inspect/sut-gallery.h"
 #include "app/inspect/sut-group-summary.h"
+#include "app/inspect/sut-health-list.h"
+#include "app/inspect/sut-treemap.h"
 #include "app/widgets/sut-figures.h"
-#include "app/widgets/sut-ranking.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 
-#define MAX_PARTS 8
 #define MAX_ROWS 200
 
 struct _SutGroupSummary
@@ -19,7 +19,8 @@ struct _SutGroupSummary
   GtkAdjustment *scroll;
   SutFigures *figures;
   SutGallery *gallery;
-  SutRanking *parts;
+  SutTreemap *treemap;
+  SutHealthList *health;
   GtkBox *sections;
 };
 
@@ -32,12 +33,14 @@ sut_group_summary_class_init (SutGroupSummaryClass *klass)
 
   g_type_ensure (SUT_TYPE_FIGURES);
   g_type_ensure (SUT_TYPE_GALLERY);
-  g_type_ensure (SUT_TYPE_RANKING);
+  g_type_ensure (SUT_TYPE_HEALTH_LIST);
+  g_type_ensure (SUT_TYPE_TREEMAP);
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-group-summary.ui");
   gtk_widget_class_bind_template_child (widget_class, SutGroupSummary, scroll);
   gtk_widget_class_bind_template_child (widget_class, SutGroupSummary, figures);
   gtk_widget_class_bind_template_child (widget_class, SutGroupSummary, gallery);
-  gtk_widget_class_bind_template_child (widget_class, SutGroupSummary, parts);
+  gtk_widget_class_bind_template_child (widget_class, SutGroupSummary, treemap);
+  gtk_widget_class_bind_template_child (widget_class, SutGroupSummary, health);
   gtk_widget_class_bind_template_child (widget_class, SutGroupSummary, sections);
 }
 
@@ -79,45 +82,19 @@ add_types (SutGroupSummary *self, SutOutline *outline, guint group)
 }
 
 static void
-show_figures (SutGroupSummary *self, SutOutline *outline, guint group)
+show_figures (SutGroupSummary *self, SutModel *model, SutOutline *outline, guint group)
 {
   const SutOutlineNode *node = sut_outline_get (outline, group);
+  /* The settings below the root are no keys. */
+  guint n_keys = group == SUT_OUTLINE_ROOT ? model->checkpoint->entries->len : node->n_leaves;
 
   sut_figures_clear (self->figures);
   sut_figures_add (self->figures, _ ("Parameters"), sut_word_count (node->totals.parameters));
   sut_figures_add (self->figures, _ ("Size"), g_format_size (node->totals.size));
   sut_figures_add (self->figures, _ ("Tensors"), sut_word_count (node->totals.tensors));
   add_types (self, outline, group);
-  if (node->n_leaves > node->totals.tensors)
-    sut_figures_add (self->figures, _ ("Plain values"),
-                     sut_word_count (node->n_leaves - node->totals.tensors));
-}
-
-static void
-show_parts (SutGroupSummary *self, SutOutline *outline, guint group)
-{
-  g_autoptr (GArray) top = g_array_new (FALSE, FALSE, sizeof (SutRanked));
-  guint parent = group;
-  const SutOutlineNode *node;
-
-  /* All of a model under one wrapper is no news. */
-  if (sut_outline_get (outline, group)->n_children == 1
-      && sut_outline_get (outline, group + 1)->entry == NULL)
-    parent++;
-  node = sut_outline_get (outline, parent);
-  for (guint i = parent + 1; i < node->end; i = sut_outline_get (outline, i)->end)
-    if (sut_outline_get (outline, i)->totals.size > 0)
-      sut_ranked_offer (top, MAX_PARTS, i, sut_outline_get (outline, i)->totals.size);
-
-  sut_ranking_reset (self->parts, _ ("Largest Parts"));
-  for (guint i = 0; top->len > 1 && i < top->len; i++)
-    {
-      const SutRanked *part = &g_array_index (top, SutRanked, i);
-
-      sut_ranking_add (self->parts, part->node, sut_outline_get_name_in (outline, part->node, group),
-                       part->weight / node->totals.size,
-                       g_format_size (sut_outline_get (outline, part->node)->totals.size));
-    }
+  if (n_keys > node->totals.tensors)
+    sut_figures_add (self->figures, _ ("Plain values"), sut_word_count (n_keys - node->totals.tensors));
 }
 
 static GtkGrid *
@@ -199,9 +176,13 @@ add_side_files (SutGroupSummary *self, const GPtrArray *files)
 void
 sut_group_summary_show (SutGroupSummary *self, SutModel *model, SutOutline *outline, guint node)
 {
-  show_figures (self, outline, node);
+  show_figures (self, model, outline, node);
   sut_gallery_show (self->gallery, outline, node);
-  show_parts (self, outline, node);
+  sut_treemap_show (self->treemap, outline, node);
+  sut_health_list_set_model (self->health, model);
+  gtk_widget_set_visible (gtk_widget_get_parent (GTK_WIDGET (self->treemap)),
+                          sut_outline_get (outline, node)->totals.tensors > 1);
+  gtk_widget_set_visible (GTK_WIDGET (self->health), node == SUT_OUTLINE_ROOT);
   gtk_adjustment_set_value (self->scroll, 0);
 
   for (GtkWidget *section; (section = gtk_widget_get_first_child (GTK_WIDGET (self->sections))) != NULL;)

@@ -1,18 +1,19 @@
 #include "config.h"
 
 #include <glib/gi18n.h>
-#include <string.h>
 
+#include "app/heatmap/sut-label-loader.h"
+#include "app/inspect/sut-extract.h"
 #include "app/inspect/sut-group-summary.h"
 #include "app/inspect/sut-inspect-view.h"
 #include "app/inspect/sut-row-steps.h"
 #include "app/inspect/sut-stats-strip.h"
+#include "app/sut-chooser.h"
 #include "app/sut-task.h"
 #include "app/widgets/sut-split.h"
 #include "app/widgets/sut-wording.h"
+#include "core/analysis/sut-settings.h"
 #include "core/io/sut-text.h"
-
-#define STEP_PREFIX "step."
 
 struct _SutInspectView
 {
@@ -21,6 +22,8 @@ struct _SutInspectView
   SutSplit *split;
   SutOutlineView *tree;
   GMenuModel *row_menu;
+  GMenu *steps_menu;
+  SutLabelLoader *labels;
   GtkLabel *heading;
   GtkLabel *subheading;
   GtkLabel *remarks;
@@ -31,17 +34,13 @@ struct _SutInspectView
 
   SutModel *model; /* that @outline was made of; the document may be ahead */
   SutOutline *outline;
-  GHashTable *stored; /* the tensors that the model had when it was opened */
-  SutEntry *shown;    /* the leaf on the board */
-  SutTask *task;
+  GHashTable *stored;  /* the tensors that the model had when it was opened */
+  SutEntry *shown;     /* the leaf on the board */
+  GPtrArray *settings; /* the outline's entries after the model's own */
+  SutTask *task, *extracting;
 };
 
 G_DEFINE_FINAL_TYPE (SutInspectView, sut_inspect_view, SUT_TYPE_BROWSER)
-
-static const char *const step_actions[] = {
-  STEP_PREFIX "drop",   STEP_PREFIX "keep", STEP_PREFIX "select",
-  STEP_PREFIX "rename", STEP_PREFIX "cast", STEP_PREFIX "slice",
-};
 
 static const SutOutlineNode *
 node_at (SutInspectView *self, guint node)
@@ -55,6 +54,13 @@ tie_of (SutInspectView *self, const SutEntry *entry)
   return entry != NULL && entry->tensor != NULL
              ? sut_checkpoint_get_tie (self->model->checkpoint, entry->tensor)
              : NULL;
+}
+
+static gboolean
+is_setting (SutInspectView *self, guint node)
+{
+  return node != SUT_OUTLINE_ROOT
+         && node_at (self, node_at (self, node)->end - 1)->item >= self->model->checkpoint->entries->len;
 }
 
 /* Not by its origin, which after `conform` is the template's entry. */
@@ -87,7 +93,8 @@ update_marks (gpointer owner, GtkWidget *cell, guint node)
   SutEntry *entry = node_at (owner, node)->entry;
 
   gtk_widget_set_visible (gtk_widget_get_first_child (cell), tie_of (owner, entry) != NULL);
-  gtk_widget_set_visible (gtk_widget_get_last_child (cell), entry != NULL && is_edited (owner, entry));
+  gtk_widget_set_visible (gtk_widget_get_last_child (cell),
+                          entry != NULL && !is_setting (owner, node) && is_edited (owner, entry));
 }
 
 static void
@@ -119,11 +126,31 @@ update_size (gpointer owner, GtkWidget *cell, guint node)
   sut_label_take (GTK_LABEL (cell), totals->tensors > 0 ? g_format_size (totals->size) : NULL);
 }
 
+static double
+weigh_shape (gpointer owner, guint node)
+{
+  return node_at (owner, node)->totals.parameters;
+}
+
+static double
+weigh_type (gpointer owner, guint node)
+{
+  SutEntry *entry = node_at (owner, node)->entry;
+
+  return entry != NULL && entry->tensor != NULL ? (double) entry->tensor->dtype : -1;
+}
+
+static double
+weigh_size (gpointer owner, guint node)
+{
+  return node_at (owner, node)->totals.size;
+}
+
 static const SutOutlineColumn columns[] = {
   { NULL, 0, 0, create_marks, update_marks },
-  { N_ ("Shape"), 92, 270, sut_outline_cell_new_text, update_shape },
-  { N_ ("Type"), 62, 410, sut_outline_cell_new_text, update_type },
-  { N_ ("Size"), 68, 340, sut_outline_cell_new_number, update_size },
+  { N_ ("Shape"), 92, 270, sut_outline_cell_new_text, update_shape, weigh_shape },
+  { N_ ("Type"), 62, 410, sut_outline_cell_new_text, update_type, weigh_type },
+  { N_ ("Size"), 68, 340, sut_outline_cell_new_number, update_size, weigh_size },
 };
 
 /* The selected node */
@@ -188,7 +215,35 @@ show_leaf (SutInspectView *self, SutEntry *entry)
   g_clear_pointer (&self->shown, sut_entry_unref);
   self->shown = entry != NULL ? sut_entry_ref (entry) : NULL;
   sut_heatmap_board_show (self->board, entry);
-  sut_stats_strip_show (self->stats, entry != NULL ? entry->tensor : NULL);
+}
+
+static void
+update_stats (SutInspectView *self)
+{
+  g_autoptr (SutTensor) selection = sut_heatmap_board_dup_selection (self->board);
+
+  sut_stats_strip_show (self->stats,
+                        selection != NULL     ? selection
+                        : self->shown != NULL ? self->shown->tensor
+                                              : NULL,
+                        selection != NULL);
+}
+
+static void
+update_tokens (SutInspectView *self)
+{
+  sut_heatmap_board_set_tokens (
+      self->board,
+      sut_label_loader_find (self->labels, self->model, self->shown != NULL ? self->shown->tensor : NULL),
+      (SutTokenAxis){ 0 });
+}
+
+static SutRow
+get_row (SutInspectView *self)
+{
+  guint node = sut_browser_get_selected (SUT_BROWSER (self));
+
+  return (SutRow){ self->model, self->outline, node, is_setting (self, node) };
 }
 
 static void
@@ -197,15 +252,19 @@ selected_cb (SutInspectView *self)
   guint index = sut_browser_get_selected (SUT_BROWSER (self));
   const SutOutlineNode *node = node_at (self, index);
   char *remarks;
+  SutRow row;
 
-  for (gsize i = 0; i < G_N_ELEMENTS (step_actions); i++)
-    gtk_widget_action_set_enabled (GTK_WIDGET (self), step_actions[i],
-                                   sut_row_step_applies (step_actions[i] + strlen (STEP_PREFIX), node));
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "inspect.extract",
+                                 node != NULL && index != SUT_OUTLINE_ROOT);
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "inspect.step", node != NULL);
   show_leaf (self, node != NULL ? node->entry : NULL);
   if (node == NULL)
     return;
 
-  remarks = node->entry != NULL ? describe_remarks (self, node->entry) : NULL;
+  row = get_row (self);
+  sut_row_steps_fill_menu (&row, self->steps_menu);
+  update_tokens (self);
+  remarks = node->entry != NULL && !row.is_setting ? describe_remarks (self, node->entry) : NULL;
   gtk_widget_set_visible (GTK_WIDGET (self->remarks), remarks != NULL);
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->remarks), remarks);
   sut_label_take (self->remarks, remarks);
@@ -221,10 +280,52 @@ selected_cb (SutInspectView *self)
 static void
 step_action (GtkWidget *widget, const char *name, GVariant *parameter)
 {
-  SutBrowser *browser = SUT_BROWSER (widget);
+  SutRow row = get_row (SUT_INSPECT_VIEW (widget));
 
-  sut_row_step_start (widget, sut_browser_get_document (browser), name + strlen (STEP_PREFIX),
-                      node_at (SUT_INSPECT_VIEW (widget), sut_browser_get_selected (browser)));
+  sut_row_step_start (&row, widget, sut_browser_get_document (SUT_BROWSER (widget)),
+                      g_variant_get_string (parameter, NULL));
+}
+
+static void
+extract_chosen_cb (gpointer widget, const char *path)
+{
+  SutInspectView *self = widget;
+  SutRow row = get_row (self);
+
+  sut_extract_start (widget, &self->extracting, self->model, row.is_setting ? self->settings : NULL,
+                     node_at (self, row.node), path);
+}
+
+static void
+extract_action (GtkWidget *widget, const char *name, GVariant *parameter)
+{
+  const SutOutlineNode *node =
+      node_at (SUT_INSPECT_VIEW (widget), sut_browser_get_selected (SUT_BROWSER (widget)));
+  g_autofree char *file = sut_word_file_name (node->name, node->totals.tensors > 0 ? "safetensors" : "json");
+
+  sut_choose (widget, SUT_CHOOSE_NEW_FILE, _ ("Extract"), file, extract_chosen_cb);
+}
+
+static void
+reveal_action (GtkWidget *widget, const char *name, GVariant *parameter)
+{
+  SutInspectView *self = SUT_INSPECT_VIEW (widget);
+  g_autoptr (GVariant) place = g_variant_ref (parameter);
+  g_autoptr (GVariant) positions = NULL;
+  const gint64 *index;
+  const char *key;
+  gsize count;
+  guint node;
+
+  g_variant_get (place, "(^&ay@ax)", &key, &positions);
+  index = g_variant_get_fixed_array (positions, &count, sizeof *index);
+  node = sut_outline_find (self->outline, key, FALSE);
+  if (node == SUT_OUTLINE_NONE)
+    node = sut_outline_find (self->outline, key, TRUE);
+  sut_outline_view_show (self->tree,
+                         node != SUT_OUTLINE_NONE ? node : sut_outline_find_nearest (self->outline, key));
+  if (count > 0)
+    sut_heatmap_board_go_to (self->board, index, (int) count);
 }
 
 /* Loading */
@@ -234,6 +335,7 @@ typedef struct
   SutModel *model;
   SutOutline *outline;
   GHashTable *stored;
+  GPtrArray *settings;
 } Loaded;
 
 static gpointer
@@ -242,11 +344,15 @@ load_run (gpointer input, SutJob *job, GError **error)
   SutModel *model = input;
   SutCheckpoint *opened = sut_model_get_opened (model)->checkpoint;
   Loaded *loaded = g_new (Loaded, 1);
+  GPtrArray *settings = sut_settings_list (model);
+  g_autoptr (GPtrArray) entries = g_ptr_array_new ();
 
   /* The first call indexes the table, which the main thread should not have to do. */
   sut_checkpoint_get_ties (model->checkpoint);
-  *loaded = (Loaded){ sut_model_ref (model), sut_outline_new (model->checkpoint->entries),
-                      g_hash_table_new (NULL, NULL) };
+  g_ptr_array_extend (entries, model->checkpoint->entries, NULL, NULL);
+  g_ptr_array_extend (entries, settings, NULL, NULL);
+  *loaded =
+      (Loaded){ sut_model_ref (model), sut_outline_new (entries), g_hash_table_new (NULL, NULL), settings };
   for (guint i = 0; i < opened->entries->len; i++)
     g_hash_table_add (loaded->stored, sut_checkpoint_get (opened, i)->tensor);
   return loaded;
@@ -260,6 +366,7 @@ loaded_free (gpointer data)
   g_clear_pointer (&loaded->model, sut_model_unref);
   g_clear_pointer (&loaded->outline, sut_outline_unref);
   g_clear_pointer (&loaded->stored, g_hash_table_unref);
+  g_clear_pointer (&loaded->settings, g_ptr_array_unref);
   g_free (loaded);
 }
 
@@ -268,17 +375,20 @@ load_done (gpointer owner, gpointer result, const GError *error)
 {
   SutInspectView *self = owner;
   Loaded *loaded = result;
-  Loaded previous = { self->model, self->outline, self->stored };
+  Loaded previous = { self->model, self->outline, self->stored, self->settings };
 
   self->model = loaded->model;
   self->outline = loaded->outline;
   self->stored = loaded->stored;
+  self->settings = loaded->settings;
   sut_browser_show_outline (SUT_BROWSER (self), self->outline, self->model->location->name);
   *loaded = previous;
   loaded_free (loaded);
 
-  if (sut_outline_get_n_nodes (self->outline) == 2 && node_at (self, 1)->entry != NULL)
-    sut_outline_view_show (self->tree, 1);
+  if (self->model->checkpoint->entries->len == 1 && sut_browser_get_selected (owner) == SUT_OUTLINE_ROOT)
+    sut_outline_view_show (
+        self->tree,
+        sut_outline_find (self->outline, sut_checkpoint_get (self->model->checkpoint, 0)->path->key, FALSE));
 }
 
 static void
@@ -299,7 +409,10 @@ sut_inspect_view_dispose (GObject *object)
   SutInspectView *self = SUT_INSPECT_VIEW (object);
 
   sut_task_clear (&self->task);
+  sut_task_clear (&self->extracting);
   G_OBJECT_CLASS (sut_inspect_view_parent_class)->dispose (object);
+  g_clear_object (&self->labels);
+  g_clear_pointer (&self->settings, g_ptr_array_unref);
   g_clear_pointer (&self->shown, sut_entry_unref);
   g_clear_pointer (&self->stored, g_hash_table_unref);
   g_clear_pointer (&self->outline, sut_outline_unref);
@@ -314,8 +427,9 @@ sut_inspect_view_class_init (SutInspectViewClass *klass)
   G_OBJECT_CLASS (klass)->dispose = sut_inspect_view_dispose;
   SUT_BROWSER_CLASS (klass)->reload = sut_inspect_view_reload;
 
-  for (gsize i = 0; i < G_N_ELEMENTS (step_actions); i++)
-    gtk_widget_class_install_action (widget_class, step_actions[i], NULL, step_action);
+  gtk_widget_class_install_action (widget_class, "inspect.step", "s", step_action);
+  gtk_widget_class_install_action (widget_class, "inspect.extract", NULL, extract_action);
+  gtk_widget_class_install_action (widget_class, "inspect.reveal", "(ayax)", reveal_action);
 
   g_type_ensure (SUT_TYPE_GROUP_SUMMARY);
   g_type_ensure (SUT_TYPE_SPLIT);
@@ -331,7 +445,9 @@ sut_inspect_view_class_init (SutInspectViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutInspectView, board);
   gtk_widget_class_bind_template_child (widget_class, SutInspectView, stats);
   gtk_widget_class_bind_template_child (widget_class, SutInspectView, summary);
+  gtk_widget_class_bind_template_child (widget_class, SutInspectView, steps_menu);
   gtk_widget_class_bind_template_callback (widget_class, selected_cb);
+  gtk_widget_class_bind_template_callback (widget_class, update_stats);
 }
 
 static void
@@ -342,6 +458,9 @@ sut_inspect_view_init (SutInspectView *self)
   sut_outline_view_set_up (self->tree, _ ("Parameters"), _ ("Search Parameters"), columns,
                            G_N_ELEMENTS (columns), self);
   sut_outline_view_set_menu (self->tree, self->row_menu);
+  sut_outline_model_fold_repeats (sut_outline_view_get_model (self->tree));
+  self->labels = g_object_new (SUT_TYPE_LABEL_LOADER, NULL);
+  g_signal_connect_swapped (self->labels, "loaded", G_CALLBACK (update_tokens), self);
 }
 
 GtkWidget *

@@ -16,6 +16,7 @@ struct _SutStatsStrip
   SutFigures *figures;
   SutHistogram *histogram;
   GtkLabel *warning;
+  GtkLabel *scope;
 
   SutTensor *pending; /* whose statistics are not known yet */
   SutTask *task;
@@ -115,6 +116,7 @@ sut_stats_strip_class_init (SutStatsStripClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutStatsStrip, figures);
   gtk_widget_class_bind_template_child (widget_class, SutStatsStrip, histogram);
   gtk_widget_class_bind_template_child (widget_class, SutStatsStrip, warning);
+  gtk_widget_class_bind_template_child (widget_class, SutStatsStrip, scope);
   gtk_widget_class_bind_template_callback (widget_class, resume);
   gtk_widget_class_bind_template_callback (widget_class, pause_cb);
 }
@@ -127,14 +129,18 @@ sut_stats_strip_init (SutStatsStrip *self)
 }
 
 void
-sut_stats_strip_show (SutStatsStrip *self, SutTensor *tensor)
+sut_stats_strip_show (SutStatsStrip *self, SutTensor *tensor, gboolean is_selection)
 {
+  g_autofree char *shape = is_selection ? sut_word_shape (tensor) : NULL;
   gboolean has_numbers = tensor != NULL && tensor->count > 1 && !sut_tensor_is_opaque (tensor);
 
   sut_task_clear (&self->task);
   g_clear_pointer (&self->pending, sut_tensor_unref);
   self->pending = has_numbers ? sut_tensor_ref (tensor) : NULL;
 
+  sut_label_take (self->scope, is_selection ? g_strdup_printf (_ ("Selection of %s"), shape)
+                                            : g_strdup (_ ("Whole tensor")));
+  sut_widget_set_class (self->scope, "accent", is_selection);
   show_stats (self, NULL);
   gtk_widget_set_visible (gtk_widget_get_parent (GTK_WIDGET (self->figures)), TRUE);
   gtk_widget_set_visible (GTK_WIDGET (self), has_numbers);

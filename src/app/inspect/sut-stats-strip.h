@@ -9,4 +9,4 @@
 G_DECLARE_FINAL_TYPE (SutStatsStrip, sut_stats_strip, SUT, STATS_STRIP, AdwBin)
 
 /* @tensor: (nullable). The strip hides unless it has several numbers. */
-void sut_stats_strip_show (SutStatsStrip *self, SutTensor *tensor);
+void sut_stats_strip_show (SutStatsStrip *self, SutTensor *tensor, gboolean is_selection);

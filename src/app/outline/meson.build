@@ -3,4 +3,5 @@ app_sources += files(
   'sut-key-query.c',
   'sut-outline-model.c',
   'sut-outline-view.c',
+  'sut-repeats.c',
 )

@@ -105,6 +105,7 @@ sut_browser_set_up (SutBrowser *self, SutDocument *document, SutOutlineView *out
   priv->document = g_object_ref (document);
   priv->outline = outline;
   priv->board = board;
+  sut_heatmap_board_set_document (board, document);
   priv->stale = TRUE;
   g_signal_connect_object (document, "state-changed", G_CALLBACK (sut_browser_invalidate), self,
                            G_CONNECT_SWAPPED);
@@ -138,6 +139,7 @@ sut_browser_show_outline (SutBrowser *self, SutOutline *outline, const char *tit
       sut_outline_view_forget (priv->outline);
     }
   sut_outline_view_set_outline (priv->outline, outline, title);
+  sut_heatmap_board_forget (priv->board);
 }
 
 guint

@@ -1,5 +1,7 @@
 #include "app/outline/sut-outline-model.h"
 
+#include "app/outline/sut-repeats.h"
+
 /* A new outline opens level by level for as long as it stays within this many rows. */
 #define OPENING_ROWS 24
 
@@ -33,6 +35,7 @@ typedef enum
   NODE_DECIDED = 1 << 1,         /* NODE_OPEN is a choice, by the user or on opening */
   NODE_PASSES = 1 << 2,          /* the filter */
   NODE_SHUT_IN_RESULTS = 1 << 3, /* filtered rows fold on their own, and leave NODE_OPEN as it was */
+  NODE_UNFOLDED = 1 << 4,        /* its children show even if they are repeats */
 } NodeFlags;
 
 struct _SutOutlineModel
@@ -46,9 +49,14 @@ struct _SutOutlineModel
 
   SutOutlineFilter filter;
   gpointer filter_data;
+  GtkSorter *sorter;
+  SutOutlineRow *compared[2];
+  gboolean folds;
+  guint *repeats; /* nullable: see sut-repeats.h */
 
   /* What outlives an outline. */
-  GHashTable *choices; /* a group's key -> whether it is open */
+  GHashTable *choices;  /* a group's key -> whether it is open */
+  GHashTable *unfolded; /* the keys of such groups */
   char *wanted_key;
   SutEntry *wanted_entry; /* NULL for a group */
 };
@@ -74,16 +82,65 @@ row_at (SutOutlineModel *self, guint position)
   return g_array_index (self->rows, guint, position);
 }
 
+static gboolean
+is_sorted (SutOutlineModel *self)
+{
+  return self->sorter != NULL && gtk_sorter_get_order (self->sorter) != GTK_SORTER_ORDER_NONE;
+}
+
+static int
+compare_nodes (gconstpointer a, gconstpointer b, gpointer data)
+{
+  SutOutlineModel *self = data;
+
+  self->compared[0]->node = *(const guint *) a;
+  self->compared[1]->node = *(const guint *) b;
+  return gtk_sorter_compare (self->sorter, self->compared[0], self->compared[1]);
+}
+
+static guint
+get_repeats (SutOutlineModel *self, guint node)
+{
+  if (self->repeats == NULL || self->repeats[node] == 0 || self->filter != NULL)
+    return 0;
+  return (self->flags[node_at (self, node)->parent] & NODE_UNFOLDED) == 0 ? self->repeats[node] : 0;
+}
+
 static void
 append_rows_below (SutOutlineModel *self, guint parent, GArray *rows)
 {
+  g_autoptr (GArray) children = g_array_new (FALSE, FALSE, sizeof (guint));
+
   for (guint i = parent + 1; i < node_at (self, parent)->end; i = node_at (self, i)->end)
-    if (sut_outline_model_passes (self, i))
-      {
-        g_array_append_val (rows, i);
-        if (sut_outline_model_is_expanded (self, i))
-          append_rows_below (self, i, rows);
-      }
+    if (sut_outline_model_passes (self, i) && get_repeats (self, i) != SUT_REPEAT)
+      g_array_append_val (children, i);
+  if (is_sorted (self))
+    g_array_sort_with_data (children, compare_nodes, self);
+  for (guint i = 0; i < children->len; i++)
+    {
+      guint child = g_array_index (children, guint, i);
+
+      g_array_append_val (rows, child);
+      if (sut_outline_model_is_expanded (self, child))
+        append_rows_below (self, child, rows);
+    }
+}
+
+static void
+unfold (SutOutlineModel *self, guint group)
+{
+  self->flags[group] |= NODE_UNFOLDED;
+  g_hash_table_add (self->unfolded, g_strdup (node_at (self, group)->key));
+}
+
+static guint
+count_child_rows (SutOutlineModel *self, guint group)
+{
+  guint count = 0;
+
+  for (guint i = group + 1; i < node_at (self, group)->end; i = node_at (self, i)->end)
+    count += get_repeats (self, i) != SUT_REPEAT;
+  return count;
 }
 
 static void
@@ -156,24 +213,35 @@ recall_choices (SutOutlineModel *self)
           && g_hash_table_lookup_extended (self->choices, node_at (self, i)->key, NULL, &open))
         self->flags[i] = NODE_DECIDED | (open != NULL ? NODE_OPEN : 0);
     }
+  for (guint i = 0; i < sut_outline_get_n_nodes (self->outline); i++)
+    if (node_at (self, i)->entry == NULL && g_hash_table_contains (self->unfolded, node_at (self, i)->key))
+      self->flags[i] |= NODE_UNFOLDED;
 }
 
-/* Decides on the groups of @least_leaves or more that show and have no choice yet, alike for all of them.
+/* Decides on the groups of @least_tensors or more that show and have no choice yet, alike for all of them.
  * Returns: whether that opened any. */
 static gboolean
-open_next_level (SutOutlineModel *self, guint least_leaves)
+open_next_level (SutOutlineModel *self, guint least_tensors)
 {
   g_autoptr (GArray) groups = g_array_new (FALSE, FALSE, sizeof (guint));
   guint n_rows = 0;
 
-  for (guint i = 1; i < sut_outline_get_n_nodes (self->outline); n_rows++)
+  for (guint i = 1; i < sut_outline_get_n_nodes (self->outline);)
     {
       const SutOutlineNode *node = node_at (self, i);
 
-      if (node->entry == NULL && node->n_leaves >= least_leaves && (self->flags[i] & NODE_DECIDED) == 0)
+      if (get_repeats (self, i) == SUT_REPEAT)
+        {
+          i = node->end;
+          continue;
+        }
+      n_rows++;
+
+      if (node->entry == NULL && node->totals.tensors >= least_tensors
+          && (self->flags[i] & NODE_DECIDED) == 0)
         {
           g_array_append_val (groups, i);
-          n_rows += node->n_children;
+          n_rows += count_child_rows (self, i);
         }
       i = (self->flags[i] & NODE_OPEN) != 0 ? i + 1 : node->end;
     }
@@ -186,6 +254,9 @@ open_next_level (SutOutlineModel *self, guint least_leaves)
 static void
 open_ancestors (SutOutlineModel *self, guint node)
 {
+  for (guint up = node; self->repeats != NULL && up != SUT_OUTLINE_ROOT; up = node_at (self, up)->parent)
+    if (self->repeats[up] == SUT_REPEAT)
+      unfold (self, node_at (self, up)->parent);
   for (guint up = node_at (self, node)->parent; up != SUT_OUTLINE_NONE && up != SUT_OUTLINE_ROOT;
        up = node_at (self, up)->parent)
     {
@@ -328,6 +399,11 @@ sut_outline_model_finalize (GObject *object)
   g_free (self->flags);
   g_array_unref (self->rows);
   g_hash_table_unref (self->choices);
+  g_hash_table_unref (self->unfolded);
+  g_free (self->repeats);
+  g_clear_object (&self->sorter);
+  g_object_unref (self->compared[0]);
+  g_object_unref (self->compared[1]);
 
   G_OBJECT_CLASS (sut_outline_model_parent_class)->finalize (object);
 }
@@ -346,6 +422,9 @@ sut_outline_model_init (SutOutlineModel *self)
 {
   self->rows = g_array_new (FALSE, FALSE, sizeof (guint));
   self->choices = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->unfolded = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->compared[0] = g_object_new (SUT_TYPE_OUTLINE_ROW, NULL);
+  self->compared[1] = g_object_new (SUT_TYPE_OUTLINE_ROW, NULL);
   self->selected = SUT_OUTLINE_NONE;
 }
 
@@ -363,15 +442,21 @@ sut_outline_model_set_outline (SutOutlineModel *self, SutOutline *outline)
   g_clear_pointer (&self->flags, g_free);
   self->selected = SUT_OUTLINE_NONE;
 
+  g_clear_pointer (&self->repeats, g_free);
   if (outline != NULL)
     {
+      guint n_tensors = sut_outline_get (outline, SUT_OUTLINE_ROOT)->totals.tensors;
+      /* Beside weights, groups of plain values stay shut. */
+      guint least = MIN (n_tensors, 1);
+
+      self->repeats = self->folds ? sut_repeats_find (outline) : NULL;
       self->outline = sut_outline_ref (outline);
       self->flags = g_new0 (guint8, sut_outline_get_n_nodes (outline));
       recall_choices (self);
       /* The trunk first, so that a few small heads do not use up the rows. */
-      while (open_next_level (self, node_at (self, SUT_OUTLINE_ROOT)->n_leaves / 3))
+      while (open_next_level (self, MAX (n_tensors / 3, least)))
         ;
-      while (open_next_level (self, 0))
+      while (open_next_level (self, least))
         ;
       self->selected = find_wanted (self);
       open_ancestors (self, self->selected);
@@ -385,6 +470,7 @@ void
 sut_outline_model_forget (SutOutlineModel *self)
 {
   g_hash_table_remove_all (self->choices);
+  g_hash_table_remove_all (self->unfolded);
   set_wanted (self, NULL);
   sut_outline_model_set_outline (self, NULL);
 }
@@ -398,7 +484,7 @@ sut_outline_model_get_outline (SutOutlineModel *self)
 void
 sut_outline_model_set_filter (SutOutlineModel *self, SutOutlineFilter filter, gpointer user_data)
 {
-  gboolean unchanged = filter == NULL && self->filter == NULL;
+  gboolean unchanged = filter == NULL && self->filter == NULL && !is_sorted (self);
 
   self->filter = filter;
   self->filter_data = user_data;
@@ -478,4 +564,37 @@ sut_outline_model_select (SutOutlineModel *self, guint node)
       rebuild_rows (self);
     }
   move_selection (self, node);
+}
+
+static void
+sorter_changed_cb (SutOutlineModel *self)
+{
+  if (self->outline != NULL)
+    rebuild_rows (self);
+}
+
+void
+sut_outline_model_set_sorter (SutOutlineModel *self, GtkSorter *sorter)
+{
+  self->sorter = g_object_ref (sorter);
+  g_signal_connect_object (sorter, "changed", G_CALLBACK (sorter_changed_cb), self, G_CONNECT_SWAPPED);
+}
+
+void
+sut_outline_model_fold_repeats (SutOutlineModel *self)
+{
+  self->folds = TRUE;
+}
+
+guint
+sut_outline_model_count_folded (SutOutlineModel *self, guint node)
+{
+  return get_repeats (self, node) != SUT_REPEAT ? get_repeats (self, node) : 0;
+}
+
+void
+sut_outline_model_unfold (SutOutlineModel *self, guint node)
+{
+  unfold (self, node_at (self, node)->parent);
+  rebuild_rows (self);
 }

@@ -45,3 +45,12 @@ guint sut_outline_model_get_position (SutOutlineModel *self, guint node);
 guint sut_outline_model_get_selected (SutOutlineModel *self);
 /* Also opens the groups above @node. */
 void sut_outline_model_select (SutOutlineModel *self, guint node);
+
+/* Orders siblings by @sorter, which compares SutOutlineRows, whenever it has an order. */
+void sut_outline_model_set_sorter (SutOutlineModel *self, GtkSorter *sorter);
+/* From the next outline on, a run of like layers shows as its first, unless a filter is set. */
+void sut_outline_model_fold_repeats (SutOutlineModel *self);
+/* Returns: how many layers are folded into @node. */
+guint sut_outline_model_count_folded (SutOutlineModel *self, guint node);
+/* Gives the layers that are folded into @node their own rows. */
+void sut_outline_model_unfold (SutOutlineModel *self, guint node);

@@ -64,6 +64,15 @@ column_of (gpointer object)
 }
 
 static void
+update_fold (GtkWidget *label, guint count)
+{
+  gtk_widget_set_visible (label, count > 0);
+  if (count > 0)
+    /* Translators: after a layer's name, how many like it are hidden. */
+    sut_label_take (GTK_LABEL (label), g_strdup_printf (ngettext ("+%u alike", "+%u alike", count), count));
+}
+
+static void
 update_name (SutOutlineView *self, GtkListItem *item)
 {
   guint index = node_of (item);
@@ -84,8 +93,9 @@ update_name (SutOutlineView *self, GtkListItem *item)
                                                          : *node->name ? node->name
                                                                        : _ ("(unnamed)")));
   gtk_widget_set_css_classes (label, (const char *[]){ is_root ? "heading" : NULL, NULL });
+  update_fold (gtk_widget_get_next_sibling (label), sut_outline_model_count_folded (self->model, index));
   if (self->marks != NULL)
-    self->marks->update (self->owner, gtk_widget_get_next_sibling (label), index);
+    self->marks->update (self->owner, gtk_widget_get_last_child (box), index);
 
   if (row_of (item) != NULL)
     gtk_accessible_update_state (GTK_ACCESSIBLE (row_of (item)), GTK_ACCESSIBLE_STATE_EXPANDED,
@@ -187,6 +197,33 @@ arrow_pressed_cb (GtkGesture *click, int n_presses, double x, double y, GtkListI
   toggle (self, node_of (item));
 }
 
+static void
+unfold (SutOutlineView *self, guint node)
+{
+  sut_outline_model_unfold (self->model, node);
+  update_cells (self);
+}
+
+static void
+fold_pressed_cb (GtkGesture *click, int n_presses, double x, double y, GtkListItem *item)
+{
+  gtk_gesture_set_state (click, GTK_EVENT_SEQUENCE_CLAIMED);
+  unfold (SUT_OUTLINE_VIEW (gtk_widget_get_ancestor (gtk_list_item_get_child (item), SUT_TYPE_OUTLINE_VIEW)),
+          node_of (item));
+}
+
+static GtkWidget *
+create_fold (GtkListItem *item)
+{
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "valign", GTK_ALIGN_CENTER, "css-classes",
+                                   (const char *[]){ "mark", "folded", NULL }, NULL);
+  GtkGesture *click = gtk_gesture_click_new ();
+
+  g_signal_connect_object (click, "pressed", G_CALLBACK (fold_pressed_cb), item, 0);
+  gtk_widget_add_controller (label, GTK_EVENT_CONTROLLER (click));
+  return label;
+}
+
 static gboolean
 name_tooltip_cb (GtkLabel *label, int x, int y, gboolean keyboard, GtkTooltip *tooltip)
 {
@@ -210,6 +247,7 @@ create_name (SutOutlineView *self, GtkListItem *item)
 
   gtk_box_append (GTK_BOX (box), arrow);
   gtk_box_append (GTK_BOX (box), label);
+  gtk_box_append (GTK_BOX (box), create_fold (item));
   if (self->marks != NULL)
     gtk_box_append (GTK_BOX (box), self->marks->create ());
   return box;
@@ -237,11 +275,32 @@ unbind_cb (SutOutlineView *self, GtkListItem *item)
   g_hash_table_remove (self->bound, item);
 }
 
+typedef struct
+{
+  gpointer owner;
+  const SutOutlineColumn *column;
+} Sorting;
+
+/* Nodes are numbered in the natural order of their names. */
+static int
+compare_rows (gconstpointer a, gconstpointer b, gpointer data)
+{
+  const Sorting *sorting = data;
+  guint first = sut_outline_row_get_node ((SutOutlineRow *) a),
+        second = sut_outline_row_get_node ((SutOutlineRow *) b);
+  double x = sorting->column != NULL ? sorting->column->weigh (sorting->owner, first) : first;
+  double y = sorting->column != NULL ? sorting->column->weigh (sorting->owner, second) : second;
+
+  return (x > y) - (x < y);
+}
+
 static void
 append_column (SutOutlineView *self, const SutOutlineColumn *column)
 {
   GtkListItemFactory *factory = gtk_signal_list_item_factory_new ();
   GtkColumnViewColumn *view_column;
+  g_autoptr (GtkSorter) sorter = GTK_SORTER (gtk_custom_sorter_new (
+      compare_rows, g_memdup2 (&(Sorting){ self->owner, column }, sizeof (Sorting)), g_free));
 
   g_object_set_qdata (G_OBJECT (factory), column_quark (), (gpointer) column);
   g_signal_connect_swapped (factory, "setup", G_CALLBACK (setup_cb), self);
@@ -252,6 +311,7 @@ append_column (SutOutlineView *self, const SutOutlineColumn *column)
   g_object_set_qdata (G_OBJECT (view_column), column_quark (), (gpointer) column);
   gtk_column_view_column_set_fixed_width (view_column, column != NULL ? column->width : 80);
   gtk_column_view_column_set_expand (view_column, column == NULL);
+  gtk_column_view_column_set_sorter (view_column, sorter);
   gtk_column_view_append_column (self->list, view_column);
   g_ptr_array_add (self->columns, view_column);
 }
@@ -318,7 +378,9 @@ step_sideways (SutOutlineView *self, gboolean inwards, gboolean deep)
   const SutOutlineNode *node = node_at (self, index);
   gboolean expanded = sut_outline_model_is_expanded (self->model, index);
 
-  if (node->entry == NULL && (deep || (inwards != expanded && index != SUT_OUTLINE_ROOT)))
+  if (inwards && expanded && !deep && sut_outline_model_count_folded (self->model, index) > 0)
+    unfold (self, index);
+  else if (node->entry == NULL && (deep || (inwards != expanded && index != SUT_OUTLINE_ROOT)))
     set_expanded (self, index, inwards, deep);
   else if (!inwards && index != SUT_OUTLINE_ROOT)
     sut_outline_view_show (self, node->parent);
@@ -433,7 +495,10 @@ sut_outline_view_dispose (GObject *object)
 
   g_clear_handle_id (&self->fit_source, g_source_remove);
   if (self->list != NULL)
-    gtk_column_view_set_model (self->list, NULL);
+    {
+      g_signal_handlers_disconnect_by_data (gtk_column_view_get_sorter (self->list), self->model);
+      gtk_column_view_set_model (self->list, NULL);
+    }
   gtk_widget_dispose_template (GTK_WIDGET (self), SUT_TYPE_OUTLINE_VIEW);
 
   G_OBJECT_CLASS (sut_outline_view_parent_class)->dispose (object);
@@ -491,6 +556,7 @@ sut_outline_view_init (SutOutlineView *self)
 
   g_signal_connect_swapped (self->model, "node-selected", G_CALLBACK (node_selected_cb), self);
   gtk_column_view_set_model (self->list, GTK_SELECTION_MODEL (self->model));
+  sut_outline_model_set_sorter (self->model, gtk_column_view_get_sorter (self->list));
 }
 
 void

@@ -91,3 +91,27 @@ sut_pen_write_in (SutPen *self, const GdkRGBA *color, const char *text, double x
   gtk_snapshot_append_layout (self->snapshot, self->layout, color);
   gtk_snapshot_restore (self->snapshot);
 }
+
+void
+sut_pen_limit (SutPen *self, int width)
+{
+  pango_layout_set_ellipsize (self->layout, PANGO_ELLIPSIZE_MIDDLE);
+  pango_layout_set_auto_dir (self->layout, FALSE);
+  pango_layout_set_width (self->layout, width < 0 ? -1 : width * PANGO_SCALE);
+}
+
+GdkTexture *
+sut_texture_new_take (guint32 *pixels, int width, int height)
+{
+  g_autoptr (GBytes) bytes = g_bytes_new_take (pixels, sizeof *pixels * width * height);
+
+  return gdk_memory_texture_new (width, height, GDK_MEMORY_DEFAULT, bytes, sizeof *pixels * width);
+}
+
+void
+sut_pen_paint (SutPen *self, guint32 *pixels, int width, int height, const graphene_rect_t *box)
+{
+  g_autoptr (GdkTexture) texture = sut_texture_new_take (pixels, width, height);
+
+  gtk_snapshot_append_texture (self->snapshot, texture, box);
+}

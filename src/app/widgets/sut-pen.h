@@ -31,3 +31,10 @@ void sut_pen_write (SutPen *self, double alpha, const char *text, double x, doub
                     double yalign);
 void sut_pen_write_in (SutPen *self, const GdkRGBA *color, const char *text, double x, double y,
                        double xalign, double yalign);
+/* Shortens the texts that follow to @width; -1 leaves them whole again. */
+void sut_pen_limit (SutPen *self, int width);
+
+/* Takes over @pixels, which are premultiplied 0xAARRGGBB. Returns: (transfer full) */
+GdkTexture *sut_texture_new_take (guint32 *pixels, int width, int height);
+/* Draws such @pixels into @box, and takes them over. */
+void sut_pen_paint (SutPen *self, guint32 *pixels, int width, int height, const graphene_rect_t *box);

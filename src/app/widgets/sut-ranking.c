@@ -68,7 +68,8 @@ sut_ranking_add (SutRanking *self, guint node, const char *name, double fraction
   GtkWidget *row = g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", box, NULL);
   GtkWidget *name_label = g_object_new (GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_START,
                                         "max-width-chars", 56, NULL);
-  GtkWidget *figure_label = g_object_new (GTK_TYPE_LABEL, "xalign", 1.0, NULL);
+  GtkWidget *figure_label = g_object_new (GTK_TYPE_LABEL, "xalign", 1.0, "ellipsize",
+                                          fraction < 0 ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_NONE, NULL);
   GtkWidget *bar = sut_bar_new ();
 
   sut_label_take (GTK_LABEL (name_label), sut_text_printable (name));

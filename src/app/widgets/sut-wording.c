@@ -100,6 +100,15 @@ sut_word_value_kind (const SutValue *value)
   return _ ("A plain value");
 }
 
+char *
+sut_word_file_name (const char *key, const char *suffix)
+{
+  g_autofree char *stem =
+      g_strcanon (g_strndup (key, 200), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-.", '_');
+
+  return g_strdup_printf ("%s.%s", *stem != '\0' && *stem != '.' ? stem : "tensor", suffix);
+}
+
 void
 sut_label_take (GtkLabel *label, char *text)
 {

@@ -23,6 +23,8 @@ char *sut_word_type (SutEntry *entry);
 char *sut_word_entry (SutEntry *entry);
 /* "A plain value", "An empty container", ... */
 const char *sut_word_value_kind (const SutValue *value);
+/* A name for a file that holds @key: "h.0.ln_1.weight.npy". */
+char *sut_word_file_name (const char *key, const char *suffix);
 
 /* Sets @label to @text (nullable), and frees that. */
 void sut_label_take (GtkLabel *label, char *text);

@@ -43,7 +43,7 @@ def region(heatmap):
 
 def readouts(app):
     """The index and the value above each heatmap."""
-    pattern = re.compile(r"^\[(.*)\] = (\S+)$")
+    pattern = re.compile(r"^\[(.*)\] = (\S+)( · .*)?$")
     found = [pattern.match(label.name) for label in app.find_all(pattern, role="label")]
     return [(tuple(map(int, match[1].split(", "))), float(match[2])) for match in found]
 
