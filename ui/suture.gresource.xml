@@ -50,6 +50,7 @@
     <file>sut-key-list.ui</file>
     <file>sut-key-row.ui</file>
     <file>sut-keys-view.ui</file>
+    <file>sut-rule-dialog.ui</file>
   </gresource>
   <gresource prefix="@APP_PATH@/icons/scalable/actions">
     <file alias="suture-compare-symbolic.svg">icons/suture-compare-symbolic.svg</file>

@@ -1,5 +1,6 @@
 """A fairseq fine-tune of OFA gets the names of its Hugging Face port."""
 
+import re
 import shlex
 
 import pytest
@@ -51,3 +52,38 @@ def test_the_result_is_the_wanted_state_dict(cli, edit, tmp_path):
     assert list(tensor_hashes(result).items()) == list(tensor_hashes(wanted).items())
     for group in expectation(WANTED)["tied"]:
         assert len({result[key].untyped_storage().data_ptr() for key in group}) == 1
+
+
+def drag_the_renamed_keys(app):
+    a, b = app.find("Keys of A"), app.find("Keys of B")
+    app.find("Link Same Names", "button").click()
+    app.find("43 of 297 left", "label")
+    app.find("Unlinked", "button").activate()
+    renamed = read_json(JOB / "want/mapping.json")["mapping"].items()
+    rows = {tuple(re.sub(r"\.\d+\.", ".{n}.", key) for key in pair) for pair in renamed if pair[0] != pair[1]}
+    for source, target in sorted(rows):
+        if not source.endswith(".bias"):
+            app.find("Search A").set_text(source.replace(".{n}.", " ").removesuffix("weight"))
+            app.find("Search B").set_text(target.replace(".{n}.", " ").removesuffix("weight"))
+            a.find(f"model/{source}").drag_to(b.find(target))
+            b.wait_gone(target)
+
+
+def accept_the_suggestions(app):
+    app.find("Accept 296 Suggestions", "button").click()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("link", [drag_the_renamed_keys, accept_the_suggestions])
+def test_the_window_does_the_job(launch, cli, tmp_path, link):
+    app = launch(SOURCE, JOB / "in/template/pytorch_model.bin")
+    app.find("Keys", "tab").click()
+
+    link(app)
+
+    app.find("1 of 297 left", "label")
+    rules = [label.name for label in app.find_all(re.compile("^(template|link) "), "label", showing=False)]
+    assert "link --auto" not in rules
+    steps = [word for rule in [*rules, "conform --mismatch template --extra drop"] for word in ("-e", rule)]
+    cli("edit", SOURCE, *steps, "-o", tmp_path / "out.bin", cwd=JOB / "in")
+    assert_same_tensors(cli.json("ls", "out.bin", "--hash"), expectation(WANTED))

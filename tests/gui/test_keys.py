@@ -38,45 +38,92 @@ def test_one_drop_links_every_layer(launch, models):
 
     app.find("Link Same Names", "button").click()
     wait_for_left(app, 4)
-    app.find("Unlinked Only", "button").click()
+    app.find("Unlinked", "button").activate()
     a.wait_gone("net.embed")
-    a.find("net.h.1.ln").drag_to(b.find("block.1.norm"))
+    a.find("net.h.{n}.ln").drag_to(b.find("block.{n}.norm"))
     app.find("Only This One", "button").click()
     wait_for_left(app, 3)
-    assert [key for key in b.texts() if "norm" in key] == ["block.0.norm", "block.2.norm"]
+    b.find("2 of 3 open")
 
-    a.find("net.h.0.ln").drag_to(b.find("block.0.norm"))
+    a.find("net.h.{n}.ln").drag_to(b.find("block.{n}.norm"))
     app.find("link 'net.h.{n}.ln' --to 'block.{n}.norm'", "label")
     wait_for_left(app, 1)
-    assert (a.texts(), b.texts()) == (["net.head", "2 × 3"], ["out", "3 × 2"])
+    assert b.texts() == ["out", "3 × 2"]
 
 
+@pytest.mark.slow
 def test_a_drop_on_a_linked_key_corrects_every_layer(launch, tmp_path):
     a = {f"h.{n}.{name}": np.full(2, n + value) for n in LAYERS for name, value in (("k", 0.25), ("q", 0.5))}
     save_file(a, tmp_path / "a.safetensors")
     save_file({f"h.{n}.query": np.zeros(2) for n in LAYERS}, tmp_path / "b.safetensors")
     app, keys_a, keys_b = open_keys(launch, "a.safetensors", "b.safetensors")
 
-    keys_a.find("h.0.k").drag_to(keys_b.find("h.0.query"))
+    keys_a.find("h.{n}.k").drag_to(keys_b.find("h.{n}.query"))
     app.find("All keys of B are linked, and 3 of A are left over", "label")
-    keys_a.find("h.2.q").drag_to(keys_b.find("h.2.query"))
+    keys_a.find("h.{n}.q").drag_to(keys_b.find("h.{n}.query"))
     app.find("unlink 'h.{n}.query'", "label")
-    keys_b.find("h.1.query").click()
+    keys_b.find("h.{n}.query").click()
 
-    app.find("h.1.q → h.1.query", "label")
+    app.find("h.{n}.q → h.{n}.query", "label")
 
 
-def test_a_shape_that_does_not_fit_is_shown_and_refused(launch, models):
+def test_another_shape_is_refused_or_gets_an_operation(launch, models):
     app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
 
-    a.find("net.head").drag_to(b.find("out"), drop=False)
-    app.find("The shape 2 × 3 does not fit 3 × 2", "label")
+    a.find("net.embed").drag_to(b.find("out"), drop=False)
+    app.find("The shape 4 × 2 does not fit 3 × 2", "label")
     app.drop()
     app.wait_gone(re.compile("does not fit"))
-    b.find("embed").drag_to(a.find("net.embed"))
+    b.find("out").drag_to(a.find("net.head"))
+    app.find("Transpose", "button").click()
 
+    app.find("link net.head --to out --then transpose", "label")
     wait_for_left(app, 4)
-    assert not app.find_all(re.compile("^link .*head"))
+
+
+@pytest.mark.slow
+def test_selected_keys_join_in_order_and_a_square_kernel_asks(launch, tmp_path):
+    a = {f"h.{n}.{name}.kernel": np.zeros((2, 2)) for n in LAYERS for name in "qko"}
+    b = {f"h.{n}.{name}.weight": np.zeros((rows, 2)) for n in LAYERS for name, rows in (("qk", 4), ("o", 2))}
+    save_file(a, tmp_path / "a.safetensors")
+    save_file(b, tmp_path / "b.safetensors")
+    app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
+
+    a.find("h.{n}.o.kernel").drag_to(b.find("h.{n}.o.weight"))
+    app.find("Transpose the Square Matrix?", "label")
+    app.find("Transpose", "button").click()
+    app.find("link 'h.{n}.o.kernel' --to 'h.{n}.o.weight' --then transpose", "label")
+    a.find("h.{n}.q.kernel").click()
+    a.find("h.{n}.k.kernel").click(hold="ctrl")
+    a.find("h.{n}.k.kernel").drag_to(b.find("h.{n}.qk.weight"))
+    app.find("Join Along Axis 0: transpose", "button").click()
+
+    app.find(
+        "link 'h.{n}.q.kernel' 'h.{n}.k.kernel' --to 'h.{n}.qk.weight' --then transpose --axis 0", "label"
+    )
+
+
+@pytest.mark.slow
+def test_a_sub_tree_drags_a_rule_is_previewed_and_the_mapping_exports(launch, tmp_path):
+    for side, module, last in (("a", "attn", "x"), ("b", "mix", "y")):
+        keys = [f"h.{n}.{module}.{name}" for n in LAYERS for name in "qkv"] + [last]
+        save_file({key: np.zeros(2) for key in keys}, tmp_path / f"{side}.safetensors")
+    app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
+
+    a.find("h.{n}.attn").drag_to(b.find("h.{n}.mix"))
+    wait_for_left(app, 1, 10)
+    app.key("ctrl+f", "ctrl+l")
+    dialog = app.window("Write a Rule")
+    dialog.find("Rule").set_text("link x --to y --then cast=fp16")
+    dialog.find("x → cast=float16 → y")
+    dialog.find("Add Rule", "button").click()
+    wait_for_left(app, 0, 10)
+    app.find("More Ways to Link", "button").click()
+    app.find("Export as CSV…").click()
+    app.choose_file("Export Mapping", tmp_path / "map.csv")
+
+    app.wait((tmp_path / "map.csv").exists, "the export")
+    assert "x,y,cast=float16" in (tmp_path / "map.csv").read_text().splitlines()
 
 
 def test_the_keyboard_links_and_unlinks(launch, models):
@@ -88,13 +135,16 @@ def test_the_keyboard_links_and_unlinks(launch, models):
         app.type(words)
         app.key("Return")
     app.key("Return")
-    wait_for_left(app, 2)
-    assert b.texts() == ["block.2.norm", "2"]
+    wait_for_left(app, 4)
+    assert b.texts() == ["block.{n}.norm", "2 of 3 open", "2", "block.2.norm", "2"]
 
     app.key("Delete")
-    wait_for_left(app, 3)
-    app.key("ctrl+z", "ctrl+z")
     wait_for_left(app, 5)
+    app.key("ctrl+z")
+    wait_for_left(app, 4)
+    app.find(re.compile("^Accept 4 "), "button")
+    app.key("ctrl+Return")
+    wait_for_left(app, 0)
 
 
 def test_without_b_the_view_says_what_to_open(launch, models):
@@ -113,7 +163,7 @@ def test_a_hundred_thousand_keys(launch, tmp_path):
         save_file(weights, tmp_path / f"{name}.safetensors")
     app, a, b = open_keys(launch, "up.safetensors", "wi.safetensors")
 
-    a.find("layers.0.experts.0.up").drag_to(b.find("layers.0.experts.0.wi"))
+    a.find("layers.{n}.experts.{m}.up").drag_to(b.find("layers.{n}.experts.{m}.wi"))
 
     app.find(re.compile("^Linked 100.?000 keys$"), "label")
     app.find("Every key has its place", "label")

@@ -91,21 +91,13 @@ def test_renamed_keys_are_dragged_back(launch, cli, t5, tmp_path):
     show(app, "Keys")
     a, b = app.find("Keys of A"), app.find("Keys of B")
 
-    def keys_left_in_b():
-        return [text for text in b.texts() if text.endswith(".weight")]
-
-    def next_free_key():
-        return next((key for key in keys_left_in_b() if key in unlinked), None)
-
     app.find("Link Same Names", "button").click()
-    app.find("Unlinked Only", re.compile("button")).click()
+    app.find("Unlinked", re.compile("button")).activate()
     app.find(re.compile(f"^{len(unlinked)} of .* left$"), "label")
-    # One drop links that key in every layer.
-    while unlinked:
-        key = app.wait(next_free_key, "a free key")
-        a.find(f"model/{main_job.foreign_key(key)}").drag_to(b.find(key))
-        app.wait(lambda key=key: key not in keys_left_in_b(), f"{key} to be linked")
-        unlinked -= {other for other in unlinked if re.sub(r"\d+", "", other) == re.sub(r"\d+", "", key)}
+    # A row stands for that key in every layer, and one drop links them all.
+    for row in sorted({re.sub(r"block\.\d+", "block.{n}", key) for key in unlinked}):
+        a.find(f"model/{main_job.foreign_key(row)}").drag_to(b.find(row))
+        b.wait_gone(row)
     app.find("Every key has its place", "label")
 
     saved = save_as(app, tmp_path / "mapped")

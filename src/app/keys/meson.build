@@ -1,9 +1,17 @@
 app_sources += files(
   'sut-gestures.c',
   'sut-key-curves.c',
+  'sut-key-details.c',
+  'sut-key-drop.c',
+  'sut-key-files.c',
   'sut-key-list.c',
+  'sut-key-question.c',
   'sut-key-row.c',
+  'sut-key-rows.c',
   'sut-key-sheet.c',
+  'sut-key-source.c',
+  'sut-key-tree.c',
   'sut-keys-view.c',
   'sut-rank-model.c',
+  'sut-rule-dialog.c',
 )

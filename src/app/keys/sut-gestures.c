@@ -5,20 +5,24 @@
 #include "app/keys/sut-gestures.h"
 #include "app/sut-task.h"
 #include "core/steps/sut-drop.h"
+#include "core/steps/sut-suggestion-steps.h"
 
 typedef enum
 {
   LINK,
   LINK_SAME_NAMES,
   UNLINK,
+  ACCEPT,
 } Kind;
 
 typedef struct
 {
   Kind kind;
   SutKeySheet *sheet; /* what the user saw */
-  guint source;
-  GArray *targets;
+  SutKeyDrop *drop;   /* for LINK, with its fitting */
+  const SutFitting *fitting;
+  GArray *targets;        /* for UNLINK */
+  GPtrArray *suggestions; /* for ACCEPT; the sheet owns them */
 
   SutState *state; /* what the steps will follow */
   SutProposal *proposal;
@@ -48,6 +52,8 @@ gesture_clear (gpointer data)
   g_clear_pointer (&gesture->only_this, sut_proposal_free);
   g_clear_pointer (&gesture->proposal, sut_proposal_free);
   g_clear_pointer (&gesture->state, sut_state_unref);
+  g_clear_pointer (&gesture->drop, sut_key_drop_free);
+  g_ptr_array_unref (gesture->suggestions);
   g_array_unref (gesture->targets);
   sut_key_sheet_unref (gesture->sheet);
 }
@@ -66,6 +72,7 @@ gesture_new (Kind kind, SutKeySheet *sheet)
   gesture->kind = kind;
   gesture->sheet = sut_key_sheet_ref (sheet);
   gesture->targets = g_array_new (FALSE, FALSE, sizeof (guint));
+  gesture->suggestions = g_ptr_array_new ();
   return gesture;
 }
 
@@ -78,18 +85,13 @@ propose (gpointer input, SutJob *job, GError **error)
     gesture->proposal = sut_propose_same_names (gesture->state);
   else if (gesture->kind == UNLINK)
     gesture->proposal = sut_propose_unlink (gesture->state, gesture->targets);
+  else if (gesture->kind == ACCEPT)
+    gesture->proposal = sut_propose_suggestions (gesture->state, gesture->suggestions);
   else
     {
-      guint target = g_array_index (gesture->targets, guint, 0);
-      SutDrop drop = {
-        (const char *[]){ sut_checkpoint_get (gesture->state->model->checkpoint, gesture->source)->path->key,
-                          NULL },
-        (const char *[]){
-            sut_checkpoint_get (sut_links_get_template (gesture->state->links)->checkpoint, target)
-                ->path->key,
-            NULL },
-        (const char *[]){ NULL }
-      };
+      SutDrop drop = { (const char *const *) gesture->drop->keys[SUT_SIDE_A],
+                       (const char *const *) gesture->drop->keys[SUT_SIDE_B],
+                       (const char *const *) gesture->fitting->options, gesture->drop->sub_trees };
 
       gesture->proposal = sut_propose_rule (gesture->state, &drop);
       gesture->only_this = sut_propose_pair (gesture->state, &drop);
@@ -126,6 +128,8 @@ describe (const Gesture *gesture)
 {
   guint count = gesture->proposal->count;
 
+  if (count == 0 && gesture->kind == LINK && gesture->drop->sub_trees)
+    return g_strdup (_ ("No unlinked keys below these have the same name and shape"));
   if (count == 0)
     return g_strdup (gesture->kind == LINK_SAME_NAMES ? _ ("No unlinked keys have the same name and shape")
                                                       : _ ("Nothing to change"));
@@ -150,7 +154,8 @@ proposed (gpointer owner, gpointer result, const GError *error)
       finished (self, NULL);
       return;
     }
-  if (gesture->kind == LINK && gesture->proposal->count > 1 && gesture->only_this->count == 1)
+  if (gesture->kind == LINK && gesture->only_this->count > 0
+      && gesture->proposal->count > gesture->only_this->count)
     {
       g_clear_pointer (&self->last_rule, gesture_unref);
       self->last_rule = g_atomic_rc_box_acquire (gesture);
@@ -166,19 +171,12 @@ static SutState *
 find_state (SutGestures *self, SutKeySheet *sheet)
 {
   SutState *state = sut_document_get_link_state (self->document);
-  SutModel *seen = sheet->columns[SUT_SIDE_B].model;
-  SutModel *b;
 
-  if (state == NULL || state->model->checkpoint != sheet->state->model->checkpoint)
-    return NULL;
-  b = state->links != NULL ? sut_links_get_template (state->links) : sut_document_get_b (self->document);
-  /* The `template` step opens B again, so its table is another, with the same keys. */
-  if (b == NULL || !g_str_equal (b->location->weights_path, seen->location->weights_path)
-      || b->checkpoint->entries->len != seen->checkpoint->entries->len)
+  if (state == NULL || !sut_key_sheet_is_of (sheet, state, sut_document_get_b (self->document)))
     return NULL;
   if (state->links != NULL)
     return state;
-  return sheet->edges->len == 0 ? sheet->state : NULL;
+  return !sheet->has_links ? sheet->state : NULL;
 }
 
 static void
@@ -215,20 +213,13 @@ enqueue (SutGestures *self, Gesture *gesture)
   start_next (self);
 }
 
-static void
-add_target (Gesture *gesture, guint rank)
-{
-  g_array_append_val (gesture->targets,
-                      g_array_index (gesture->sheet->columns[SUT_SIDE_B].positions, guint, rank));
-}
-
 void
-sut_gestures_link (SutGestures *self, SutKeySheet *sheet, const guint ranks[SUT_N_SIDES])
+sut_gestures_link (SutGestures *self, SutKeySheet *sheet, SutKeyDrop *drop, guint index)
 {
   Gesture *gesture = gesture_new (LINK, sheet);
 
-  gesture->source = g_array_index (sheet->columns[SUT_SIDE_A].positions, guint, ranks[SUT_SIDE_A]);
-  add_target (gesture, ranks[SUT_SIDE_B]);
+  gesture->drop = drop;
+  gesture->fitting = drop->fittings->pdata[index];
   enqueue (self, gesture);
 }
 
@@ -239,13 +230,34 @@ sut_gestures_link_same_names (SutGestures *self, SutKeySheet *sheet)
 }
 
 void
-sut_gestures_unlink (SutGestures *self, SutKeySheet *sheet, SutSide side, guint rank)
+sut_gestures_unlink (SutGestures *self, SutKeySheet *sheet, const GPtrArray *edges)
 {
   Gesture *gesture = gesture_new (UNLINK, sheet);
 
-  for (guint i = 0; i < sheet->edges->len; i++)
-    if (g_array_index (sheet->edges, SutKeyEdge, i).ranks[side] == rank)
-      add_target (gesture, g_array_index (sheet->edges, SutKeyEdge, i).ranks[SUT_SIDE_B]);
+  for (guint i = 0; i < edges->len; i++)
+    {
+      const SutKeyEdge *edge = edges->pdata[i];
+
+      if (edge->suggestion == NULL)
+        g_array_append_val (gesture->targets,
+                            sut_key_tree_get (&sheet->trees[SUT_SIDE_B], edge->ranks[SUT_SIDE_B])->position);
+    }
+  enqueue (self, gesture);
+}
+
+void
+sut_gestures_accept (SutGestures *self, SutKeySheet *sheet, const GPtrArray *edges)
+{
+  Gesture *gesture = gesture_new (ACCEPT, sheet);
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 0; i < edges->len; i++)
+    {
+      const SutKeyEdge *edge = edges->pdata[i];
+
+      if (edge->suggestion != NULL && g_hash_table_add (seen, edge->suggestion))
+        g_ptr_array_add (gesture->suggestions, edge->suggestion);
+    }
   enqueue (self, gesture);
 }
 

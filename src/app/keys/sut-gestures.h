@@ -2,7 +2,7 @@
  * worker, once those before it have taken effect, so that quick hands lose nothing. */
 #pragma once
 
-#include "app/keys/sut-key-sheet.h"
+#include "app/keys/sut-key-drop.h"
 #include "app/sut-document.h"
 
 #define SUT_TYPE_GESTURES (sut_gestures_get_type ())
@@ -10,8 +10,9 @@ G_DECLARE_FINAL_TYPE (SutGestures, sut_gestures, SUT, GESTURES, GObject)
 
 SutGestures *sut_gestures_new (SutDocument *document);
 
-/* Links the keys of @ranks in @sheet, and their like in every layer. */
-void sut_gestures_link (SutGestures *self, SutKeySheet *sheet, const guint ranks[SUT_N_SIDES]);
+/* Takes @drop. Links its keys, and their like in every layer, by its fitting of that @index. */
+void sut_gestures_link (SutGestures *self, SutKeySheet *sheet, SutKeyDrop *drop, guint index);
 void sut_gestures_link_same_names (SutGestures *self, SutKeySheet *sheet);
-/* Removes every link that ends at the key of @rank on @side. */
-void sut_gestures_unlink (SutGestures *self, SutKeySheet *sheet, SutSide side, guint rank);
+/* Both pass over those of @edges (SutKeyEdge of @sheet) that are of the other kind. */
+void sut_gestures_unlink (SutGestures *self, SutKeySheet *sheet, const GPtrArray *edges);
+void sut_gestures_accept (SutGestures *self, SutKeySheet *sheet, const GPtrArray *edges);

@@ -2,9 +2,10 @@
 
 #include <glib/gi18n.h>
 
+#include "app/keys/sut-key-drop.h"
 #include "app/keys/sut-key-list.h"
 #include "app/keys/sut-key-row.h"
-#include "app/outline/sut-key-query.h"
+#include "app/keys/sut-key-rows.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 
@@ -15,15 +16,18 @@ struct _SutKeyList
   SutSide side;
   SutKeyList *partner;
   SutKeySheet *sheet; /* nullable */
-  gboolean unlinked_only;
+  SutKeyMarks marks;
+  GHashTable *toggled;
   SutRankModel *rows;
+  GArray *stand_ins;
   GPtrArray *items; /* the GtkListItems that are bound */
-  guint dragged, hovered;
+  GArray *selected, *dragged, *landing;
+  guint hovered;
 
   GtkLabel *letter, *name, *count, *empty;
   GtkWidget *search;
   GtkListView *list;
-  GtkSingleSelection *selection;
+  GtkSelectionModel *selection;
   GtkAdjustment *adjustment;
 };
 
@@ -31,6 +35,7 @@ G_DEFINE_FINAL_TYPE (SutKeyList, sut_key_list, GTK_TYPE_BOX)
 
 enum
 {
+  FILTERED,
   MOVED,
   SELECTED,
   ACTIVATED,
@@ -41,10 +46,10 @@ enum
 
 static guint signals[N_SIGNALS];
 
-static const SutKeyColumn *
-get_column (SutKeyList *self)
+static const SutKeyTree *
+get_tree (SutKeyList *self)
 {
-  return &self->sheet->columns[self->side];
+  return &self->sheet->trees[self->side];
 }
 
 /* While the rows change one run at a time, some still have ranks of the sheet before. */
@@ -53,27 +58,66 @@ get_rank (SutKeyList *self, guint row)
 {
   guint rank = sut_rank_model_get (self->rows, row);
 
-  return self->sheet != NULL && rank < get_column (self)->positions->len ? rank : SUT_NO_RANK;
+  return self->sheet != NULL && rank < self->stand_ins->len ? rank : SUT_NO_RANK;
 }
 
-static SutTensor *
-get_incoming_tensor (SutKeyList *self)
+static gboolean
+is_open (SutKeyList *self, guint rank)
 {
-  SutKeyList *partner = self->partner;
+  guint row;
 
-  return partner->dragged == SUT_NO_RANK
-             ? NULL
-             : sut_key_column_get_entry (get_column (partner), partner->dragged)->tensor;
+  return sut_rank_model_find (self->rows, rank, &row)
+         && sut_key_tree_contains (get_tree (self), rank, get_rank (self, row + 1));
+}
+
+static gboolean
+is_selected (SutKeyList *self, guint rank)
+{
+  guint row;
+
+  return sut_rank_model_find (self->rows, rank, &row)
+         && gtk_selection_model_is_selected (self->selection, row);
+}
+
+/* A selected row stands for all that are, in a drag and in a drop. */
+static void
+pick (SutKeyList *self, guint rank, GArray *ranks)
+{
+  g_array_set_size (ranks, 0);
+  if (is_selected (self, rank))
+    g_array_append_vals (ranks, self->selected->data, self->selected->len);
+  else if (rank != SUT_NO_RANK)
+    g_array_append_val (ranks, rank);
+}
+
+static SutFit
+get_fit (SutKeyList *self, guint rank)
+{
+  g_autoptr (GArray) landing = g_array_new (FALSE, FALSE, sizeof (guint));
+  g_autoptr (SutKeyDrop) drop = NULL;
+  const GArray *ranks[SUT_N_SIDES];
+
+  if (self->partner->dragged->len == 0 || rank == SUT_NO_RANK)
+    return SUT_FIT_NO_DRAG;
+  pick (self, rank, landing);
+  ranks[self->side] = landing;
+  ranks[self->partner->side] = self->partner->dragged;
+  drop = sut_key_drop_new (self->sheet, ranks);
+  if (drop->fittings->len == 0)
+    return SUT_FIT_NEVER;
+  return sut_key_drop_is_plain (drop) && !drop->sub_trees ? SUT_FIT_AS_IT_IS : SUT_FIT_SOMEHOW;
 }
 
 static void
 show_item (SutKeyList *self, GtkListItem *item)
 {
+  SutKeyRow *row = SUT_KEY_ROW (gtk_list_item_get_child (item));
   guint rank = get_rank (self, gtk_list_item_get_position (item));
 
-  if (rank != SUT_NO_RANK)
-    sut_key_row_show (SUT_KEY_ROW (gtk_list_item_get_child (item)), get_column (self), rank,
-                      get_incoming_tensor (self), rank == self->hovered);
+  if (rank == SUT_NO_RANK)
+    return;
+  sut_key_row_show (row, get_tree (self), rank, is_open (self, rank));
+  sut_key_row_show_drag (row, get_fit (self, rank), rank == self->hovered);
 }
 
 static void
@@ -83,34 +127,80 @@ show_items (SutKeyList *self)
     show_item (self, g_ptr_array_index (self->items, i));
 }
 
+/* Keys are joined and split in the order in which they were selected. */
+static void
+selected_cb (SutKeyList *self)
+{
+  g_autoptr (GtkBitset) rows = gtk_selection_model_get_selection (self->selection);
+  g_autoptr (GtkBitset) added = gtk_bitset_copy (rows);
+  guint kept = 0, row;
+  GtkBitsetIter iter;
+
+  for (guint i = 0; i < self->selected->len; i++)
+    if (sut_rank_model_find (self->rows, g_array_index (self->selected, guint, i), &row)
+        && gtk_bitset_remove (added, row))
+      g_array_index (self->selected, guint, kept++) = g_array_index (self->selected, guint, i);
+  g_array_set_size (self->selected, kept);
+  for (gboolean more = gtk_bitset_iter_init_first (&iter, added, &row); more;
+       more = gtk_bitset_iter_next (&iter, &row))
+    if (get_rank (self, row) != SUT_NO_RANK)
+      g_array_append_vals (self->selected, (guint[]){ get_rank (self, row) }, 1);
+  g_signal_emit (self, signals[SELECTED], 0);
+}
+
 static void
 filter (SutKeyList *self)
 {
   SutKeyQuery *query = sut_key_query_new (gtk_editable_get_text (GTK_EDITABLE (self->search)));
   g_autoptr (GArray) ranks = g_array_new (FALSE, FALSE, sizeof (guint));
-  const char *empty = self->unlinked_only ? _ ("All keys are linked") : _ ("No tensors");
+  const char *empty = self->marks == 0 ? _ ("No tensors") : _ ("No keys of this kind");
+  guint n_selected = self->selected->len;
 
-  for (guint rank = 0; self->sheet != NULL && rank < get_column (self)->positions->len; rank++)
-    if ((!self->unlinked_only || sut_key_column_is_left (get_column (self), rank))
-        && (query == NULL
-            || sut_key_query_matches (query, sut_key_column_get_entry (get_column (self), rank)->path->key)))
-      g_array_append_val (ranks, rank);
+  g_array_set_size (self->stand_ins, 0);
+  if (self->sheet != NULL)
+    sut_key_rows_list (get_tree (self), &(SutKeyFilter){ query, self->marks, self->toggled }, ranks,
+                       self->stand_ins);
   sut_rank_model_set (self->rows, ranks);
   show_items (self);
 
+  if (self->marks & SUT_MARK_LEFT)
+    empty = _ ("All keys are linked");
   gtk_label_set_text (self->empty, query != NULL ? _ ("No keys match") : empty);
   gtk_widget_set_visible (GTK_WIDGET (self->empty), self->sheet != NULL && ranks->len == 0);
   g_clear_pointer (&query, sut_key_query_free);
-  g_signal_emit (self, signals[MOVED], 0);
+  g_signal_emit (self, signals[FILTERED], 0);
+  if (n_selected > 0)
+    selected_cb (self);
 }
 
-/* Dragging and dropping */
+static void
+toggle (SutKeyList *self, guint rank)
+{
+  const SutKeyNode *node = sut_key_tree_get (get_tree (self), rank);
+
+  if (node->kind != SUT_KEY_NODE_KEY && !g_hash_table_remove (self->toggled, node->label))
+    g_hash_table_add (self->toggled, g_strdup (node->label));
+  filter (self);
+}
+
+/* The list view would take these arrows for itself, and do nothing. */
+static gboolean
+key_pressed_cb (SutKeyList *self, guint key, guint code, GdkModifierType modifiers)
+{
+  gboolean opens =
+      (key == GDK_KEY_Right) == (gtk_widget_get_direction (GTK_WIDGET (self)) != GTK_TEXT_DIR_RTL);
+
+  if ((key != GDK_KEY_Right && key != GDK_KEY_Left) || modifiers & gtk_accelerator_get_default_mod_mask ()
+      || self->selected->len != 1)
+    return FALSE;
+  if (is_open (self, g_array_index (self->selected, guint, 0)) != opens)
+    toggle (self, g_array_index (self->selected, guint, 0));
+  return TRUE;
+}
 
 static guint
-get_rank_under (SutKeyList *self, gpointer controller)
+get_rank_of (SutKeyList *self, GtkWidget *row)
 {
-  GtkWidget *row = gtk_event_controller_get_widget (controller);
-
   for (guint i = 0; i < self->items->len; i++)
     if (gtk_list_item_get_child (self->items->pdata[i]) == row)
       return get_rank (self, gtk_list_item_get_position (self->items->pdata[i]));
@@ -118,39 +208,63 @@ get_rank_under (SutKeyList *self, gpointer controller)
 }
 
 static void
-set_hovered (SutKeyList *self, guint rank)
+toggled_cb (SutKeyList *self, GtkWidget *row)
 {
-  if (self->hovered == rank)
-    return;
-  self->hovered = rank;
-  show_items (self);
-  g_signal_emit (self, signals[HOVERED], 0);
+  toggle (self, get_rank_of (self, row));
 }
 
-static gboolean
-hovered_fits (SutKeyList *self)
-{
-  SutTensor *incoming = get_incoming_tensor (self);
+/* Dragging and dropping */
 
-  return incoming != NULL && self->hovered != SUT_NO_RANK
-         && sut_tensor_same_shape (incoming,
-                                   sut_key_column_get_entry (get_column (self), self->hovered)->tensor);
+static guint
+get_rank_under (SutKeyList *self, gpointer controller)
+{
+  return get_rank_of (self, gtk_event_controller_get_widget (controller));
+}
+
+static void
+set_hovered (SutKeyList *self, guint rank)
+{
+  guint before = self->hovered;
+
+  if (before == rank)
+    return;
+  self->hovered = rank;
+  pick (self, rank, self->landing);
+  for (guint i = 0; i < self->items->len; i++)
+    {
+      guint shown = get_rank (self, gtk_list_item_get_position (self->items->pdata[i]));
+
+      if (shown == rank || shown == before)
+        show_item (self, self->items->pdata[i]);
+    }
+  g_signal_emit (self, signals[HOVERED], 0);
 }
 
 static GdkContentProvider *
 drag_prepare_cb (SutKeyList *self, double x, double y, GtkDragSource *source)
 {
-  self->dragged = get_rank_under (self, source);
-  return self->dragged == SUT_NO_RANK ? NULL : gdk_content_provider_new_typed (SUT_TYPE_KEY_LIST, self);
+  pick (self, get_rank_under (self, source), self->dragged);
+  return self->dragged->len == 0 ? NULL : gdk_content_provider_new_typed (SUT_TYPE_KEY_LIST, self);
+}
+
+static char *
+word_dragged (SutKeyList *self)
+{
+  guint first = g_array_index (self->dragged, guint, 0), count = 0;
+
+  if (self->dragged->len == 1 && sut_key_tree_get (get_tree (self), first)->kind != SUT_KEY_NODE_GROUP)
+    return sut_word_shape (sut_key_tree_get_entry (get_tree (self), first)->tensor);
+  for (guint i = 0; i < self->dragged->len; i++)
+    count += sut_key_tree_get (get_tree (self), g_array_index (self->dragged, guint, i))->n_keys;
+  return g_strdup_printf (ngettext ("%u key", "%u keys", count), count);
 }
 
 static void
 drag_begin_cb (SutKeyList *self, GdkDrag *drag)
 {
-  SutEntry *entry = sut_key_column_get_entry (get_column (self), self->dragged);
   GtkWidget *label = gtk_label_new (NULL);
 
-  sut_label_take (GTK_LABEL (label), sut_word_shape (entry->tensor));
+  sut_label_take (GTK_LABEL (label), word_dragged (self));
   gtk_widget_add_css_class (label, "key-chip");
   gtk_drag_icon_set_child (GTK_DRAG_ICON (gtk_drag_icon_get_for_drag (drag)), label);
   /* Below the pointer, so that it hides nothing of the key under it. */
@@ -161,7 +275,7 @@ drag_begin_cb (SutKeyList *self, GdkDrag *drag)
 static void
 drag_end_cb (SutKeyList *self)
 {
-  self->dragged = SUT_NO_RANK;
+  g_array_set_size (self->dragged, 0);
   set_hovered (self->partner, SUT_NO_RANK);
   show_items (self->partner);
 }
@@ -169,9 +283,9 @@ drag_end_cb (SutKeyList *self)
 static GdkDragAction
 drop_motion_cb (SutKeyList *self, double x, double y, GtkDropTarget *target)
 {
-  if (get_incoming_tensor (self) != NULL)
+  if (self->partner->dragged->len > 0)
     set_hovered (self, get_rank_under (self, target));
-  return hovered_fits (self) ? GDK_ACTION_COPY : 0;
+  return get_fit (self, self->hovered) > SUT_FIT_NEVER ? GDK_ACTION_COPY : 0;
 }
 
 static void
@@ -199,6 +313,7 @@ setup_cb (SutKeyList *self, GtkListItem *item)
   GtkDragSource *source = gtk_drag_source_new ();
   GtkDropTarget *target = gtk_drop_target_new (SUT_TYPE_KEY_LIST, GDK_ACTION_COPY);
 
+  g_signal_connect_object (row, "toggled", G_CALLBACK (toggled_cb), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (source, "prepare", G_CALLBACK (drag_prepare_cb), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (source, "drag-begin", G_CALLBACK (drag_begin_cb), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (source, "drag-end", G_CALLBACK (drag_end_cb), self, G_CONNECT_SWAPPED);
@@ -230,16 +345,30 @@ moved_cb (SutKeyList *self)
   g_signal_emit (self, signals[MOVED], 0);
 }
 
-static void
-selected_cb (SutKeyList *self)
+static gboolean
+reveal_selected (gpointer data)
 {
-  g_signal_emit (self, signals[SELECTED], 0);
+  SutKeyList *self = data;
+  guint row;
+
+  if (gtk_widget_get_mapped (GTK_WIDGET (self)) && self->selected->len == 1
+      && sut_rank_model_find (self->rows, g_array_index (self->selected, guint, 0), &row))
+    gtk_widget_activate_action (GTK_WIDGET (self->list), "list.scroll-to-item", "u", row);
+  return G_SOURCE_REMOVE;
+}
+
+/* The heatmaps take room from the list as they appear. It cannot scroll while it is being laid out. */
+static void
+resized_cb (SutKeyList *self)
+{
+  g_idle_add_full (G_PRIORITY_DEFAULT_IDLE, reveal_selected, g_object_ref (self), g_object_unref);
 }
 
 static void
 activate_cb (SutKeyList *self, guint row)
 {
-  gtk_single_selection_set_selected (self->selection, row);
+  if (!gtk_selection_model_is_selected (self->selection, row))
+    gtk_selection_model_select_item (self->selection, row, TRUE);
   g_signal_emit (self, signals[ACTIVATED], 0);
 }
 
@@ -247,11 +376,18 @@ activate_cb (SutKeyList *self, guint row)
 static void
 search_activate_cb (SutKeyList *self)
 {
+  guint row = 0;
+
   filter (self);
-  if (get_rank (self, 0) == SUT_NO_RANK)
+  while (is_open (self, get_rank (self, row)))
+    row++;
+  if (get_rank (self, row) == SUT_NO_RANK)
     return;
-  gtk_widget_activate_action (GTK_WIDGET (self->list), "list.select-item", "(ubb)", 0, FALSE, FALSE);
-  gtk_widget_child_focus (GTK_WIDGET (self->list), GTK_DIR_TAB_FORWARD);
+  gtk_widget_activate_action (GTK_WIDGET (self->list), "list.select-item", "(ubb)", row, FALSE, FALSE);
+  gtk_widget_activate_action (GTK_WIDGET (self->list), "list.scroll-to-item", "u", row);
+  for (guint i = 0; i < self->items->len; i++)
+    if (gtk_list_item_get_position (self->items->pdata[i]) == row)
+      gtk_widget_grab_focus (gtk_widget_get_parent (gtk_list_item_get_child (self->items->pdata[i])));
 }
 
 static void
@@ -279,27 +415,31 @@ sut_key_list_pair (SutKeyList *self, SutSide side, SutKeyList *partner)
 static void
 show_heading (SutKeyList *self)
 {
-  const SutKeyColumn *column = get_column (self);
-  g_autofree char *left = sut_word_count (column->n_left);
-  g_autofree char *all = sut_word_count (column->positions->len);
+  const SutKeyTree *tree = get_tree (self);
+  g_autofree char *left = sut_word_count (tree->n_left);
+  g_autofree char *all = sut_word_count (tree->n_keys);
 
-  sut_label_take (self->name, sut_text_printable (column->model->location->name));
+  sut_label_take (self->name, sut_text_printable (tree->model->location->name));
   /* Translators: how many keys are not linked yet, and how many there are. */
   sut_label_take (self->count,
-                  g_strdup_printf (ngettext ("%s of %s left", "%s of %s left", column->n_left), left, all));
+                  g_strdup_printf (ngettext ("%s of %s left", "%s of %s left", tree->n_left), left, all));
 }
 
 void
-sut_key_list_show (SutKeyList *self, SutKeySheet *sheet, gboolean unlinked_only)
+sut_key_list_show (SutKeyList *self, SutKeySheet *sheet, SutKeyMarks marks)
 {
   g_autoptr (SutKeySheet) old = self->sheet;
 
   self->sheet = sheet != NULL ? sut_key_sheet_ref (sheet) : NULL;
-  self->unlinked_only = unlinked_only;
-  if (sheet == NULL || old == NULL
-      || old->columns[self->side].positions->len != get_column (self)->positions->len)
-    self->dragged = self->hovered = SUT_NO_RANK;
-  if (sheet != NULL)
+  self->marks = marks;
+  /* Other models come only after a time without any. */
+  if (sheet == NULL)
+    {
+      g_array_set_size (self->dragged, 0);
+      g_array_set_size (self->landing, 0);
+      self->hovered = SUT_NO_RANK;
+    }
+  else
     show_heading (self);
   filter (self);
 }
@@ -310,22 +450,22 @@ sut_key_list_focus_search (SutKeyList *self)
   gtk_widget_grab_focus (self->search);
 }
 
-guint
+const GArray *
 sut_key_list_get_selected (SutKeyList *self)
 {
-  return get_rank (self, gtk_single_selection_get_selected (self->selection));
+  return self->selected;
+}
+
+const GArray *
+sut_key_list_get_drag_end (SutKeyList *self)
+{
+  return self->dragged->len > 0 ? self->dragged : self->landing;
 }
 
 guint
-sut_key_list_get_dragged (SutKeyList *self)
+sut_key_list_get_stand_in (SutKeyList *self, guint rank)
 {
-  return self->dragged;
-}
-
-guint
-sut_key_list_get_hovered (SutKeyList *self)
-{
-  return self->hovered;
+  return rank < self->stand_ins->len ? g_array_index (self->stand_ins, guint, rank) : SUT_NO_RANK;
 }
 
 SutRankModel *
@@ -379,10 +519,12 @@ sut_key_list_select (SutKeyList *self, guint rank, guint partner_rank)
   double y, level;
   guint row;
 
-  gtk_single_selection_set_selected (
-      self->selection, sut_rank_model_find (self->rows, rank, &row) ? row : GTK_INVALID_LIST_POSITION);
+  if (sut_rank_model_find (self->rows, rank, &row))
+    gtk_selection_model_select_item (self->selection, row, TRUE);
+  else
+    gtk_selection_model_unselect_all (self->selection);
   if (find_y (self->partner, partner_rank, GTK_WIDGET (self), &geometry, &level)
-      && find_y (self, rank, GTK_WIDGET (self), &geometry, &y) && (y < geometry.top || y > geometry.bottom))
+      && find_y (self, rank, GTK_WIDGET (self), &geometry, &y))
     gtk_adjustment_set_value (self->adjustment, gtk_adjustment_get_value (self->adjustment) + y
                                                     - CLAMP (level, geometry.top, geometry.bottom));
 }
@@ -397,6 +539,11 @@ sut_key_list_finalize (GObject *object)
   g_clear_pointer (&self->sheet, sut_key_sheet_unref);
   g_clear_object (&self->rows);
   g_ptr_array_unref (self->items);
+  g_hash_table_unref (self->toggled);
+  g_array_unref (self->stand_ins);
+  g_array_unref (self->selected);
+  g_array_unref (self->dragged);
+  g_array_unref (self->landing);
 
   G_OBJECT_CLASS (sut_key_list_parent_class)->finalize (object);
 }
@@ -404,7 +551,8 @@ sut_key_list_finalize (GObject *object)
 static void
 sut_key_list_class_init (SutKeyListClass *klass)
 {
-  static const char *const names[N_SIGNALS] = { "moved", "selected", "activated", "hovered", "dropped" };
+  static const char *const names[N_SIGNALS] = { "filtered",  "moved",   "selected",
+                                                "activated", "hovered", "dropped" };
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->finalize = sut_key_list_finalize;
@@ -426,6 +574,8 @@ sut_key_list_class_init (SutKeyListClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, bind_cb);
   gtk_widget_class_bind_template_callback (widget_class, unbind_cb);
   gtk_widget_class_bind_template_callback (widget_class, moved_cb);
+  gtk_widget_class_bind_template_callback (widget_class, resized_cb);
+  gtk_widget_class_bind_template_callback (widget_class, key_pressed_cb);
   gtk_widget_class_bind_template_callback (widget_class, selected_cb);
   gtk_widget_class_bind_template_callback (widget_class, activate_cb);
   gtk_widget_class_bind_template_callback (widget_class, search_activate_cb);
@@ -437,7 +587,12 @@ sut_key_list_init (SutKeyList *self)
 {
   self->rows = sut_rank_model_new ();
   self->items = g_ptr_array_new ();
-  self->dragged = self->hovered = SUT_NO_RANK;
+  self->hovered = SUT_NO_RANK;
+  self->toggled = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->stand_ins = g_array_new (FALSE, FALSE, sizeof (guint));
+  self->selected = g_array_new (FALSE, FALSE, sizeof (guint));
+  self->dragged = g_array_new (FALSE, FALSE, sizeof (guint));
+  self->landing = g_array_new (FALSE, FALSE, sizeof (guint));
   gtk_widget_init_template (GTK_WIDGET (self));
-  gtk_single_selection_set_model (self->selection, G_LIST_MODEL (self->rows));
+  gtk_multi_selection_set_model (GTK_MULTI_SELECTION (self->selection), G_LIST_MODEL (self->rows));
 }

@@ -10,44 +10,123 @@ struct _SutKeyRow
 {
   GtkBox parent_instance;
 
-  GtkImage *icon;
-  GtkLabel *key;
-  GtkWidget *tied;
+  GtkImage *arrow, *icon;
+  GtkLabel *key, *times, *remark;
   GtkLabel *shape;
 };
 
 G_DEFINE_FINAL_TYPE (SutKeyRow, sut_key_row, GTK_TYPE_BOX)
 
-void
-sut_key_row_show (SutKeyRow *self, const SutKeyColumn *column, guint rank, SutTensor *dragged,
-                  gboolean hovered)
-{
-  static const struct
-  {
-    const char *icon, *label;
-  } looks[] = {
-    [SUT_KEY_FREE] = { NULL, N_ ("Not linked") },
-    [SUT_KEY_MISMATCHED] = { "dialog-warning-symbolic", N_ ("Linked to another shape") },
-    [SUT_KEY_TIED] = { "object-select-symbolic", N_ ("Tied to a linked key") },
-    [SUT_KEY_LINKED] = { "object-select-symbolic", N_ ("Linked") },
-  };
-  SutEntry *entry = sut_key_column_get_entry (column, rank);
-  SutKeyStatus status = sut_key_column_get_status (column, rank);
-  gboolean unfit = dragged != NULL && !sut_tensor_same_shape (dragged, entry->tensor);
-  g_autofree char *key = sut_text_printable (entry->path->key);
+#define INDENT 10
 
+static guint toggled_signal;
+
+static void
+show_status (SutKeyRow *self, const SutKeyNode *node)
+{
+  const char *icon = "object-select-symbolic", *label = _ ("Linked"), *remark = NULL;
+
+  if (node->marks & SUT_MARK_MISMATCHED)
+    icon = "dialog-warning-symbolic", label = _ ("Linked to another shape");
+  else if (node->marks & SUT_MARK_UNSURE)
+    icon = "dialog-question-symbolic", label = _ ("Not linked, with an unsure suggestion");
+  else if (node->n_left > 0)
+    icon = NULL, label = _ ("Not linked");
+  else if (!(node->marks & SUT_MARK_LINKED))
+    label = _ ("Tied to a linked key"), remark = _ ("tied");
+  else if (node->marks & SUT_MARK_TRANSFORMED)
+    icon = "object-rotate-right-symbolic", label = _ ("Linked and transformed");
+  gtk_image_set_from_icon_name (self->icon, icon);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->icon), GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
+  gtk_label_set_text (self->remark, remark);
+  gtk_widget_set_visible (GTK_WIDGET (self->remark), remark != NULL);
+  sut_widget_set_class (self, "done", node->n_left == 0);
+  sut_widget_set_class (self, "mismatched",
+                        node->kind != SUT_KEY_NODE_GROUP && node->marks & SUT_MARK_MISMATCHED);
+}
+
+/* What the group above has said already is dimmed. */
+static void
+show_key (SutKeyRow *self, const SutKeyTree *tree, const SutKeyNode *node)
+{
+  g_autofree char *key = sut_text_printable (node->label);
+  g_autofree char *stem =
+      node->parent != SUT_NO_RANK ? sut_text_printable (sut_key_tree_get (tree, node->parent)->label) : NULL;
+  g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
+
+  if (stem != NULL && g_str_has_prefix (key, stem))
+    {
+      PangoAttribute *dim = pango_attr_foreground_alpha_new (G_MAXUINT16 / 2);
+
+      dim->end_index = (guint) strlen (stem) + 1;
+      pango_attr_list_insert (attributes, dim);
+    }
   gtk_label_set_text (self->key, key);
-  gtk_widget_set_has_tooltip (GTK_WIDGET (self->key), dragged == NULL);
-  sut_label_take (self->shape, sut_word_shape (entry->tensor));
-  gtk_widget_set_visible (self->tied, status == SUT_KEY_TIED);
-  gtk_image_set_from_icon_name (self->icon,
-                                unfit && hovered ? "action-unavailable-symbolic" : looks[status].icon);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self->icon), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _ (looks[status].label), -1);
-  sut_widget_set_class (self, "done", !sut_key_column_is_left (column, rank));
-  sut_widget_set_class (self, "mismatched", status == SUT_KEY_MISMATCHED);
-  sut_widget_set_class (self, "unfit", unfit);
+  gtk_label_set_attributes (self->key, attributes);
+}
+
+static char *
+word_times (const SutKeyNode *node)
+{
+  if (node->n_left > 0 && node->n_left < node->n_keys)
+    /* Translators: how many keys of a row are not linked yet, and how many it has. */
+    return g_strdup_printf (_ ("%u of %u open"), node->n_left, node->n_keys);
+  if (node->kind == SUT_KEY_NODE_GROUP)
+    return g_strdup_printf (ngettext ("%u key", "%u keys", node->n_keys), node->n_keys);
+  return g_strdup_printf (ngettext ("%u time", "%u times", node->n_keys), node->n_keys);
+}
+
+static char *
+word_shape (const SutKeyTree *tree, guint rank)
+{
+  const SutKeyNode *node = sut_key_tree_get (tree, rank);
+  SutTensor *first = sut_key_tree_get_entry (tree, rank)->tensor;
+
+  if (node->kind == SUT_KEY_NODE_GROUP)
+    return NULL;
+  while (++rank < node->end)
+    if (!sut_tensor_same_shape (first, sut_key_tree_get_entry (tree, rank)->tensor))
+      return g_strdup (_ ("various"));
+  return sut_word_shape (first);
+}
+
+void
+sut_key_row_show (SutKeyRow *self, const SutKeyTree *tree, guint rank, gboolean open)
+{
+  const SutKeyNode *node = sut_key_tree_get (tree, rank);
+  gboolean is_key = node->kind == SUT_KEY_NODE_KEY;
+  const char *arrow = open ? "pan-down-symbolic" : "pan-end-symbolic";
+
+  gtk_widget_set_margin_start (GTK_WIDGET (self->arrow), (int) node->depth * INDENT);
+  gtk_image_set_from_icon_name (self->arrow, is_key ? NULL : arrow);
+  gtk_widget_set_can_target (GTK_WIDGET (self->arrow), !is_key);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->arrow), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                  is_key ? "" : (open ? _ ("Collapse") : _ ("Expand")), -1);
+  show_key (self, tree, node);
+  show_status (self, node);
+  sut_label_take (self->times, word_times (node));
+  gtk_widget_set_visible (GTK_WIDGET (self->times), !is_key);
+  sut_label_take (self->shape, word_shape (tree, rank));
+  gtk_widget_set_visible (GTK_WIDGET (self->shape), node->kind != SUT_KEY_NODE_GROUP);
+  sut_widget_set_class (self, "group", node->kind == SUT_KEY_NODE_GROUP);
+}
+
+void
+sut_key_row_show_drag (SutKeyRow *self, SutFit fit, gboolean hovered)
+{
+  gtk_widget_set_has_tooltip (GTK_WIDGET (self->key), fit == SUT_FIT_NO_DRAG);
+  if (fit == SUT_FIT_NEVER && hovered)
+    gtk_image_set_from_icon_name (self->icon, "action-unavailable-symbolic");
+  sut_widget_set_class (self, "fits", fit == SUT_FIT_AS_IT_IS);
+  sut_widget_set_class (self, "unfit", fit == SUT_FIT_NEVER);
   sut_widget_set_class (self, "hovered", hovered);
+}
+
+static void
+arrow_pressed_cb (SutKeyRow *self, int count, double x, double y, GtkGesture *gesture)
+{
+  gtk_gesture_set_state (gesture, GTK_EVENT_SEQUENCE_CLAIMED);
+  g_signal_emit (self, toggled_signal, 0);
 }
 
 static gboolean
@@ -62,12 +141,17 @@ sut_key_row_class_init (SutKeyRowClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  toggled_signal =
+      g_signal_new ("toggled", SUT_TYPE_KEY_ROW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-key-row.ui");
   gtk_widget_class_bind_template_child (widget_class, SutKeyRow, icon);
   gtk_widget_class_bind_template_child (widget_class, SutKeyRow, key);
-  gtk_widget_class_bind_template_child (widget_class, SutKeyRow, tied);
+  gtk_widget_class_bind_template_child (widget_class, SutKeyRow, arrow);
+  gtk_widget_class_bind_template_child (widget_class, SutKeyRow, times);
+  gtk_widget_class_bind_template_child (widget_class, SutKeyRow, remark);
   gtk_widget_class_bind_template_child (widget_class, SutKeyRow, shape);
   gtk_widget_class_bind_template_callback (widget_class, query_tooltip_cb);
+  gtk_widget_class_bind_template_callback (widget_class, arrow_pressed_cb);
 }
 
 static void

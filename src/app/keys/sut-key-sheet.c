@@ -1,65 +1,112 @@
 #include "app/keys/sut-key-sheet.h"
 
-#include "core/io/sut-text.h"
+#include "core/steps/sut-drop-fitting.h"
 
-static int
-compare_positions (gconstpointer a, gconstpointer b, gpointer checkpoint)
+#include <string.h>
+
+/* Until the trees are there, edges hold positions in place of ranks. */
+typedef struct
 {
-  return sut_text_compare_natural (sut_checkpoint_get (checkpoint, *(const guint *) a)->path->key,
-                                   sut_checkpoint_get (checkpoint, *(const guint *) b)->path->key);
+  SutKeySheet *sheet;
+  SutKeyMarks *marks[SUT_N_SIDES];
+} Builder;
+
+static SutKeyMarks *
+marks_new (SutCheckpoint *table, const SutKeyFate *fates)
+{
+  static const SutKeyMarks by_status[] = {
+    [SUT_KEY_FREE] = SUT_MARK_LEFT,
+    [SUT_KEY_MISMATCHED] = SUT_MARK_LEFT | SUT_MARK_MISMATCHED,
+    [SUT_KEY_LINKED] = SUT_MARK_LINKED,
+  };
+  SutKeyMarks *marks = g_new (SutKeyMarks, table->entries->len + 1);
+
+  for (guint i = 0; i < table->entries->len; i++)
+    marks[i] = by_status[fates[i].status];
+  return marks;
 }
 
-/* Two code bases store their keys in different orders; sorted, most lines run side by side. */
 static void
-column_init (SutKeyColumn *self, SutModel *model, const SutKeyFate *fates)
+add_edge (const Builder *builder, SutKeyEdge edge, SutKeyMarks marks)
 {
-  *self = (SutKeyColumn){ model, fates, g_array_new (FALSE, FALSE, sizeof (guint)), 0 };
-  for (guint i = 0; i < model->checkpoint->entries->len; i++)
-    if (fates[i].status != SUT_KEY_VALUE)
-      g_array_append_val (self->positions, i);
-  g_array_sort_with_data (self->positions, compare_positions, model->checkpoint);
-  for (guint rank = 0; rank < self->positions->len; rank++)
-    self->n_left += sut_key_column_is_left (self, rank);
+  for (int side = 0; side < SUT_N_SIDES; side++)
+    builder->marks[side][edge.ranks[side]] |= marks;
+  g_array_append_val (builder->sheet->edges, edge);
 }
 
 static void
-list_edges (SutKeySheet *self)
+add_links (const Builder *builder, SutLinks *links)
 {
-  const SutKeyColumn *a = &self->columns[SUT_SIDE_A];
-  const SutKeyColumn *b = &self->columns[SUT_SIDE_B];
-  g_autofree guint *source_ranks = g_new (guint, a->model->checkpoint->entries->len + 1);
-
-  for (guint rank = 0; rank < a->positions->len; rank++)
-    source_ranks[g_array_index (a->positions, guint, rank)] = rank;
-  for (guint rank = 0; rank < b->positions->len; rank++)
+  for (guint target = 0; target < sut_links_get_template (links)->checkpoint->entries->len; target++)
     {
-      guint target = g_array_index (b->positions, guint, rank);
-      const SutLink *link = sut_links_get (self->state->links, target);
+      const SutLink *link = sut_links_get (links, target);
+      SutEdgeKind kind = sut_links_is_filled (links, target) ? SUT_EDGE_LINK : SUT_EDGE_MISMATCH;
 
       for (guint i = 0; link != NULL && i < link->n_sources; i++)
-        {
-          SutKeyEdge edge = { { source_ranks[link->sources[i]], rank },
-                              sut_links_is_filled (self->state->links, target) };
-
-          g_array_append_val (self->edges, edge);
-        }
+        add_edge (builder, (SutKeyEdge){ { link->sources[i], target }, kind },
+                  link->identity != NULL ? SUT_MARK_TRANSFORMED : 0);
     }
 }
 
+static void
+add_suggestion (const Builder *builder, SutSuggestion *suggestion)
+{
+  SutKeySheet *self = builder->sheet;
+  const GArray *sources = suggestion->sources, *targets = suggestion->targets;
+
+  for (guint i = 0; i < targets->len; i++)
+    if (sut_links_is_filled (self->state->links, g_array_index (targets, guint, i)))
+      return;
+  g_ptr_array_add (self->suggestions, sut_suggestion_ref (suggestion));
+  *(suggestion->sure ? &self->n_sure : &self->n_unsure) += targets->len;
+  for (guint i = 0; i < targets->len; i++)
+    for (guint j = 0; j < sources->len; j++)
+      add_edge (builder,
+                (SutKeyEdge){ { g_array_index (sources, guint, j), g_array_index (targets, guint, i) },
+                              suggestion->sure ? SUT_EDGE_SURE : SUT_EDGE_UNSURE,
+                              suggestion },
+                suggestion->sure ? 0 : SUT_MARK_UNSURE);
+}
+
+SutState *
+sut_key_sheet_derive_state (SutState *state, SutModel *b)
+{
+  SutState *result = sut_state_derive (state, NULL);
+
+  if (result->links == NULL)
+    result->links = sut_links_new (state->model->checkpoint, b);
+  return result;
+}
+
 SutKeySheet *
-sut_key_sheet_new (SutState *state, SutModel *b)
+sut_key_sheet_new (SutState *state, const GPtrArray *suggestions)
 {
   SutKeySheet *self = g_atomic_rc_box_new0 (SutKeySheet);
+  SutModel *models[SUT_N_SIDES] = { state->model, sut_links_get_template (state->links) };
+  g_autoptr (SutMapping) mapping = sut_mapping_new (state->links);
+  Builder builder = { self,
+                      { marks_new (models[SUT_SIDE_A]->checkpoint, mapping->sources),
+                        marks_new (models[SUT_SIDE_B]->checkpoint, mapping->targets) } };
 
-  self->state = sut_state_derive (state, NULL);
-  if (state->links == NULL)
-    self->state->links = sut_links_new (state->model->checkpoint, b);
-  self->mapping = sut_mapping_new (self->state->links);
-  column_init (&self->columns[SUT_SIDE_A], state->model, self->mapping->sources);
-  column_init (&self->columns[SUT_SIDE_B], sut_links_get_template (self->state->links),
-               self->mapping->targets);
+  self->state = sut_state_ref (state);
   self->edges = g_array_new (FALSE, FALSE, sizeof (SutKeyEdge));
-  list_edges (self);
+  self->suggestions = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_suggestion_unref);
+  self->layouts_differ = sut_fitting_layouts_differ (state->links);
+  add_links (&builder, state->links);
+  self->has_links = self->edges->len > 0;
+  for (guint i = 0; suggestions != NULL && i < suggestions->len; i++)
+    add_suggestion (&builder, suggestions->pdata[i]);
+  for (int side = 0; side < SUT_N_SIDES; side++)
+    {
+      sut_key_tree_init (&self->trees[side], models[side], builder.marks[side]);
+      for (guint i = 0; i < self->edges->len; i++)
+        {
+          guint *end = &g_array_index (self->edges, SutKeyEdge, i).ranks[side];
+
+          *end = self->trees[side].ranks[*end];
+        }
+      g_free (builder.marks[side]);
+    }
   return self;
 }
 
@@ -75,9 +122,9 @@ sheet_clear (gpointer data)
   SutKeySheet *self = data;
 
   g_array_unref (self->edges);
+  g_ptr_array_unref (self->suggestions);
   for (int side = 0; side < SUT_N_SIDES; side++)
-    g_array_unref (self->columns[side].positions);
-  sut_mapping_unref (self->mapping);
+    sut_key_tree_clear (&self->trees[side]);
   sut_state_unref (self->state);
 }
 
@@ -87,39 +134,42 @@ sut_key_sheet_unref (SutKeySheet *self)
   g_atomic_rc_box_release_full (self, sheet_clear);
 }
 
-SutEntry *
-sut_key_column_get_entry (const SutKeyColumn *self, guint rank)
-{
-  return sut_checkpoint_get (self->model->checkpoint, g_array_index (self->positions, guint, rank));
-}
-
-SutKeyStatus
-sut_key_column_get_status (const SutKeyColumn *self, guint rank)
-{
-  return self->fates[g_array_index (self->positions, guint, rank)].status;
-}
-
 gboolean
-sut_key_column_is_left (const SutKeyColumn *self, guint rank)
+sut_key_sheet_is_of (SutKeySheet *self, SutState *state, SutModel *b)
 {
-  SutKeyStatus status = sut_key_column_get_status (self, rank);
+  SutModel *seen = self->trees[SUT_SIDE_B].model;
 
-  return status == SUT_KEY_FREE || status == SUT_KEY_MISMATCHED;
+  if (state->links != NULL)
+    b = sut_links_get_template (state->links);
+  if (state->model->checkpoint != self->state->model->checkpoint || b == NULL
+      || b->checkpoint->entries->len != seen->checkpoint->entries->len)
+    return FALSE;
+  /* The `template` step opens B again, so its table is another, with the same keys. */
+  return g_str_equal (b->location->weights_path, seen->location->weights_path);
 }
 
-const SutKeyEdge *
-sut_key_sheet_find_edge (SutKeySheet *self, SutSide side, guint rank)
+GPtrArray *
+sut_key_sheet_list_edges (SutKeySheet *self, SutSide side, const GArray *ranks)
 {
+  const SutKeyTree *tree = &self->trees[side];
+  g_autofree guint8 *wanted = g_new0 (guint8, tree->nodes->len + 1);
+  GPtrArray *edges = g_ptr_array_new ();
+
+  for (guint i = 0; i < ranks->len; i++)
+    {
+      guint rank = g_array_index (ranks, guint, i);
+
+      memset (wanted + rank, TRUE, sut_key_tree_get (tree, rank)->end - rank);
+    }
   for (guint i = 0; i < self->edges->len; i++)
-    if (g_array_index (self->edges, SutKeyEdge, i).ranks[side] == rank)
-      return &g_array_index (self->edges, SutKeyEdge, i);
-  return NULL;
+    if (wanted[g_array_index (self->edges, SutKeyEdge, i).ranks[side]])
+      g_ptr_array_add (edges, &g_array_index (self->edges, SutKeyEdge, i));
+  return edges;
 }
 
-gboolean
-sut_key_sheet_fits (SutKeySheet *self, const guint ranks[SUT_N_SIDES])
+const SutLink *
+sut_key_sheet_get_link (SutKeySheet *self, const SutKeyEdge *edge)
 {
-  return sut_tensor_same_shape (
-      sut_key_column_get_entry (&self->columns[SUT_SIDE_A], ranks[SUT_SIDE_A])->tensor,
-      sut_key_column_get_entry (&self->columns[SUT_SIDE_B], ranks[SUT_SIDE_B])->tensor);
+  return sut_links_get (self->state->links,
+                        sut_key_tree_get (&self->trees[SUT_SIDE_B], edge->ranks[SUT_SIDE_B])->position);
 }

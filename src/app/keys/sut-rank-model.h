@@ -4,7 +4,7 @@
 
 #include <gio/gio.h>
 
-#define SUT_NO_RANK G_MAXUINT
+#include "app/keys/sut-key-tree.h"
 
 #define SUT_TYPE_RANK_MODEL (sut_rank_model_get_type ())
 G_DECLARE_FINAL_TYPE (SutRankModel, sut_rank_model, SUT, RANK_MODEL, GObject)

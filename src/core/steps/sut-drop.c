@@ -336,3 +336,48 @@ sut_propose_rule (SutState *state, const SutDrop *drop)
 {
   return propose (state, drop, TRUE);
 }
+
+/* Returns: (transfer full): the widest pattern for @key that matches no key but the @doomed. */
+static char *
+dup_unlink_pattern (SutLinks *links, const char *key, const guint8 *doomed)
+{
+  gint64 first;
+
+  for (guint numbers = (1U << count_numbers (key, &first)) - 1; numbers > 0; numbers--)
+    {
+      g_autoptr (GString) values = g_string_new (NULL);
+      g_autofree char *text = dup_pattern (key, (Widening){ numbers }, values);
+      g_autoptr (SutPattern) pattern = sut_pattern_new (text, NULL);
+      g_autoptr (GArray) matches = sut_key_index_match (sut_links_get_template_index (links), pattern);
+      gboolean exact = matches->len > 1;
+
+      for (guint i = 0; exact && i < matches->len; i++)
+        exact = doomed[g_array_index (matches, guint, i)];
+      if (exact)
+        return g_steal_pointer (&text);
+    }
+  return sut_keys_dup_pattern (sut_links_get_template (links)->checkpoint, key);
+}
+
+SutProposal *
+sut_propose_unlink (SutState *state, const GArray *targets)
+{
+  SutCheckpoint *table = get_template_table (state);
+  g_autofree guint8 *doomed = g_new0 (guint8, table->entries->len + 1);
+  g_autoptr (SutState) after = sut_state_ref (state);
+  SutProposal *self = sut_proposal_new ();
+
+  for (guint i = 0; i < targets->len; i++)
+    doomed[g_array_index (targets, guint, i)] = TRUE;
+  for (guint i = 0; i < table->entries->len; i++)
+    {
+      g_autofree char *pattern = NULL;
+
+      self->count += doomed[i] && sut_links_get (state->links, i);
+      if (!doomed[i] || !sut_links_get (after->links, i))
+        continue;
+      pattern = dup_unlink_pattern (after->links, sut_checkpoint_get (table, i)->path->key, doomed);
+      sut_proposal_add_step (self, &after, (const char *[]){ "unlink", pattern, NULL });
+    }
+  return self;
+}

@@ -10,10 +10,12 @@ typedef struct
   gboolean sub_trees; /* @from and @to are pairs of nodes, whose keys go by their names below them */
 } SutDrop;
 
-/* Both take a state that has links, read no file, and return (transfer full) a proposal. */
+/* Each takes a state that has links, reads no file, and returns (transfer full) a proposal. */
 
 /* Links just these keys, in place of any links that they have. */
 SutProposal *sut_propose_pair (SutState *state, const SutDrop *drop);
 /* The same as a rule for all layers: the numbers that both sides share become captures, and `weight` brings
  * its `bias`. Its first steps correspond to those of sut_propose_pair(). */
 SutProposal *sut_propose_rule (SutState *state, const SutDrop *drop);
+/* Frees @targets (guint) and no other key, with one step for all layers where it can. */
+SutProposal *sut_propose_unlink (SutState *state, const GArray *targets);

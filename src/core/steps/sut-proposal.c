@@ -1,7 +1,5 @@
 #include "core/steps/sut-proposal.h"
 
-#include "core/model/sut-keys.h"
-
 #include <string.h>
 
 #define MAX_WRAPPER_DEPTH 4
@@ -137,23 +135,5 @@ sut_propose_same_names (SutState *state)
     }
   add_wrapper_rule (self, &after);
   self->count = sut_links_count_newly_filled (after->links, state->links);
-  return self;
-}
-
-SutProposal *
-sut_propose_unlink (SutState *state, const GArray *targets)
-{
-  SutCheckpoint *table = get_template_table (state);
-  g_autoptr (SutState) after = sut_state_ref (state);
-  SutProposal *self = sut_proposal_new ();
-
-  for (guint i = 0; i < targets->len; i++)
-    {
-      guint target = g_array_index (targets, guint, i);
-      g_autofree char *pattern = sut_keys_dup_pattern (table, sut_checkpoint_get (table, target)->path->key);
-
-      if (sut_links_get (after->links, target))
-        self->count += sut_proposal_add_step (self, &after, (const char *[]){ "unlink", pattern, NULL });
-    }
   return self;
 }

@@ -21,5 +21,3 @@ gboolean sut_proposal_add_step (SutProposal *self, SutState **state, const char 
 
 /* Links keys of the same name, and those that differ by a wrapper such as `model/` on one side. */
 SutProposal *sut_propose_same_names (SutState *state);
-/* Frees @targets (guint). */
-SutProposal *sut_propose_unlink (SutState *state, const GArray *targets);

@@ -1,0 +1,77 @@
+#include "config.h"
+
+#include <glib/gi18n.h>
+
+#include "app/keys/sut-key-details.h"
+#include "app/widgets/sut-wording.h"
+#include "core/io/sut-text.h"
+#include "core/tensor/sut-operation.h"
+
+static SutEntry *
+get_entry (const SutKeyEdge *self, SutKeySheet *sheet, SutSide side)
+{
+  return sut_key_tree_get_entry (&sheet->trees[side], self->ranks[side]);
+}
+
+static char *
+dup_remark (const SutKeyEdge *self, SutKeySheet *sheet)
+{
+  g_autofree char *found = NULL;
+  g_autofree char *wanted = NULL;
+
+  if (self->suggestion != NULL)
+    return g_strdup_printf (self->suggestion->sure ? _ ("Suggested: %s") : _ ("Unsure: %s"),
+                            self->suggestion->reason);
+  if (self->kind != SUT_EDGE_MISMATCH)
+    return NULL;
+  found = sut_word_shape (sut_key_sheet_get_link (sheet, self)->tensor);
+  wanted = sut_word_shape (get_entry (self, sheet, SUT_SIDE_B)->tensor);
+  return g_strdup_printf (_ ("The shape %s does not fit %s"), found, wanted);
+}
+
+char *
+sut_key_edge_describe (const SutKeyEdge *self, SutKeySheet *sheet, const guint shown[SUT_N_SIDES])
+{
+  g_autofree char *from =
+      sut_text_printable (sut_key_tree_get (&sheet->trees[SUT_SIDE_A], shown[SUT_SIDE_A])->label);
+  g_autofree char *to =
+      sut_text_printable (sut_key_tree_get (&sheet->trees[SUT_SIDE_B], shown[SUT_SIDE_B])->label);
+  g_autofree char *route = self->suggestion != NULL
+                               ? g_strjoinv (" ", self->suggestion->operations)
+                               : sut_route_to_text (&sut_key_sheet_get_link (sheet, self)->route);
+  g_autofree char *remark = dup_remark (self, sheet);
+
+  return g_strconcat (from, " → ", route, *route ? " → " : "", to, remark != NULL ? "\n" : NULL, remark,
+                      NULL);
+}
+
+void
+sut_key_edge_show_heatmaps (const SutKeyEdge *self, SutKeySheet *sheet, SutHeatmapBoard *board)
+{
+  SutEntry *source = get_entry (self, sheet, SUT_SIDE_A);
+  g_autoptr (SutTensor) tensor =
+      self->suggestion != NULL ? sut_operations_apply ((const char *const *) self->suggestion->operations,
+                                                       source->tensor, "", NULL)
+                               : sut_tensor_ref (sut_key_sheet_get_link (sheet, self)->tensor);
+  g_autoptr (SutEntry) delivered = sut_entry_derive (source, NULL, tensor);
+
+  sut_heatmap_board_show_pair (board, delivered, get_entry (self, sheet, SUT_SIDE_B));
+}
+
+char *
+sut_key_sheet_describe_progress (SutKeySheet *sheet)
+{
+  guint left = sheet->trees[SUT_SIDE_B].n_left;
+  guint unused = sheet->trees[SUT_SIDE_A].n_left;
+
+  if (!sheet->has_links)
+    return g_strdup (_ ("Drag a key of A onto the key of B that it should become"));
+  if (left > 0)
+    return g_strdup_printf (
+        ngettext ("%u key of B still needs a link", "%u keys of B still need a link", left), left);
+  if (unused > 0)
+    return g_strdup_printf (ngettext ("All keys of B are linked, and %u of A is left over",
+                                      "All keys of B are linked, and %u of A are left over", unused),
+                            unused);
+  return g_strdup (_ ("Every key has its place"));
+}

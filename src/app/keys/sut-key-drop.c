@@ -1,0 +1,222 @@
+#include "config.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+#include "app/keys/sut-key-drop.h"
+#include "core/io/sut-text.h"
+
+static guint
+get_rank (const GArray *ranks, guint index)
+{
+  return g_array_index (ranks, guint, index);
+}
+
+/* The layer whose keys stand for folded rows: that of a single key among the rows, else the first in which
+ * B's is still left. Where the two sides count from different numbers, each has its first. */
+static guint
+choose_layer (SutKeySheet *sheet, const GArray *const ranks[SUT_N_SIDES])
+{
+  const SutKeyTree *tree = &sheet->trees[SUT_SIDE_B];
+  const SutKeyNode *a = sut_key_tree_get (&sheet->trees[SUT_SIDE_A], get_rank (ranks[SUT_SIDE_A], 0));
+  const SutKeyNode *b = sut_key_tree_get (tree, get_rank (ranks[SUT_SIDE_B], 0));
+
+  if (a->kind == SUT_KEY_NODE_KEY || b->kind == SUT_KEY_NODE_KEY)
+    return a->kind == SUT_KEY_NODE_KEY ? a->layer : b->layer;
+  for (guint rank = get_rank (ranks[SUT_SIDE_B], 0); a->layer == b->layer && rank < b->end; rank++)
+    if (sut_key_tree_get (tree, rank)->kind == SUT_KEY_NODE_KEY && sut_key_tree_get (tree, rank)->n_left > 0)
+      return sut_key_tree_get (tree, rank)->layer;
+  return SUT_NO_RANK;
+}
+
+/* Returns: the key at or below @top that lies in @layer, else the first. */
+static guint
+find_key (const SutKeyTree *tree, guint top, guint layer)
+{
+  for (guint rank = top; layer != SUT_NO_RANK && rank < sut_key_tree_get (tree, top)->end; rank++)
+    if (sut_key_tree_get (tree, rank)->kind == SUT_KEY_NODE_KEY
+        && sut_key_tree_get (tree, rank)->layer == layer)
+      return rank;
+  return tree->ranks[sut_key_tree_get (tree, top)->position];
+}
+
+/* Returns: how much of @key has as many levels as @label. */
+static gsize
+measure_levels (const char *key, const char *label)
+{
+  gsize length = strcspn (key, "./");
+
+  for (; *label; label++)
+    if (sut_is_separator (*label) && key[length])
+      length += 1 + strcspn (key + length + 1, "./");
+  return length;
+}
+
+/* Returns: (transfer full): the node's own name in @layer. */
+static char *
+dup_name (const SutKeyTree *tree, guint rank, guint layer)
+{
+  const char *key = sut_key_tree_get (tree, find_key (tree, rank, layer))->label;
+
+  return g_strndup (key, measure_levels (key, sut_key_tree_get (tree, rank)->label));
+}
+
+/* Returns: what @name, the node's, adds to that of the group around it. */
+static const char *
+get_own_part (const SutKeyTree *tree, guint rank, const char *name)
+{
+  guint parent = sut_key_tree_get (tree, rank)->parent;
+
+  if (parent != SUT_NO_RANK && sut_key_tree_get (tree, parent)->kind == SUT_KEY_NODE_FOLD)
+    parent = sut_key_tree_get (tree, parent)->parent;
+  return parent == SUT_NO_RANK ? name
+                               : name + measure_levels (name, sut_key_tree_get (tree, parent)->label) + 1;
+}
+
+static gboolean
+is_one_group (const SutKeyTree *tree, const GArray *ranks)
+{
+  return ranks->len == 1 && sut_key_tree_get (tree, get_rank (ranks, 0))->kind == SUT_KEY_NODE_GROUP;
+}
+
+/* A group takes another's place. Other rows go into it under their own names. */
+static void
+fill_sub_trees (SutKeyDrop *self, SutKeySheet *sheet, const GArray *const ranks[SUT_N_SIDES], SutSide whole,
+                guint layer)
+{
+  SutSide other = sut_side_opposite (whole);
+  const SutKeyTree *tree = &sheet->trees[other];
+  SutLinks *links = sheet->state->links;
+  SutKeyIndex *index =
+      whole == SUT_SIDE_A ? sut_links_get_source_index (links) : sut_links_get_template_index (links);
+  g_autofree char *group = dup_name (&sheet->trees[whole], get_rank (ranks[whole], 0), layer);
+  gboolean fits = FALSE;
+  guint position;
+
+  self->sub_trees = TRUE;
+  self->keys[whole] = g_new0 (char *, ranks[other]->len + 1);
+  self->keys[other] = g_new0 (char *, ranks[other]->len + 1);
+  for (guint i = 0; i < ranks[other]->len; i++)
+    {
+      guint rank = get_rank (ranks[other], i);
+      char *name = self->keys[other][i] = dup_name (tree, rank, layer);
+
+      self->keys[whole][i] = is_one_group (tree, ranks[other])
+                                 ? g_strdup (group)
+                                 : g_strconcat (group, ".", get_own_part (tree, rank, name), NULL);
+      fits |= sut_key_tree_get (tree, rank)->kind == SUT_KEY_NODE_GROUP
+              || sut_key_index_find (index, self->keys[whole][i], &position);
+    }
+  self->fittings = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_fitting_free);
+  if (fits)
+    g_ptr_array_add (self->fittings, sut_fitting_new (NULL, ""));
+}
+
+/* @tensors gets those of the keys. */
+static SutFittingSide
+fill_side (SutKeyDrop *self, SutKeySheet *sheet, SutSide side, const GArray *ranks, guint layer,
+           GPtrArray *tensors)
+{
+  const SutKeyTree *tree = &sheet->trees[side];
+  guint parent = sut_key_tree_get (tree, find_key (tree, get_rank (ranks, 0), layer))->parent;
+  const SutKeyNode *fold = parent != SUT_NO_RANK ? sut_key_tree_get (tree, parent) : NULL;
+
+  self->keys[side] = g_new0 (char *, ranks->len + 1);
+  for (guint i = 0; i < ranks->len; i++)
+    {
+      SutEntry *entry = sut_key_tree_get_entry (tree, find_key (tree, get_rank (ranks, i), layer));
+
+      self->keys[side][i] = g_strdup (entry->path->key);
+      g_ptr_array_add (tensors, entry->tensor);
+    }
+  return (SutFittingSide){ tensors, fold != NULL && fold->kind == SUT_KEY_NODE_FOLD ? fold->n_keys : 1 };
+}
+
+SutKeyDrop *
+sut_key_drop_new (SutKeySheet *sheet, const GArray *const ranks[SUT_N_SIDES])
+{
+  SutKeyDrop *self = g_new0 (SutKeyDrop, 1);
+  g_autoptr (GPtrArray) sources = g_ptr_array_new ();
+  g_autoptr (GPtrArray) targets = g_ptr_array_new ();
+  guint layer = choose_layer (sheet, ranks);
+  SutFittingSide from, to;
+
+  for (int side = SUT_SIDE_B; side >= SUT_SIDE_A; side--)
+    if (is_one_group (&sheet->trees[side], ranks[side]))
+      {
+        fill_sub_trees (self, sheet, ranks, side, layer);
+        return self;
+      }
+  from = fill_side (self, sheet, SUT_SIDE_A, ranks[SUT_SIDE_A], layer, sources);
+  to = fill_side (self, sheet, SUT_SIDE_B, ranks[SUT_SIDE_B], layer, targets);
+  self->fittings = sut_fittings_list (
+      from, to,
+      sheet->layouts_differ
+          || sut_fitting_names_differ (self->keys[SUT_SIDE_A][0], self->keys[SUT_SIDE_B][0]));
+  return self;
+}
+
+void
+sut_key_drop_free (SutKeyDrop *self)
+{
+  for (int side = 0; side < SUT_N_SIDES; side++)
+    g_strfreev (self->keys[side]);
+  g_ptr_array_unref (self->fittings);
+  g_free (self);
+}
+
+static gboolean
+names_just (const GArray *positions, SutKeySheet *sheet, SutSide side, char **keys)
+{
+  return positions->len == 1 && keys[1] == NULL
+         && g_str_equal (keys[0], sut_checkpoint_get (sheet->trees[side].model->checkpoint,
+                                                      g_array_index (positions, guint, 0))
+                                      ->path->key);
+}
+
+static void
+add_operations (SutKeyDrop *self, char **operations)
+{
+  g_autofree char *words = g_strjoinv (" ", operations);
+  g_autofree char *options = g_strconcat ("--then ", words, NULL);
+
+  for (guint i = 0; i < self->fittings->len; i++)
+    {
+      g_autofree char *offered = g_strjoinv (" ", ((SutFitting *) self->fittings->pdata[i])->options);
+
+      if (g_str_equal (offered, options))
+        return;
+    }
+  g_ptr_array_insert (self->fittings, 0,
+                      sut_fitting_new (g_strdup_printf (_ ("As Suggested: %s"), words), options));
+}
+
+void
+sut_key_drop_add_suggestion (SutKeyDrop *self, SutKeySheet *sheet)
+{
+  for (guint i = 0; !self->sub_trees && i < sheet->suggestions->len; i++)
+    {
+      const SutSuggestion *suggestion = sheet->suggestions->pdata[i];
+
+      if (suggestion->operations[0] != NULL
+          && names_just (suggestion->sources, sheet, SUT_SIDE_A, self->keys[SUT_SIDE_A])
+          && names_just (suggestion->targets, sheet, SUT_SIDE_B, self->keys[SUT_SIDE_B]))
+        add_operations (self, suggestion->operations);
+    }
+}
+
+gboolean
+sut_key_drop_is_plain (const SutKeyDrop *self)
+{
+  return self->fittings->len > 0 && ((SutFitting *) self->fittings->pdata[0])->options[0] == NULL;
+}
+
+char *
+sut_key_drop_describe (const SutKeyDrop *self)
+{
+  g_autofree char *from = g_strjoinv (", ", self->keys[SUT_SIDE_A]);
+  g_autofree char *to = g_strjoinv (", ", self->keys[SUT_SIDE_B]);
+  g_autofree char *text = g_strconcat (from, " → ", to, NULL);
+
+  return sut_text_printable (text);
+}
