@@ -112,7 +112,7 @@ sut_selection_read (SutSelection *self, SutCall *call, const SutEntry *entry, GE
   const char *text = sut_call_has (call, "region") ? sut_call_get (call, "region") : ":";
   g_autoptr (SutSlice) slice = sut_slice_parse (text, error);
   g_autoptr (SutTensor) matrix = NULL;
-  SutRange ranges[2];
+  SutSliceRange ranges[2];
 
   if (slice == NULL || !read_plane (&self->plane, call, entry, error))
     return FALSE;

@@ -82,7 +82,7 @@ resolve_bound (gint64 bound, gint64 fallback, gint64 length, gboolean backwards)
   return CLAMP (bound, -backwards, length - backwards);
 }
 
-static SutRange
+static SutSliceRange
 resolve_range (const Item *item, gint64 length)
 {
   gboolean backwards = item->step < 0;
@@ -91,11 +91,12 @@ resolve_range (const Item *item, gint64 length)
   gint64 distance = backwards ? start - stop : stop - start;
   gint64 size = distance > 0 ? (distance - 1) / ABS (item->step) + 1 : 0;
 
-  return (SutRange){ size > 0 ? start : 0, size, size > 1 ? item->step : 1, FALSE };
+  return (SutSliceRange){ size > 0 ? start : 0, size, size > 1 ? item->step : 1, FALSE };
 }
 
 gboolean
-sut_slice_resolve (const SutSlice *self, SutTensor *tensor, const char *key, SutRange *ranges, GError **error)
+sut_slice_resolve (const SutSlice *self, SutTensor *tensor, const char *key, SutSliceRange *ranges,
+                   GError **error)
 {
   g_autofree char *shape = sut_tensor_dup_shape_text (tensor);
 
@@ -103,7 +104,7 @@ sut_slice_resolve (const SutSlice *self, SutTensor *tensor, const char *key, Sut
     return sut_fail (error, SUT_ERROR_MISMATCH, _ ("The slice has more axes than “%s”, whose shape is %s."),
                      key, shape);
   for (int axis = 0; axis < tensor->rank; axis++)
-    ranges[axis] = (SutRange){ 0, tensor->shape[axis], 1, FALSE };
+    ranges[axis] = (SutSliceRange){ 0, tensor->shape[axis], 1, FALSE };
   for (int i = 0; i < self->n_items; i++)
     {
       const Item *item = &self->items[i];
@@ -113,7 +114,7 @@ sut_slice_resolve (const SutSlice *self, SutTensor *tensor, const char *key, Sut
       if (!item->is_index)
         ranges[axis] = resolve_range (item, length);
       else if (item->start >= -length && item->start < length)
-        ranges[axis] = (SutRange){ item->start < 0 ? item->start + length : item->start, 1, 1, TRUE };
+        ranges[axis] = (SutSliceRange){ item->start < 0 ? item->start + length : item->start, 1, 1, TRUE };
       else
         return sut_fail (error, SUT_ERROR_MISMATCH,
                          _ ("Index %lld is outside axis %d of “%s”, whose shape is %s."),
@@ -123,7 +124,7 @@ sut_slice_resolve (const SutSlice *self, SutTensor *tensor, const char *key, Sut
 }
 
 static SutTensor *
-take_along (SutTensor *tensor, int axis, const SutRange *range)
+take_along (SutTensor *tensor, int axis, const SutSliceRange *range)
 {
   g_autofree gint64 *indices = NULL;
 
@@ -139,7 +140,7 @@ take_along (SutTensor *tensor, int axis, const SutRange *range)
 }
 
 SutTensor *
-sut_slice_take (SutTensor *tensor, const SutRange *ranges)
+sut_slice_take (SutTensor *tensor, const SutSliceRange *ranges)
 {
   g_autoptr (SutTensor) result = sut_tensor_ref (tensor);
   gint64 shape[SUT_MAX_RANK];

@@ -10,7 +10,7 @@ typedef struct
 {
   gint64 start, size, step; /* @step may be negative */
   gboolean is_index;        /* the axis goes away */
-} SutRange;
+} SutSliceRange;
 
 /* Returns: (transfer full) */
 SutSlice *sut_slice_parse (const char *text, GError **error);
@@ -18,7 +18,7 @@ void sut_slice_free (SutSlice *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutSlice, sut_slice_free)
 
 /* Fills in one of @ranges for each axis of @tensor, which errors call @key. Bounds are clipped as NumPy's. */
-gboolean sut_slice_resolve (const SutSlice *self, SutTensor *tensor, const char *key, SutRange *ranges,
+gboolean sut_slice_resolve (const SutSlice *self, SutTensor *tensor, const char *key, SutSliceRange *ranges,
                             GError **error);
 /* Returns: (transfer full): those @ranges of @tensor. */
-SutTensor *sut_slice_take (SutTensor *tensor, const SutRange *ranges);
+SutTensor *sut_slice_take (SutTensor *tensor, const SutSliceRange *ranges);

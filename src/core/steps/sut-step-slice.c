@@ -52,7 +52,7 @@ is_vocabulary_axis (const SutEntry *entry, int axis, gint64 vocab_size)
 
 /* That needs no values, where the encoding keeps each row apart. */
 static gboolean
-moves_whole_rows (const SutTensor *tensor, const SutRange *ranges)
+moves_whole_rows (const SutTensor *tensor, const SutSliceRange *ranges)
 {
   int last = tensor->rank - 1;
 
@@ -65,7 +65,7 @@ moves_whole_rows (const SutTensor *tensor, const SutRange *ranges)
 static gboolean
 cut (Cuts *cuts, const SutEntry *entry, const SutSlice *slice, GError **error)
 {
-  SutRange ranges[SUT_MAX_RANK];
+  SutSliceRange ranges[SUT_MAX_RANK];
   g_autoptr (SutTensor) part = NULL;
   g_autofree char *before = sut_tensor_dup_shape_text (entry->tensor);
   g_autofree char *after = NULL;

@@ -39,7 +39,7 @@ encode (const char *text, const SutEntry *entry, void *element, GError **error)
 static SutTensor *
 set_one (const SutEntry *entry, SutStep *step, gpointer slice, GError **error)
 {
-  SutRange ranges[SUT_MAX_RANK];
+  SutSliceRange ranges[SUT_MAX_RANK];
   SutSteppedRange rising[SUT_MAX_RANK];
   guint8 element[16];
 
@@ -48,7 +48,7 @@ set_one (const SutEntry *entry, SutStep *step, gpointer slice, GError **error)
     return NULL;
   for (int axis = 0; axis < entry->tensor->rank; axis++)
     {
-      SutRange range = ranges[axis];
+      SutSliceRange range = ranges[axis];
 
       if (range.size == 0)
         return sut_fail_null (error, SUT_ERROR_MISMATCH, _ ("The slice %s holds no element of “%s”."),
