@@ -1,6 +1,7 @@
 """`suture-cli match` and `link --auto`."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -198,6 +199,39 @@ def test_it_is_not_sure_where_names_and_shapes_cannot_tell(mapper, source, templ
     mapper.write(weights(source), weights(template))
 
     assert not any(link["sure"] for link in mapper.links().values())
+
+
+def in_layers(start, names, shape):
+    return {f"{start}.{n}.{name}.weight": shape for n in range(3) for name in names.split()}
+
+
+@pytest.mark.parametrize(
+    ("source", "template", "doubtful"),
+    [
+        (
+            in_layers("h", "mlp.w1 mlp.w2", (8, 4)) | in_layers("h", "mlp.c_proj", (4, 8)),
+            in_layers("layers", "mlp.gate_proj mlp.up_proj", (8, 4))
+            | in_layers("layers", "mlp.down_proj", (4, 8)),
+            "gate_proj|up_proj",
+        ),
+        (
+            in_layers("down_layers", "conv", (4, 4, 3, 3)) | in_layers("up_layers", "conv", (4, 8, 3, 3)),
+            in_layers("down_blocks", "conv", (4, 4, 3, 3)) | in_layers("up_blocks", "conv", (4, 8, 3, 3)),
+            "up_blocks",
+        ),
+        (
+            in_layers("layers", "input_norm post_self_attn_norm post_attention_norm post_mlp_norm", (4,)),
+            in_layers("layers", "input_norm post_attention_norm pre_mlp_norm post_mlp_norm", (4,)),
+            "post_attention_norm|pre_mlp_norm",
+        ),
+    ],
+    ids=["numbered-gate", "way-up", "contested-norm"],
+)
+def test_it_doubts_just_the_names_that_code_bases_use_both_ways(cli, source, template, doubtful):
+    links = matching.match(cli, {"source": source, "target": template})
+
+    sure = {key for link in links if link["sure"] for key in link["to"]}
+    assert sure == {key for key in template if not re.search(doubtful, key)}
 
 
 def test_the_model_wins_over_its_moving_average_and_its_optimizer(mapper):

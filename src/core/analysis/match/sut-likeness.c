@@ -1,5 +1,8 @@
+#include "config.h"
+
 #include "core/analysis/match/sut-likeness.h"
 
+#include <glib/gi18n-lib.h>
 #include <string.h>
 
 #define FILLER_WEIGHT 0.15F
@@ -106,15 +109,24 @@ hash_stack (const SutRole *role)
   return hash_start (role, role->stack_length);
 }
 
-/* Returns: the length of the last whole levels that both names share. @beginnings: (out): what is before. */
+/* Returns: the length of the last whole levels that the first @a and @b bytes of the two names share. */
 static gsize
-split_ending (const SutRole *source, const SutRole *target, guint64 *beginnings)
+measure_ending (const SutRole *source, gsize a, const SutRole *target, gsize b)
 {
-  gsize a = strlen (source->name), b = strlen (target->name), shared = 0;
+  gsize shared = 0;
 
   for (gsize i = 1; i <= a && i <= b && source->name[a - i] == target->name[b - i]; i++)
     if ((i == a || source->name[a - i - 1] == '.') && (i == b || target->name[b - i - 1] == '.'))
       shared = i;
+  return shared;
+}
+
+/* Returns: that length for the whole names. @beginnings: (out): what is before. */
+static gsize
+split_ending (const SutRole *source, const SutRole *target, guint64 *beginnings)
+{
+  gsize a = strlen (source->name), b = strlen (target->name), shared = measure_ending (source, a, target, b);
+
   *beginnings = join_hashes (hash_start (source, a - shared), hash_start (target, b - shared));
   return shared;
 }
@@ -226,6 +238,7 @@ static void
 compare_meanings (const SutRole *source, const SutRole *target, SutLikeness *likeness)
 {
   SutMeaning a = get_firm_meaning (source), b = get_firm_meaning (target), special = SPECIAL;
+  SutMeaning undecided = source->gate_guessed || target->gate_guessed ? SUT_GATE | SUT_UP : 0;
 
   for (gsize i = 0; i < G_N_ELEMENTS (facets); i++)
     {
@@ -236,7 +249,7 @@ compare_meanings (const SutRole *source, const SutRole *target, SutLikeness *lik
           likeness->score += facets[i].worth;
           likeness->named |= facets[i].names;
         }
-      likeness->clashes |= first && second && !(first & second);
+      likeness->clashes |= first && second && !(first & second) && (first | second) != undecided;
     }
   if (source->n_places > 0 && source->n_places == target->n_places)
     {
@@ -275,6 +288,37 @@ compare_surroundings (const SutLessons *self, const SutRole *source, const SutRo
   else if (knows (self, LESSON_SOURCE_STACK, hash_stack (source))
            && knows (self, LESSON_TARGET_STACK, hash_stack (target)))
     likeness->lopsided = TRUE;
+}
+
+/* Stacks that share the word that makes them a way up come from one code base, and count alike. */
+static gboolean
+may_be_reversed (const SutRole *source, const SutRole *target)
+{
+  static const char mark[] = { SUT_LAYER_MARK, '\0' };
+  gsize length = strcspn (source->name, mark);
+  gsize shared = measure_ending (source, length, target, strcspn (target->name, mark));
+
+  return (source->may_count_down || target->may_count_down) && source->modules->len > 1
+         && !(sut_lexicon_read (source->name + length - shared, shared, NULL) & (SUT_UP | SUT_DECODER));
+}
+
+const char *
+sut_likeness_find_doubt (const SutRole *source, const SutRole *target)
+{
+  const SutRole *a = source->members[0], *b = target->members[0];
+
+  if ((a->gate_guessed || b->gate_guessed)
+      && !(a->gate_guessed && b->gate_guessed
+           && measure_ending (a, strlen (a->name), b, strlen (b->name)) > 0))
+    return _ (
+        "Only a number tells the gate from the projection beside it, and code bases number them both ways.");
+  if (may_be_reversed (a, b))
+    return _ ("One side may number these stages from the other end.");
+  if ((a->n_contested > 0 && a->n_contested == b->n_places)
+      || (b->n_contested > 0 && b->n_contested == a->n_places))
+    return _ (
+        "Two norms of this layer have names that mean the same, so one of them stands for something else.");
+  return NULL;
 }
 
 SutLikeness

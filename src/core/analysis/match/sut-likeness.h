@@ -24,3 +24,6 @@ typedef struct
 } SutLikeness;
 
 SutLikeness sut_lessons_compare (const SutLessons *self, const SutRole *source, const SutRole *target);
+/* Returns: (nullable): why the pair may be wrong however well it scores: code bases use its names both ways.
+ */
+const char *sut_likeness_find_doubt (const SutRole *source, const SutRole *target);

@@ -181,7 +181,11 @@ has_same_layers (const SutRole *source, const SutRole *target)
 static void
 set_verdict (Pair *pair, const SutLikeness *likeness)
 {
-  if (!pair->same_layers && !likeness->namesakes)
+  const char *doubt = sut_likeness_find_doubt (pair->source, pair->target);
+
+  if (doubt)
+    pair->reason = doubt;
+  else if (!pair->same_layers && !likeness->namesakes)
     pair->reason = _ ("The two sides do not have the same layers.");
   else if (likeness->lopsided && !likeness->namesakes)
     pair->reason = _ ("The shapes fit, but the names disagree.");

@@ -133,9 +133,9 @@ interpret (SutRole *role)
 
 typedef char *(*GroupFunc) (const SutRole *role);
 
-/* Calls @visit for each set of @roles to which @dup_group gives one name. */
+/* Calls @visit for each set of at least @min_size @roles to which @dup_group gives one name. */
 static void
-for_each_group (GPtrArray *roles, GroupFunc dup_group, void (*visit) (GPtrArray *group))
+for_each_group (GPtrArray *roles, GroupFunc dup_group, guint min_size, void (*visit) (GPtrArray *group))
 {
   g_autoptr (GHashTable) groups =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
@@ -158,7 +158,7 @@ for_each_group (GPtrArray *roles, GroupFunc dup_group, void (*visit) (GPtrArray 
     }
   g_hash_table_iter_init (&iter, groups);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &group))
-    if (group->len > 1 && group->len <= MAX_SIBLINGS)
+    if (group->len >= min_size && group->len <= MAX_SIBLINGS)
       visit (group);
 }
 
@@ -206,7 +206,8 @@ dup_feed_forward_group (const SutRole *role)
   return role->meaning & SUT_FEED_FORWARD && is_matrix (role) && is_open ? dup_numbered_group (role) : NULL;
 }
 
-/* `fc1` leads up and `fc2` down. Where two lead up, as `w1` and `w3` do, the first is the gate. */
+/* `fc1` leads up and `fc2` down. Where two lead up, as `w1` and `w3` do, the first is the gate.
+ * That is settled usage with the way down between them, and for `wi_0` and `wi_1`; otherwise a guess. */
 static void
 name_feed_forward (GPtrArray *group)
 {
@@ -229,6 +230,8 @@ name_feed_forward (GPtrArray *group)
     }
   first->meaning = (first->meaning & ~SUT_UP) | (second_up ? SUT_GATE : SUT_UP);
   first->n_places = 0;
+  if (second_up == group->pdata[1] && !(first->said & SUT_UP))
+    first->gate_guessed = ((SutRole *) group->pdata[1])->gate_guessed = TRUE;
 }
 
 static char *
@@ -281,7 +284,30 @@ place_norms (GPtrArray *group)
         }
       role->place = earlier;
       role->n_places = level == 1 ? group->len : 0;
+      role->n_contested = level > 1 ? group->len : 0;
     }
+}
+
+static char *
+dup_outer_stack (const SutRole *role)
+{
+  const char *mark = strchr (role->name, SUT_LAYER_MARK);
+
+  return mark ? g_strndup (role->name, (gsize) (mark - role->name)) : NULL;
+}
+
+/* The way up of a U-Net or an autoencoder is numbered as it runs, or by the stages that it mirrors. */
+static void
+mark_way_up (GPtrArray *group)
+{
+  g_autofree char *stack = dup_outer_stack (group->pdata[0]);
+  SutMeaning said = sut_lexicon_read (stack, strlen (stack), NULL);
+  gboolean convolves = FALSE;
+
+  for (guint i = 0; i < group->len; i++)
+    convolves |= sut_sizes_count_long_axes (get_weight (group->pdata[i])) > 3;
+  for (guint i = 0; i < group->len; i++)
+    ((SutRole *) group->pdata[i])->may_count_down = said & SUT_UP || (said & SUT_DECODER && convolves);
 }
 
 /* Returns: whether the role's own shapes show which axis of its matrix is the input. */
@@ -374,8 +400,9 @@ sut_roles_describe (GPtrArray *roles)
   for (guint i = 0; i < roles->len; i++)
     interpret (roles->pdata[i]);
   mark_fillers (roles);
-  for_each_group (roles, dup_numbered_group, place_by_numbers);
-  for_each_group (roles, dup_feed_forward_group, name_feed_forward);
-  for_each_group (roles, dup_norm_group, place_norms);
+  for_each_group (roles, dup_numbered_group, 2, place_by_numbers);
+  for_each_group (roles, dup_feed_forward_group, 2, name_feed_forward);
+  for_each_group (roles, dup_norm_group, 2, place_norms);
+  for_each_group (roles, dup_outer_stack, 1, mark_way_up);
   find_axes (roles);
 }

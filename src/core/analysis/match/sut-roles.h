@@ -39,6 +39,10 @@ struct _SutRole
   SutMeaning meaning;    /* what follows from those, its place and its shape */
   gsize stack_length;    /* of its name up to the last layer's number; 0 outside layers */
   guint place, n_places; /* its turn among the roles that only order tells apart; 0 of 0 if there is none */
+  guint n_contested;     /* the norms of its layer, if another of them claims its turn; otherwise 0 */
+  gboolean
+      gate_guessed; /* only its number makes it the gate or the way up, and code bases number both ways */
+  gboolean may_count_down; /* its stack raises the resolution, and some number such stages from the end */
   SutStyle style;
   gboolean inputs_first; /* the order of its weight's axes */
   gboolean axes_known;
