@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from support import hub
 from support.vocabularies import DEFAULT_SPECIALS, table, write_model
@@ -63,13 +63,28 @@ def test_what_healthy_models_have_is_only_mentioned(cli, tmp_path, tensors):
         (np.nan, np.s_[3, 5], [3, 5], f"set {QUERY} 3,5 0"),
         (-np.inf, np.s_[2:4], [2, 0], f"set {QUERY} 2:4 0"),
         (np.nan, np.s_[:], [0, 0], f"init {QUERY} --with normal"),
-        (np.nan, np.s_[[1, 6], [4, 2]], [1, 4], None),
+        (np.nan, np.s_[[1, 6], [4, 2]], [1, 4], f"zero {QUERY} --which nan"),
+        (np.inf, np.s_[[1, 6], [4, 2]], [1, 4], f"zero {QUERY} --which infinity"),
     ],
 )
 def test_values_that_are_not_finite(find, tensors, value, where, index, step):
     tensors[QUERY][where] = value
     finding = find("nan" if np.isnan(value) else "infinity")
     assert (finding["key"], finding["index"], finding["step"]) == (QUERY, index, step)
+
+
+def test_zeroing_nan_keeps_every_other_value(cli, tmp_path):
+    values = np.tile(np.array([1.5, np.nan, -np.inf, -0.0, 6e-8], np.float16), 200)
+    save_file({"w": values, "steps": np.arange(3)}, tmp_path / "m.safetensors")
+    cli("edit", "m.safetensors", "-e", "zero *", "-o", "out.safetensors")
+    result = load_file(tmp_path / "out.safetensors")
+    assert result["w"].tobytes() == np.where(np.isnan(values), np.float16(0), values).tobytes()
+    assert result["steps"].tolist() == [0, 1, 2]
+
+
+def test_a_layer_in_a_gap_cannot_be_kept(cli, tmp_path):
+    save_file({f"h.{n}.mlp.weight": table(2) for n in (0, 2)}, tmp_path / "m.safetensors")
+    assert "no layer 1" in cli("ls", "m.safetensors", "-e", "layers 0-2 --stack h", status=2).stderr
 
 
 @pytest.mark.parametrize("key", [QUERY, "model.layers.2.norm.weight"])
@@ -95,8 +110,8 @@ def test_added_tokens_that_still_have_the_mean(find, tensors):
 @pytest.mark.parametrize(
     ("prefix", "words", "step"),
     [
-        ("model.layers.0.", "no layer 0", None),
-        ("model.layers.2.", "no layer 2", None),
+        ("model.layers.0.", "no layer 0", "layers 1-3 --stack model.layers.1.attn.q.bias"),
+        ("model.layers.2.", "no layer 2", "layers 0-1,3 --stack model.layers.0.attn.q.bias"),
         ("model.layers.3.", "has 3 layers", "config num_hidden_layers 3"),
         (QUERY, "attn.q.weight", None),
     ],
@@ -114,7 +129,9 @@ def test_vocab_size_that_is_not_the_rows(find):
 
 
 def test_more_tokens_than_rows(find):
-    assert find("vocab_size", added_tokens={"new": 40})["key"] == EMBEDDING
+    finding = find("vocab_size", added_tokens={"new": 40})
+    assert finding["key"] == EMBEDDING
+    assert finding["step"].startswith("vocab-align ")
 
 
 def test_a_tied_head_that_differs(find, tensors):

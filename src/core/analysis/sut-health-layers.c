@@ -46,13 +46,35 @@ get_first_entry (const Stack *self, guint layer)
   return sut_diff_get_pair (self->diff, sut_map_section_get (self->section, layer, role))->a;
 }
 
+/* Returns: (transfer full): the step that numbers the remaining layers without a gap. */
+static char *
+dup_closing_step (const Stack *self)
+{
+  /* Any of its keys names the stack. */
+  g_autofree char *word = _sut_exam_dup_word (self->exam, get_first_entry (self, 0));
+  GString *step = g_string_new ("layers");
+
+  for (guint first = 0, last = 0; first < self->section->layers->len; first = ++last)
+    {
+      while (last + 1 < self->section->layers->len
+             && get_number (self, last + 1) == get_number (self, last) + 1)
+        last++;
+      g_string_append_printf (step, "%c%" G_GINT64_FORMAT, first > 0 ? ',' : ' ', get_number (self, first));
+      if (last > first)
+        g_string_append_printf (step, "-%" G_GINT64_FORMAT, get_number (self, last));
+    }
+  g_string_append_printf (step, " --stack %s", word);
+  return g_string_free (step, FALSE);
+}
+
 /* Returns: whether there is one. A stack may begin at 1, unless the configuration counts on a layer 0. */
 static gboolean
 check_gaps (const Stack *self, gint64 declared)
 {
   gint64 last = get_number (self, self->section->layers->len - 1);
   gint64 expected = get_number (self, 0) == 1 && declared != last + 1 ? 1 : 0;
-  gboolean found = FALSE;
+  GPtrArray *findings = self->exam->findings;
+  guint before = findings->len;
 
   for (guint layer = 0; layer < self->section->layers->len; expected = get_number (self, layer++) + 1)
     {
@@ -64,9 +86,11 @@ check_gaps (const Stack *self, gint64 declared)
       else if (end > first)
         _sut_exam_add (self->exam, SUT_FINDING_MISSING_LAYER, get_first_entry (self, layer),
                        _ ("%s has no layers %lld to %lld."), self->section->name, first, end - 1);
-      found |= end > first;
     }
-  return found;
+  /* One step closes all gaps. */
+  if (findings->len > before)
+    ((SutFinding *) findings->pdata[before])->step = dup_closing_step (self);
+  return findings->len > before;
 }
 
 /* A layer that has parts of its own is of another design, and is not expected to have the others' parts. */

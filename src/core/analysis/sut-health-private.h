@@ -17,6 +17,8 @@ SutFinding *_sut_exam_add (SutExam *self, SutFindingKind kind, const SutEntry *e
 void _sut_finding_set_index (SutFinding *self, const gint64 *index, int rank);
 /* Blames the setting @name of config.json, and offers the step that gives it the JSON @value. */
 void _sut_finding_set_config (SutFinding *self, const char *name, const char *value);
+/* Returns: (transfer full): @word as a step spells it. */
+char *_sut_exam_quote (const char *word);
 /* Returns: (transfer full): the word by which a step names @entry and no other. */
 char *_sut_exam_dup_word (SutExam *self, const SutEntry *entry);
 

@@ -92,6 +92,8 @@ report_nonfinite (SutExam *self, const SutEntry *entry, const SutStats *stats, S
     return FALSE;
   else if (slice->len > 0)
     finding->step = g_strdup_printf ("set %s %s 0", word, slice->str);
+  else
+    finding->step = g_strdup_printf ("zero %s --which %s", word, sut_finding_kind_name (finding->kind));
   return TRUE;
 }
 
@@ -111,7 +113,8 @@ report_constant (SutExam *self, const SutEntry *entry, double value)
   if (finding->is_mention)
     return;
   word = _sut_exam_dup_word (self, entry);
-  finding->step = long_axes < 2 ? g_strdup_printf ("set %s : 1", word) : g_strdup_printf ("init %s --with normal", word);
+  finding->step =
+      long_axes < 2 ? g_strdup_printf ("set %s : 1", word) : g_strdup_printf ("init %s --with normal", word);
 }
 
 static gboolean

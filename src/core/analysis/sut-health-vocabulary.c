@@ -45,6 +45,29 @@ read_vocabulary (SutExam *exam)
   return NULL;
 }
 
+/* Aligning a model to its own tokenizer gives each token a row in every table, and corrects `vocab_size`.
+ * Returns: (nullable): that step, if opening the model again would find this very tokenizer. */
+static char *
+dup_growing_step (const Subject *self)
+{
+  const SutLocation *location = self->exam->model->location;
+  const GPtrArray *files = self->vocabulary->files;
+  g_autofree char *word = NULL;
+
+  for (guint i = 0; i < files->len; i++)
+    {
+      SutSideFile *file = files->pdata[i];
+      g_autofree char *folder = g_path_get_dirname (sut_side_file_get_label (file));
+
+      if (file->file == NULL || g_strcmp0 (folder, location->folder) != 0)
+        return NULL;
+    }
+  if (!sut_vocabulary_check_editable (self->vocabulary, NULL))
+    return NULL;
+  word = _sut_exam_quote (location->path);
+  return g_strdup_printf ("vocab-align %s", word);
+}
+
 static void
 check_sizes (const Subject *self)
 {
@@ -65,7 +88,8 @@ check_sizes (const Subject *self)
   if (tokens > rows)
     _sut_exam_add (self->exam, SUT_FINDING_VOCABULARY_SIZE, entry,
                    _ ("The tokenizer gives ids up to %lld, but the table ends at row %lld."), tokens - 1,
-                   rows - 1);
+                   rows - 1)
+        ->step = dup_growing_step (self);
   /* Tables are padded to a round size, which adds a few per cent at most. */
   if (tokens < rows)
     _sut_exam_add (self->exam, SUT_FINDING_VOCABULARY_SIZE, entry,

@@ -43,8 +43,8 @@ _sut_finding_set_index (SutFinding *self, const gint64 *index, int rank)
   self->index = g_array_append_vals (g_array_new (FALSE, FALSE, sizeof *index), index, rank);
 }
 
-static char *
-quote (const char *word)
+char *
+_sut_exam_quote (const char *word)
 {
   gboolean is_plain =
       *word != '\0' && word[strspn (word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_./")] == '\0';
@@ -55,7 +55,7 @@ quote (const char *word)
 void
 _sut_finding_set_config (SutFinding *self, const char *name, const char *value)
 {
-  g_autofree char *word = quote (name);
+  g_autofree char *word = _sut_exam_quote (name);
 
   self->file = g_strdup ("config.json");
   self->step = g_strdup_printf ("config %s %s", word, value);
@@ -68,7 +68,7 @@ _sut_exam_dup_word (SutExam *self, const SutEntry *entry)
                                  ? sut_keys_dup_pattern (self->model->checkpoint, entry->path->key)
                                  : sut_pattern_escape (entry->path->key);
 
-  return quote (pattern);
+  return _sut_exam_quote (pattern);
 }
 
 const SutJson *

@@ -24,6 +24,7 @@
   ROW (set) \
   ROW (init) \
   ROW (scale) \
+  ROW (zero) \
   ROW (tie) \
   ROW (untie) \
   ROW (config) \

@@ -67,6 +67,20 @@ count_layers (GHashTable *layers, const char *prefix)
   return g_hash_table_size (numbers);
 }
 
+/* Makes a stack of @numbers that lacks some layers count up to its last. */
+static void
+fill_gaps (GHashTable *numbers)
+{
+  GHashTableIter iter;
+  gpointer number;
+  guint last = 0;
+
+  for (g_hash_table_iter_init (&iter, numbers); g_hash_table_iter_next (&iter, &number, NULL);)
+    last = MAX (last, GPOINTER_TO_UINT (number));
+  for (guint i = 0; i < last; i++)
+    g_hash_table_add (numbers, GUINT_TO_POINTER (i));
+}
+
 /* Leaves in @prefixes the stacks; one of a single layer only if there is no other. */
 static void
 keep_stacks (GHashTable *layers, GPtrArray *prefixes)
@@ -143,12 +157,14 @@ sut_stack_find (SutCheckpoint *checkpoint, const char *pattern, GError **error)
 
   if (!layers)
     return NULL;
+  if (pattern && prefixes->len == 1)
+    fill_gaps (g_hash_table_lookup (all_layers, prefixes->pdata[0]));
   keep_stacks (all_layers, prefixes);
   keep_stacks (all_layers, all_prefixes);
   if (prefixes->len == 0)
     return sut_fail_null (
         error, SUT_ERROR_NOT_FOUND,
-        _ ("No stack of layers numbered from 0 was found. “rename” and “drop” take any keys."));
+        _ ("No stack of layers numbered from 0 was found. If it has gaps, name it with --stack."));
 
   self = g_new0 (SutStack, 1);
   self->prefixes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);

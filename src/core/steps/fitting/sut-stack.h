@@ -16,7 +16,8 @@ typedef struct
   gboolean has_rivals; /* the model has other stacks */
 } SutStack;
 
-/* @pattern: (nullable): what the stack's keys match. Fails unless that leaves one choice.
+/* @pattern: (nullable): what the stack's keys match. Fails unless that leaves one choice. A stack that it
+ * names alone may have gaps, which count.
  * Returns: (transfer full) */
 SutStack *sut_stack_find (SutCheckpoint *checkpoint, const char *pattern, GError **error);
 void sut_stack_free (SutStack *self);

@@ -73,6 +73,10 @@ place_layers (Restack *self, GError **error)
           is_placed[layer] ? g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) sut_tensor_unref)
                            : NULL;
 
+      if (entries->len == 0)
+        return sut_fail (error, SUT_ERROR_NOT_FOUND,
+                         _ ("The stack %s* has no layer %u. Leave it out of the list."), self->stack->first,
+                         (guint) layer);
       is_placed[layer] = TRUE;
       for (guint i = 0; i < entries->len; i++)
         if ((position == 0 || !is_pinned (self, entries->pdata[i]))
@@ -161,7 +165,8 @@ static const SutOption options[] = {
   { "list", SUT_OPTION_TEXT, SUT_OPTION_OPERAND, "LIST",
     N_ ("The old layers in their new order, from 0: 0-5 or 0,2,4 or 0-7,4-11. A repeated layer is a copy.") },
   { "stack", SUT_OPTION_PATTERN, 0, "PATTERN",
-    N_ ("Where the model has several stacks: the keys of the one meant, such as decoder.") },
+    N_ ("Where the model has several stacks, or one with gaps: the keys of the one meant, such as "
+        "decoder.") },
   { NULL },
 };
 

@@ -7,4 +7,5 @@ core_sources += files(
   'sut-step-scale.c',
   'sut-step-set.c',
   'sut-step-tie.c',
+  'sut-step-zero.c',
 )
