@@ -258,3 +258,14 @@ def test_a_model_moves_to_another_family(cli, tiny, sample_base, old, new, file)
         if sources is not None:
             assert torch.allclose(table[row], old_table[torch.tensor(sources).reshape(-1)].mean(0), atol=1e-6)
     assert run(model, tokenizer(text).input_ids).isfinite().all()
+
+
+@pytest.mark.parametrize(("family", "old"), [("bert", "[SEP]"), ("bert", "[MASK]"), ("gpt2", "<|endoftext|>")])
+def test_a_renamed_token_keeps_the_role_that_only_its_class_gave_it(cli, tiny, family, old):
+    folder = tiny(family)
+    (folder / "tokenizer_config.json").unlink()
+    _, before = load_pretrained(folder, KINDS[family])
+    cli("edit", folder, "-e", f"vocab-rename '{old}' '<new>'", "-o", "out")
+    _, after = load_pretrained(cli.folder / "out", KINDS[family])
+    assert len(after) == len(before)
+    assert after("a <new>").input_ids == before(f"a {old}").input_ids

@@ -54,6 +54,12 @@ sut_token_role_get_key (SutTokenRole role)
   return roles[role].keys[0];
 }
 
+const char *const *
+sut_token_role_get_keys (SutTokenRole role)
+{
+  return roles[role].keys;
+}
+
 gboolean
 sut_token_role_from_id_key (const char *key, SutTokenRole *role)
 {

@@ -22,5 +22,7 @@ void sut_token_roles_find (const SutPieces *tokens, const SutJson *settings, con
 
 /* "eos_token", ...: the role's key in tokenizer_config.json. */
 const char *sut_token_role_get_key (SutTokenRole role);
+/* Returns: (transfer none): that key, then those that some classes use instead ("sep_token"), then NULL. */
+const char *const *sut_token_role_get_keys (SutTokenRole role);
 /* Returns: whether @key, such as "eos_token_id", is where a configuration has the id of a @role. */
 gboolean sut_token_role_from_id_key (const char *key, SutTokenRole *role);

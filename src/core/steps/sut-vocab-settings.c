@@ -184,6 +184,64 @@ renumber_decoder (SutJsonEdit *edit, const SutJson *decoder, SutAlignment *align
     }
 }
 
+/* Whether the tokenizer's class is left to choose the token of @role by its usual name. */
+static gboolean
+is_left_to_class (const SutJson *root, SutTokenRole role)
+{
+  for (const char *const *key = sut_token_role_get_keys (role); *key != NULL; key++)
+    if (sut_json_member (root, *key) != NULL)
+      return FALSE;
+  return TRUE;
+}
+
+/* Returns: (nullable): the new token, if that of the old @row has changed its name. */
+static const SutPiece *
+find_renamed (SutAlignment *alignment, gint64 row)
+{
+  const SutPiece *before = sut_pieces_get (alignment->old->tokens, row);
+  const SutPiece *after = before != NULL ? find_successor (alignment, before->text) : NULL;
+
+  return after != NULL && !g_str_equal (after->text, before->text) ? after : NULL;
+}
+
+/* The classes of GPT-2 and CLIP use the end token as the unknown one, and CLIP's as padding too. */
+static gint64
+get_role_row (SutVocabulary *vocabulary, SutTokenRole role)
+{
+  gint64 end = vocabulary->roles[SUT_ROLE_END];
+
+  if (vocabulary->roles[role] == SUT_NO_ID && end == sut_pieces_find (vocabulary->tokens, "<|endoftext|>")
+      && (role == SUT_ROLE_UNKNOWN || (role == SUT_ROLE_PADDING && vocabulary->tokenizer->suffix != NULL)))
+    return end;
+  return vocabulary->roles[role];
+}
+
+static gboolean
+renames_a_role (SutAlignment *alignment)
+{
+  for (int role = 0; role < SUT_N_ROLES; role++)
+    if (find_renamed (alignment, alignment->old->roles[role]) != NULL)
+      return TRUE;
+  return FALSE;
+}
+
+/* Untold, the class would add the usual name again, as a token without a row. */
+static void
+name_renamed_roles (SutJsonEdit *edit, const SutJson *root, SutAlignment *alignment)
+{
+  for (int role = 0; role < SUT_N_ROLES; role++)
+    {
+      const SutPiece *token = find_renamed (alignment, get_role_row (alignment->old, role));
+      g_autofree char *quoted = NULL;
+
+      if (token == NULL || !is_left_to_class (root, role))
+        continue;
+      quoted = sut_json_quote (token->text);
+      for (const char *const *key = sut_token_role_get_keys (role); *key != NULL; key++)
+        sut_json_edit_append (edit, root, *key, quoted);
+    }
+}
+
 static void
 change_settings (SutJsonEdit *edit, const SutJson *root, gpointer data)
 {
@@ -191,6 +249,7 @@ change_settings (SutJsonEdit *edit, const SutJson *root, gpointer data)
   const SutJson *decoder = sut_json_member (root, "added_tokens_decoder");
 
   rewrite_special_tokens (edit, root, data);
+  name_renamed_roles (edit, root, alignment);
   renumber_decoder (edit, decoder, alignment);
   append_to_decoder (edit, decoder, alignment);
 }
@@ -264,6 +323,9 @@ sut_vocab_edit_settings (SutModel *model, SutAlignment *alignment, gboolean gene
   SutVocabularyOrigin origin = alignment->new->origin;
   Install self = { alignment, generic };
 
+  if (origin == SUT_VOCABULARY_CHANGED && sut_vocabulary_is_for_transformers (alignment->old)
+      && renames_a_role (alignment))
+    sut_vocab_edit_ensure_json (model, "tokenizer_config.json");
   if (!sut_vocab_edit_json (model, "tokenizer_config.json", by_origin[origin], &self, error))
     return FALSE;
   if (origin != SUT_VOCABULARY_ADOPTED
