@@ -269,3 +269,21 @@ def test_a_renamed_token_keeps_the_role_that_only_its_class_gave_it(cli, tiny, f
     _, after = load_pretrained(cli.folder / "out", KINDS[family])
     assert len(after) == len(before)
     assert after("a <new>").input_ids == before(f"a {old}").input_ids
+
+
+@pytest.mark.parametrize("file", ["vocab.txt", "vocab.json"])
+def test_bare_pieces_get_the_class_that_suits_them(cli, tiny, tmp_path, file):
+    import tokenizers
+
+    if file == "vocab.txt":
+        trained = tokenizers.BertWordPieceTokenizer(lowercase=False)
+        specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    else:
+        trained = tokenizers.ByteLevelBPETokenizer()
+        specials = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    trained.train_from_iterator([topics["types"]], 400, special_tokens=specials, show_progress=False)
+    trained.save_model(str(tmp_path))
+    cli("edit", tiny("gpt2"), "-e", f"vocab-align {file}", "-o", "out")
+    model, tokenizer = load_pretrained(cli.folder / "out", KINDS["gpt2"])
+    assert len(tokenizer) == model.config.vocab_size
+    assert tokenizer("The Object").input_ids[1:-1] == trained.encode("The Object").ids

@@ -254,6 +254,25 @@ change_settings (SutJsonEdit *edit, const SutJson *root, gpointer data)
   append_to_decoder (edit, decoder, alignment);
 }
 
+/* Has transformers prepare text as Suture assumed for @plain. @plain: (nullable): for the generic class. */
+static void
+fill_in_class (SutJsonEdit *edit, const SutJson *root, SutTokenizer *plain)
+{
+  g_autofree char *quoted = NULL;
+  const SutJson *normalizer;
+
+  if (plain == NULL || plain->assumed_class == NULL)
+    {
+      sut_json_edit_set (edit, root, "tokenizer_class", plain == NULL ? GENERIC_CLASS : "\"GPT2Tokenizer\"");
+      return;
+    }
+  quoted = sut_json_quote (plain->assumed_class);
+  sut_json_edit_set (edit, root, "tokenizer_class", quoted);
+  normalizer = sut_json_member (sut_json_doc_get_root (plain->pipeline), "normalizer");
+  if (!sut_json_bool (sut_json_member (normalizer, "lowercase"), TRUE))
+    sut_json_edit_set (edit, root, "do_lower_case", "false");
+}
+
 /* Left out, the class would be that of the model's own family. */
 static void
 adopt_settings (SutJsonEdit *edit, const SutJson *root, gpointer data)
@@ -264,11 +283,7 @@ adopt_settings (SutJsonEdit *edit, const SutJson *root, gpointer data)
 
   append_to_decoder (edit, sut_json_member (root, "added_tokens_decoder"), self->alignment);
   if (!has_class)
-    sut_json_edit_set (edit, root, "tokenizer_class",
-                       self->generic                                      ? GENERIC_CLASS
-                       : new->tokenizer->kind == &sut_tokenizer_vocab_txt ? "\"BertTokenizer\""
-                       : new->tokenizer->suffix != NULL                   ? "\"CLIPTokenizer\""
-                                                                          : "\"GPT2Tokenizer\"");
+    fill_in_class (edit, root, self->generic ? NULL : new->tokenizer);
   for (int role = 0; role < SUT_N_ROLES; role++)
     if (new->roles[role] != SUT_NO_ID
         && sut_json_string (sut_json_member (root, sut_token_role_get_key (role))) == NULL

@@ -20,6 +20,7 @@
 typedef struct
 {
   const char *title;
+  const char *class_name;
   SutAlgorithm algorithm;
   const char *const
       *names; /* model types, and classes without "Tokenizer", in lower case and without marks */
@@ -41,18 +42,21 @@ enum
 static const Family families[] = {
   [GPT2] = {
     .title = "GPT-2",
+    .class_name = "GPT2Tokenizer",
     .algorithm = SUT_ALGORITHM_BPE,
     .names = LIST ("gpt2", "gptj", "gptneo", "gptbigcode", "opt", "codegen", "phi", "whisper", "starcoder2"),
     .special_tokens = LIST (END_OF_TEXT),
   },
   [ROBERTA] = {
     .title = "RoBERTa",
+    .class_name = "RobertaTokenizer",
     .algorithm = SUT_ALGORITHM_BPE,
     .names = LIST ("roberta", "bart", "longformer", "led", "mvp", "data2vectext", "layoutlmv3", "trocr"),
     .special_tokens = LIST ("<s>", "</s>", "<unk>", "<pad>", "<mask>"),
   },
   [CLIP] = {
     .title = "CLIP",
+    .class_name = "CLIPTokenizer",
     .algorithm = SUT_ALGORITHM_BPE,
     .names = LIST ("clip", "cliptextmodel", "clipseg", "owlvit", "owlv2", "xclip"),
     .special_tokens = LIST ("<|startoftext|>", END_OF_TEXT),
@@ -64,6 +68,7 @@ static const Family families[] = {
   },
   [QWEN] = {
     .title = "Qwen2",
+    .class_name = "Qwen2Tokenizer",
     .algorithm = SUT_ALGORITHM_BPE,
     .names = LIST ("qwen2", "qwen2moe", "qwen3", "qwen3moe"),
     .special_tokens = LIST (END_OF_TEXT),
@@ -74,6 +79,7 @@ static const Family families[] = {
   },
   [BERT] = {
     .title = "BERT",
+    .class_name = "BertTokenizer",
     .algorithm = SUT_ALGORITHM_WORDPIECE,
     .names = LIST ("bert", "distilbert", "electra", "mobilebert", "convbert", "squeezebert", "mpnet", "layoutlm",
                    "ernie", "megatronbert", "dpr", "lxmert"),
@@ -226,6 +232,7 @@ set_pipeline (SutTokenizer *tokenizer, const Family *family, const SutJson *sett
 
   json = g_bytes_new (sut_json_writer_get_text (writer)->str, sut_json_writer_get_text (writer)->len);
   tokenizer->pipeline = sut_json_parse (json, tokenizer->name, NULL);
+  tokenizer->assumed_class = family->class_name;
   tokenizer->assumed = g_strdup_printf (
       _ ("%s holds only the pieces, so text is prepared as %s's tokenizer does it (%s: %s). A "
          "tokenizer_config.json beside it can say otherwise."),

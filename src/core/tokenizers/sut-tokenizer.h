@@ -89,8 +89,9 @@ struct _SutTokenizer
   GBytes *charsmap; /* nullable: SentencePiece's normalisation rules */
   gboolean adds_space, squeezes_spaces, escapes_spaces, space_is_suffix;
 
-  char *assumed;     /* nullable: whole sentences on the settings that the file does not hold */
-  char *no_encoding; /* nullable: whole sentences on why text cannot be encoded with it */
+  char *assumed;             /* nullable: whole sentences on the settings that the file does not hold */
+  const char *assumed_class; /* nullable: the class of transformers that has those settings */
+  char *no_encoding;         /* nullable: whole sentences on why text cannot be encoded with it */
 };
 
 /* What the files around a vocab.json or vocab.txt say of it. All may be NULL. */
