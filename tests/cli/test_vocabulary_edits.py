@@ -261,3 +261,13 @@ def test_a_ggufs_vocabulary_is_not_edited(cli, tmp_path):
     assert "only reads it" in cli.error("edit", "model.gguf", "-e", "vocab-trim --drop a", "-o", "out.gguf")
     cli("edit", "model.gguf", "-e", "vocab-extract b", "-o", "b.safetensors")
     assert np.array_equal(load_file(tmp_path / "b.safetensors")["b"], TABLE[5])
+
+
+@pytest.mark.parametrize("part", [None, "text_config"])
+def test_what_the_class_took_for_granted_is_written_when_it_moves(cli, tmp_path, part):
+    config = {"model_type": "made_up", **({part: {}} if part else {})}
+    pieces = ["<unk>", "<s>", "▁", "a", "b", "</s>"]
+    write_model(tmp_path / "model", pieces, {"wte.weight": table(6, 4)}, "tokenizer.model", config=config)
+    cli("edit", "model", "-e", "vocab-trim --drop a", "-o", "out")
+    written = {"vocab_size": 5, "eos_token_id": 4}
+    assert read(tmp_path / "out/config.json") == {**config, **({part: written} if part else written)}

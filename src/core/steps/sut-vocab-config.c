@@ -193,6 +193,14 @@ rewrite_node (Rewrite *self, const SutJson *node)
       rewrite_node (self, &node->children[i]);
 }
 
+static void
+set_int (Rewrite *self, const SutJson *object, const char *key, gint64 value)
+{
+  g_autofree char *json = g_strdup_printf ("%" G_GINT64_FORMAT, value);
+
+  sut_json_edit_set (self->edit, object, key, json);
+}
+
 /* The new tokenizer's own settings name its class, and its padding token may be the model's first. */
 static void
 adopt_tokenizer (Rewrite *self, const SutJson *root)
@@ -200,12 +208,44 @@ adopt_tokenizer (Rewrite *self, const SutJson *root)
   const SutJson *class = sut_json_member (root, "tokenizer_class"),
                 *pad = sut_json_member (root, "pad_token_id");
   gint64 row = self->alignment->new->roles[SUT_ROLE_PADDING];
-  g_autofree char *id = g_strdup_printf ("%" G_GINT64_FORMAT, row);
 
   if (sut_json_string (class) != NULL)
     sut_json_edit_remove (self->edit, class);
   if (row != SUT_NO_ID && (pad == NULL || pad->type == SUT_JSON_NULL))
-    sut_json_edit_set (self->edit, root, "pad_token_id", id);
+    set_int (self, root, "pad_token_id", row);
+}
+
+/* Whether a class's default may be the old id of @role. BERT's kin have no begin or end id, and no class pads
+ * with the end token unasked, which would stop that row from learning. */
+static gboolean
+may_be_default (SutVocabulary *old, SutTokenRole role)
+{
+  if (role == SUT_ROLE_PADDING)
+    return old->roles[role] != old->roles[SUT_ROLE_END];
+  return (role == SUT_ROLE_BEGIN || role == SUT_ROLE_END)
+         && old->tokenizer->algorithm != SUT_ALGORITHM_WORDPIECE;
+}
+
+/* What a file leaves out is the class's default, which fitted only the old vocabulary. */
+static void
+write_defaults (Rewrite *self, const SutJson *root)
+{
+  SutVocabulary *old = self->alignment->old, *new = self->alignment->new;
+  const SutJson *text = sut_json_member (root, "text_config");
+  const SutJson *part = sut_json_is (text, SUT_JSON_OBJECT) ? text : root;
+
+  if (old->declared_size == 0)
+    set_int (self, part, "vocab_size", self->alignment->n_rows);
+  for (int role = 0; role < SUT_N_ROLES; role++)
+    {
+      g_autofree char *key = g_strconcat (sut_token_role_get_key (role), "_id", NULL);
+      gboolean is_written = role == SUT_ROLE_PADDING && part == root && new->origin == SUT_VOCABULARY_ADOPTED;
+
+      if (old->roles[role] != SUT_NO_ID
+          && new->roles[role] != SUT_NO_ID &&new->roles[role] != old->roles[role] && !is_written
+          && may_be_default (old, role) && sut_json_member (part, key) == NULL)
+        set_int (self, part, key, new->roles[role]);
+    }
 }
 
 static void
@@ -217,14 +257,8 @@ rewrite_file (SutJsonEdit *edit, const SutJson *root, gpointer data)
   rewrite_node (self, root);
   if (self->alignment->new->origin == SUT_VOCABULARY_ADOPTED)
     adopt_tokenizer (self, root);
-  /* Left out, it would be the class's default, which fitted only the old vocabulary. */
-  if (self->alignment->old->declared_size == 0 && sut_json_member (root, "model_type") != NULL
-      && g_str_equal (self->file_name, "config.json"))
-    {
-      g_autofree char *size = g_strdup_printf ("%" G_GINT64_FORMAT, self->alignment->n_rows);
-
-      sut_json_edit_set (edit, root, "vocab_size", size);
-    }
+  if (sut_json_member (root, "model_type") != NULL && g_str_equal (self->file_name, "config.json"))
+    write_defaults (self, root);
 }
 
 gboolean
