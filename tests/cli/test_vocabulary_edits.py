@@ -271,3 +271,10 @@ def test_what_the_class_took_for_granted_is_written_when_it_moves(cli, tmp_path,
     cli("edit", "model", "-e", "vocab-trim --drop a", "-o", "out")
     written = {"vocab_size": 5, "eos_token_id": 4}
     assert read(tmp_path / "out/config.json") == {**config, **({part: written} if part else written)}
+
+
+def test_a_word_that_has_a_token_under_another_spelling_gets_a_warning(cli, tmp_path):
+    pieces = [*DEFAULT_SPECIALS, "▁", "▁cat", "a"]
+    write_model(tmp_path / "model", pieces, {"wte.weight": table(6, 4)}, "tokenizer.model")
+    assert "already has the token ▁cat" in cli("edit", "model", "-e", "vocab-add cat", "-o", "cat").stderr
+    assert "already has" not in cli("edit", "model", "-e", "vocab-add dog", "-o", "dog").stderr

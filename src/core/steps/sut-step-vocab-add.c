@@ -2,6 +2,7 @@
 
 #include "core/model/sut-learned-tokens.h"
 #include "core/steps/sut-vocab-edit.h"
+#include "core/tokenizers/sut-encoder.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -79,6 +80,40 @@ note_added (SutAlignment *alignment, const GArray *tokens, SutNotes *notes)
            "tokenizer's length must look them up by name instead."));
 }
 
+/* `cat` is a new text where the tokenizer spells that word `cat</w>`, `▁cat` or, from `Cat`, in lower case.
+ */
+static void
+warn_of_shadowed (SutVocabulary *old, const GArray *tokens, SutNotes *notes)
+{
+  g_autoptr (SutEncoder) encoder = sut_encoder_new (old->tokenizer, old->tokens, NULL);
+  g_autoptr (GArray) ids = g_array_new (FALSE, FALSE, sizeof (gint64));
+  g_autoptr (GPtrArray) texts = g_ptr_array_new ();
+  g_autofree char *names = NULL;
+
+  for (guint i = 0; encoder != NULL && i < tokens->len; i++)
+    {
+      const SutPiece *known;
+
+      g_array_set_size (ids, 0);
+      if (!sut_encoder_encode (encoder, g_array_index (tokens, SutPiece, i).text, -1, ids, NULL)
+          || ids->len != 1)
+        continue;
+      known = sut_pieces_get (old->tokens, g_array_index (ids, gint64, 0));
+      if (known != NULL && known->type != SUT_PIECE_UNKNOWN && known->type != SUT_PIECE_BYTE)
+        g_ptr_array_add (texts, (gpointer) known->text);
+    }
+  names = sut_notes_list_names (texts);
+  if (texts->len > 0)
+    sut_notes_add (
+        notes, SUT_NOTE_WARNING,
+        ngettext ("The tokenizer already has the token %s for that text. The new one takes its place, even "
+                  "inside longer words. To keep using the trained row, choose another name.",
+                  "The tokenizer already has the tokens %s for those texts. The new ones take their places, "
+                  "even inside longer words. To keep using the trained rows, choose other names.",
+                  texts->len),
+        names);
+}
+
 static gpointer
 add_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 {
@@ -103,6 +138,7 @@ add_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
     return NULL;
 
   note_added (alignment, tokens, notes);
+  warn_of_shadowed (old, tokens, notes);
   plan.alignment = alignment;
   plan.learned = learned;
   return sut_vocab_edit_prepare (step, state->model, &plan, job, error);
