@@ -278,3 +278,22 @@ def test_a_word_that_has_a_token_under_another_spelling_gets_a_warning(cli, tmp_
     write_model(tmp_path / "model", pieces, {"wte.weight": table(6, 4)}, "tokenizer.model")
     assert "already has the token ▁cat" in cli("edit", "model", "-e", "vocab-add cat", "-o", "cat").stderr
     assert "already has" not in cli("edit", "model", "-e", "vocab-add dog", "-o", "dog").stderr
+
+
+def test_chat_templates_follow_a_renamed_token(cli, tmp_path):
+    template = "{{ '<turn>' + text }}<turn>"
+    folder = write_model(
+        tmp_path / "model",
+        [*DEFAULT_SPECIALS, "▁", "<turn>"],
+        {"wte.weight": table(5, 4)},
+        "tokenizer.model",
+        tokenizer_config={"chat_template": [{"name": "default", "template": template}]},
+    )
+    (folder / "chat_template.jinja").write_text(template)
+    cli("edit", folder, "-e", "vocab-rename '<turn>' '<|go|>'", "-o", "out")
+    renamed = "{{ '<|go|>' + text }}<|go|>"
+    assert (tmp_path / "out/chat_template.jinja").read_text() == renamed
+    assert read(tmp_path / "out/tokenizer_config.json")["chat_template"][0]["template"] == renamed
+
+    assert "by hand" in cli("edit", folder, "-e", "vocab-rename '<turn>' '{{'", "-o", "braces").stderr
+    assert (tmp_path / "braces/chat_template.jinja").read_text() == template

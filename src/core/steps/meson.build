@@ -43,6 +43,7 @@ core_sources += files(
   'sut-step-vocab-trim.c',
   'sut-step.c',
   'sut-suggestion-steps.c',
+  'sut-vocab-chat.c',
   'sut-vocab-config.c',
   'sut-vocab-edit.c',
   'sut-vocab-gin.c',

@@ -66,8 +66,10 @@ rename_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
   sut_notes_add (notes, SUT_NOTE_INFO, _ ("Token %lld, “%s”, is now “%s”."),
                  (long long) sut_pieces_find (old->tokens, change.old_text), change.old_text,
                  change.new_text);
-  return sut_vocab_edit_prepare (step, state->model, &(SutVocabPlan){ alignment, .notes = notes }, job,
-                                 error);
+  return sut_vocab_edit_prepare (
+      step, state->model,
+      &(SutVocabPlan){ alignment, .notes = notes, .old_text = change.old_text, .new_text = change.new_text },
+      job, error);
 }
 
 static const SutOption options[] = {

@@ -33,6 +33,8 @@ gboolean sut_vocab_edit_tokenizer (SutModel *model, SutAlignment *alignment, Sut
 /* For the new tokenizer that @model has by now. With @generic, its class becomes the one that reads a
  * tokenizer.json as it is. */
 gboolean sut_vocab_edit_settings (SutModel *model, SutAlignment *alignment, gboolean generic, GError **error);
+gboolean sut_vocab_edit_chat_templates (SutModel *model, const char *old_text, const char *new_text,
+                                        SutNotes *notes, GError **error);
 gboolean sut_vocab_edit_gin (SutModel *model, SutAlignment *alignment, SutNotes *notes, GError **error);
 
 /* Returns: (transfer none): the name that the new SentencePiece model gets in @model. */

@@ -267,6 +267,8 @@ sut_vocab_edit_prepare (SutStep *step, SutModel *model, const SutVocabPlan *plan
   warn_of_rows (model, alignment, warnings);
   if ((result = edit_weights (step, model, plan, notes, warnings, job, error)) == NULL
       || !sut_vocab_edit_tokenizer (result, alignment, warnings, error)
+      || (plan->old_text != NULL
+          && !sut_vocab_edit_chat_templates (result, plan->old_text, plan->new_text, warnings, error))
       || !sut_vocab_edit_gin (result, alignment, warnings, error)
       || !sut_vocab_edit_configuration (result, alignment, warnings, error))
     return NULL;

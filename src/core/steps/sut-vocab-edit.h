@@ -49,8 +49,9 @@ typedef struct
   SutAlignment *alignment;
   SutRowInit init;
   guint64 seed;
-  const GArray *learned; /* nullable, of SutLearnedToken: new rows of the input table */
-  const SutNotes *notes; /* nullable: what the step has to say itself */
+  const GArray *learned;           /* nullable, of SutLearnedToken: new rows of the input table */
+  const SutNotes *notes;           /* nullable: what the step has to say itself */
+  const char *old_text, *new_text; /* nullable: of a token that is renamed */
 } SutVocabPlan;
 
 /* Of a step with SUT_VOCAB_INIT_OPTIONS. */
