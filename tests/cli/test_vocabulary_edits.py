@@ -297,3 +297,24 @@ def test_chat_templates_follow_a_renamed_token(cli, tmp_path):
 
     assert "by hand" in cli("edit", folder, "-e", "vocab-rename '<turn>' '{{'", "-o", "braces").stderr
     assert (tmp_path / "braces/chat_template.jinja").read_text() == template
+
+
+@pytest.mark.parametrize("name", ["Adafactor", "Adagrad", "Adamax", "Adadelta", "ASGD", "Rprop"])
+def test_training_resumes_with_any_of_torchs_optimizers(cli, model, name):
+    import torch
+
+    def train(weights, state=None):
+        parameters = [torch.nn.Parameter(weight) for weight in weights.values()]
+        optimizer = getattr(torch.optim, name)(parameters)
+        if state:
+            optimizer.load_state_dict(state)
+        sum(parameter.square().sum() for parameter in parameters).backward()
+        optimizer.step()
+        return optimizer.state_dict()
+
+    weights = {"wte.weight": torch.randn(13, 4), "lm_head.bias": torch.randn(13)}
+    torch.save({"model": weights, "optimizer": train(weights)}, model / "train.pt")
+    beside = ["--tokenizer", model, "--config", model / "config.json", "--no-side-files"]
+    cli("edit", model / "train.pt", "-e", "vocab-trim --drop a", "-o", "train.pt", *beside)
+    result = torch.load(cli.folder / "train.pt")
+    assert train(result["model"], result["optimizer"])["state"][0]["step"] == 2

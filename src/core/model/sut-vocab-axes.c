@@ -49,10 +49,26 @@ static const char *const transposed_names[] = { "final_logits_bias", "kernel", "
 
 static const char *const parameter_names[] = { "base_layer", "bias",  "default", "embedding",
                                                "kernel",     "value", "weight",  NULL };
-static const char *const momentum_names[] = { "exp_avg", "m", "momentum_buffer", "mu", "trace", NULL };
+static const char *const momentum_names[] = { "exp_avg", "grad_avg", "m", "momentum_buffer",
+                                              "mu",      "trace",    NULL };
 static const char *const second_moment_names[] = {
-  "exp_avg_sq", "exp_avg_sq_col", "exp_avg_sq_row", "grad_sq_ema", "max_exp_avg_sq", "nu", "square_avg",
-  "v",          "v_col",          "v_row",          NULL,
+  "acc_delta",
+  "col_var",
+  "exp_avg_sq",
+  "exp_avg_sq_col",
+  "exp_avg_sq_row",
+  "exp_inf",
+  "grad_sq_ema",
+  "max_exp_avg_sq",
+  "nu",
+  "row_var",
+  "square_avg",
+  "sum",
+  "v",
+  "v_col",
+  "v_row",
+  "variance",
+  NULL,
 };
 
 typedef enum
@@ -98,6 +114,8 @@ read_key (const char *key)
     return reading;
   if (owner > 0 && (reading.kind = get_slot_kind (parts[owner])) != SUT_SLICES_WEIGHTS)
     reading.by_position = is_number (parts[--owner]);
+  else if (owner > 1 && g_str_equal (parts[owner - 2], "state"))
+    reading.by_position = is_number (parts[owner - 1]);
   for (; owner > 0 && g_strv_contains (parameter_names, parts[owner]); owner--)
     {
       reading.transposed |= g_strv_contains (transposed_names, parts[owner]);
