@@ -260,7 +260,9 @@ def test_a_model_moves_to_another_family(cli, tiny, sample_base, old, new, file)
     assert run(model, tokenizer(text).input_ids).isfinite().all()
 
 
-@pytest.mark.parametrize(("family", "old"), [("bert", "[SEP]"), ("bert", "[MASK]"), ("gpt2", "<|endoftext|>")])
+@pytest.mark.parametrize(
+    ("family", "old"), [("bert", "[SEP]"), ("bert", "[MASK]"), ("gpt2", "<|endoftext|>")]
+)
 def test_a_renamed_token_keeps_the_role_that_only_its_class_gave_it(cli, tiny, family, old):
     folder = tiny(family)
     (folder / "tokenizer_config.json").unlink()
