@@ -84,6 +84,7 @@ def test_the_window_does_the_job(launch, cli, tmp_path, link):
     app.find("1 of 297 left", "label")
     rules = [label.name for label in app.find_all(re.compile("^(template|link) "), "label", showing=False)]
     assert "link --auto" not in rules
-    steps = [word for rule in [*rules, "conform --mismatch template --extra drop"] for word in ("-e", rule)]
+    rules.append("conform --missing template --mismatch template --extra drop")
+    steps = [word for rule in rules for word in ("-e", rule)]
     cli("edit", SOURCE, *steps, "-o", tmp_path / "out.bin", cwd=JOB / "in")
     assert_same_tensors(cli.json("ls", "out.bin", "--hash"), expectation(WANTED))

@@ -19,7 +19,7 @@ marks_new (SutCheckpoint *table, const SutKeyFate *fates)
     [SUT_KEY_MISMATCHED] = SUT_MARK_LEFT | SUT_MARK_MISMATCHED,
     [SUT_KEY_LINKED] = SUT_MARK_LINKED,
   };
-  SutKeyMarks *marks = g_new (SutKeyMarks, table->entries->len + 1);
+  SutKeyMarks *marks = g_new0 (SutKeyMarks, table->entries->len + 1);
 
   for (guint i = 0; i < table->entries->len; i++)
     marks[i] = by_status[fates[i].status];

@@ -57,7 +57,7 @@ write_csv (SutMapping *mapping, SutCheckpoint *table)
 
       if (status == SUT_KEY_FREE || status == SUT_KEY_MISMATCHED)
         sut_csv_append_row (text, (const char *[]){ "", key, "", NULL });
-      for (guint j = 0; status == SUT_KEY_LINKED && j < link->n_sources; j++)
+      for (guint j = 0; link && status == SUT_KEY_LINKED && j < link->n_sources; j++)
         sut_csv_append_row (text,
                             (const char *[]){ get_source_key (mapping, link->sources[j]), key, route, NULL });
     }
