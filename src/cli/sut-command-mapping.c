@@ -92,10 +92,11 @@ const SutCommand sut_command_mapping = {
   .name = "mapping",
   .synopsis = "SOURCE -f RECIPE [-o FILE]",
   .summary = N_ ("Export a key mapping as JSON, CSV, a Python function or a recipe"),
-  .details = N_ ("The steps name a template and link its keys. The step “link --map FILE” reads the JSON and "
-                 "the CSV back."),
+  .details =
+      N_ ("The steps name a template, link its keys and end with “conform”. The step “link --map FILE” "
+          "reads the JSON and the CSV back."),
   .examples = "suture-cli mapping checkpoint.pt -f to-hf.recipe -o convert.py\n"
-              "suture-cli mapping old/ -e 'template new/' -e 'link --same' -o keys.csv",
+              "suture-cli mapping old/ -e 'template new/' -e 'link --same' -e conform -o keys.csv",
   .min_operands = 1,
   .max_operands = 1,
   .opens_model = TRUE,
