@@ -230,8 +230,8 @@ name_feed_forward (GPtrArray *group)
     }
   first->meaning = (first->meaning & ~SUT_UP) | (second_up ? SUT_GATE : SUT_UP);
   first->n_places = 0;
-  if (second_up == group->pdata[1] && !(first->said & SUT_UP))
-    first->gate_guessed = ((SutRole *) group->pdata[1])->gate_guessed = TRUE;
+  if (second_up && second_up == group->pdata[1] && !(first->said & SUT_UP))
+    first->gate_guessed = second_up->gate_guessed = TRUE;
 }
 
 static char *
