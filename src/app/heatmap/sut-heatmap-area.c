@@ -69,6 +69,14 @@ motion_cb (SutHeatmapArea *self, double x, double y)
     mark_at (self, SUT_MARK_POINTER, x, y);
 }
 
+/* A menu that closes under the pointer must not take the readout from the cursor either. */
+static void
+enter_cb (SutHeatmapArea *self, double x, double y)
+{
+  self->pointer_x = x;
+  self->pointer_y = y;
+}
+
 static void
 leave_cb (SutHeatmapArea *self)
 {
@@ -376,7 +384,7 @@ sut_heatmap_area_init (SutHeatmapArea *self)
   gpointer drag = add_controller (self, gtk_gesture_drag_new (), "drag-begin", G_CALLBACK (drag_begin_cb));
   gpointer pinch = add_controller (self, gtk_gesture_zoom_new (), "begin", G_CALLBACK (pinch_begin_cb));
 
-  g_signal_connect_swapped (motion, "enter", G_CALLBACK (motion_cb), self);
+  g_signal_connect_swapped (motion, "enter", G_CALLBACK (enter_cb), self);
   g_signal_connect_swapped (motion, "leave", G_CALLBACK (leave_cb), self);
   g_signal_connect_swapped (drag, "drag-update", G_CALLBACK (drag_update_cb), self);
   g_signal_connect_swapped (drag, "drag-end", G_CALLBACK (drag_end_cb), self);
