@@ -153,3 +153,15 @@ def test_an_edited_model_is_compared_with_its_original(launch, pair, tmp_path):
     app.find("Compare", role="tab").click()
     app.wait(lambda: row(app, TREE, "pooler").texts()[1] == "scaled", "the explanation")
     app.find("3 same", role="label")
+
+
+@pytest.mark.slow
+def test_it_sees_a_through_pending_links(launch, pair, tmp_path):
+    a, b = tmp_path / "a.safetensors", tmp_path / "b.safetensors"
+    save_file({"old": pair[0]["embedding"]}, a)
+    save_file({"new": pair[0]["embedding"] + 1}, b)
+    (tmp_path / "map.recipe").write_text("# suture recipe 1\ntemplate b.safetensors\nlink old --to new\n")
+    app = launch(a, b, "--recipe", tmp_path / "map.recipe")
+    app.find("Compare", role="tab").click()
+    app.find("1 changed", role="label")
+    assert names(app, TREE) == ["All Keys", "new"]

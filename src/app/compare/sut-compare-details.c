@@ -222,9 +222,9 @@ update_tokens (SutCompareDetails *self)
 }
 
 static void
-show_lined_up (SutCompareDetails *self)
+show_lined_up (SutCompareDetails *self, guint node)
 {
-  SutPath *path = (self->a != NULL ? self->a : self->b)->path;
+  SutPath *path = sut_outline_get (self->comparison->outline, node)->entry->path;
   g_autoptr (SutEntry) a = sut_entry_new (path, self->explanation->a, NULL);
   g_autoptr (SutEntry) b = sut_entry_new (path, self->explanation->b, NULL);
 
@@ -232,8 +232,9 @@ show_lined_up (SutCompareDetails *self)
 }
 
 static void
-show_pair (SutCompareDetails *self, const SutDiffTree *comparison, guint item)
+show_pair (SutCompareDetails *self, const SutDiffTree *comparison, guint node)
 {
+  guint item = sut_outline_get (comparison->outline, node)->item;
   const SutDiffPair *pair = sut_diff_get_pair (comparison->diff, item);
   const SutExplanation *explanation = sut_diff_tree_explain (comparison, item);
   gboolean is_new = pair->a != self->a || pair->b != self->b || explanation != self->explanation;
@@ -246,7 +247,7 @@ show_pair (SutCompareDetails *self, const SutDiffTree *comparison, guint item)
   if (is_new)
     set_entries (self, pair->a, pair->b);
   if (is_new && is_lined_up (self))
-    show_lined_up (self);
+    show_lined_up (self, node);
   else if (is_new)
     sut_heatmap_board_show_pair (self->board, pair->a, pair->b);
   if (!self->settled)
@@ -433,7 +434,7 @@ sut_compare_details_show (SutCompareDetails *self, const SutDiffTree *comparison
   if (shown->entry != NULL)
     {
       sut_change_map_show (self->map, NULL);
-      show_pair (self, comparison, shown->item);
+      show_pair (self, comparison, node);
     }
   else
     show_group (self, comparison, node);
