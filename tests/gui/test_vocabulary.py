@@ -8,7 +8,8 @@ import pytest
 from safetensors.numpy import load_file
 
 from support import main_job
-from support.gui.views import figure, save_as
+from support.gui.dialogs import save_as
+from support.gui.views import figure
 from support.vocabularies import T5_SPECIALS, table, write_model, write_sentencepiece
 
 OLD = [*T5_SPECIALS, "▁cat", "▁dog", "line\nend"]

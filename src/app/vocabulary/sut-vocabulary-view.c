@@ -31,7 +31,7 @@ dup_new_name (SutVocabularyView *self)
   SutModel *b = sut_document_get_b (self->document);
 
   if (sut_step_draft_is (step, "vocab-align") && b != NULL
-      && g_str_equal (b->location->path, sut_step_get (step, "tokenizer")))
+      && g_str_equal (b->location->address, sut_step_get (step, "tokenizer")))
     return g_strdup (b->location->name);
   if (sut_step_draft_is (step, "vocab-align"))
     return g_path_get_basename (sut_step_get (step, "tokenizer"));
@@ -217,7 +217,7 @@ sut_vocabulary_view_use_b (SutVocabularyView *self)
   SutModel *b = sut_document_get_b (self->document);
 
   if (b != NULL && sut_model_has_vocabulary (b))
-    sut_vocabulary_view_begin_draft (self, "vocab-align", "tokenizer", b->location->path);
+    sut_vocabulary_view_begin_draft (self, "vocab-align", "tokenizer", b->location->address);
   else
     sut_vocabulary_view_begin_draft (self, NULL, NULL, NULL);
 }

@@ -119,7 +119,8 @@ static gboolean
 try_axes (const Case *self, const int *axes)
 {
   g_autoptr (SutTensor) moved = sut_tensor_permute (self->a, axes);
-  gboolean may_be_kindred = self->a->rank == 2 && self->a->count >= KINDRED_COUNT && self->result->status == SUT_DIFF_SHAPE;
+  gboolean may_be_kindred =
+      self->a->rank == 2 && self->a->count >= KINDRED_COUNT && self->result->status == SUT_DIFF_SHAPE;
   g_autoptr (GString) order = g_string_new (NULL);
   SutDiffResult result = { SUT_DIFF_SAME, TRUE, .cosine = 1 };
   char *text;
@@ -164,7 +165,7 @@ try_orders (const Case *self, int *axes, int position, guint used)
 static gboolean
 try_transpose (const Case *self)
 {
-  int axes[MAX_PERMUTED_RANK];
+  int axes[SUT_MAX_RANK];
 
   return self->a->rank == self->b->rank && self->a->rank <= MAX_PERMUTED_RANK
          && try_orders (self, axes, 0, 0);

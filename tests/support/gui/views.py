@@ -46,14 +46,3 @@ def readouts(app):
     pattern = re.compile(r"^\[(.*)\] = (\S+)( · .*)?$")
     found = [pattern.match(label.name) for label in app.find_all(pattern, role="label")]
     return [(tuple(map(int, match[1].split(", "))), float(match[2])) for match in found]
-
-
-def save_as(app, folder):
-    app.key("ctrl+shift+s")
-    dialog = app.window("Save As")
-    dialog.find("Choose a Name", "button").click()
-    app.choose_file("Choose a Name", folder)
-    dialog.find("What Will Be Saved", "list").find(re.compile(re.escape(f"{folder}: ")), showing=False)
-    dialog.find("Save", "button").click()
-    app.find(f"Saved “{folder.name}”", "label")
-    return folder
