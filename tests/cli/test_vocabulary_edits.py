@@ -318,3 +318,9 @@ def test_training_resumes_with_any_of_torchs_optimizers(cli, model, name):
     cli("edit", model / "train.pt", "-e", "vocab-trim --drop a", "-o", "train.pt", *beside)
     result = torch.load(cli.folder / "train.pt")
     assert train(result["model"], result["optimizer"])["state"][0]["step"] == 2
+
+
+def test_alberts_dense_layer_is_not_taken_for_a_table(cli, tmp_path):
+    tensors = {"word_embeddings.weight": table(9, 2), "predictions.dense.weight": table(2, 4)}
+    write_model(tmp_path / "model", PIECES, tensors)
+    assert "predictions.dense" not in cli("edit", "model", "-e", "vocab-trim --drop a", "-o", "out").stderr

@@ -41,7 +41,7 @@ static const char *const loose_names[] = {
 };
 
 /* Modules of a head whose own name says nothing. */
-static const char *const nested_names[] = { "pred_layer.proj", "predictions.dense", "lm_head.lora_B", NULL };
+static const char *const nested_names[] = { "pred_layer.proj", "lm_head.lora_B", NULL };
 
 /* The vocabulary comes last in these; in any other it comes first. */
 static const char *const transposed_names[] = { "final_logits_bias", "kernel", "lora_embedding_A",
@@ -143,7 +143,8 @@ read_key (const char *key)
       g_strv_contains (transposed_names, parts[owner]) || g_strv_contains (transposed_names, nested);
   if (g_strv_contains (table_names, parts[owner]) || g_strv_contains (nested_names, nested))
     reading.fit = NAME_TABLE;
-  else if (g_strv_contains (loose_names, parts[owner]))
+  /* MobileBERT's `predictions.dense` is a part of its head, and ALBERT's is not. */
+  else if (g_strv_contains (loose_names, parts[owner]) || g_str_equal (nested, "predictions.dense"))
     reading.fit = NAME_LOOSE;
   if (reading.fit == NAME_LOOSE && (reading.in_layer || strstr (key, "pos") != NULL))
     reading.fit = NAME_OTHER;
