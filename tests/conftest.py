@@ -18,7 +18,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    # On a busy machine X can deliver a click before a window is ready for it. A crash or a wrong result is final.
+    # On a busy machine a click can come before its window is ready. A crash or a wrong result is final.
     for item in items:
         if "launch" in item.fixturenames:
             item.add_marker(pytest.mark.flaky(reruns=2, only_rerun=["TimeoutError"]))

@@ -4,10 +4,9 @@
 
 #include "app/inspect/sut-gallery.h"
 #include "app/sut-task.h"
-#include "app/widgets/sut-pen.h"
 #include "app/widgets/sut-ranking.h"
+#include "app/widgets/sut-thumbnail.h"
 #include "app/widgets/sut-wording.h"
-#include "core/analysis/sut-colormap.h"
 #include "core/io/sut-text.h"
 
 #define MAX_TILES 6
@@ -34,28 +33,7 @@ static void resume (SutGallery *self);
 static gpointer
 tile_run (gpointer input, SutJob *job, GError **error)
 {
-  g_autoptr (SutTensor) matrix = sut_matrix_new (input);
-
-  return sut_heatmap_compute (matrix, NULL, TILE_WIDTH, TILE_HEIGHT, SUT_HEATMAP_SAMPLED, job, error);
-}
-
-/* Stretched to the tile here, because a renderer would blur the cells of a small matrix. */
-static GdkTexture *
-create_texture (const SutHeatmap *heatmap)
-{
-  g_autofree guint32 *cells = g_new (guint32, (gsize) heatmap->width * heatmap->height);
-  guint32 *pixels = g_new (guint32, TILE_WIDTH * TILE_HEIGHT);
-  gboolean crowded = heatmap->width < heatmap->region.columns && heatmap->region.rows > 1;
-  SutColorScale scale;
-
-  sut_color_scale_fit (&scale, &heatmap, 1, crowded ? SUT_REDUCTION_MAGNITUDE : SUT_REDUCTION_EXTREME,
-                       SUT_RANGE_PERCENTILE, adw_style_manager_get_dark (adw_style_manager_get_default ()));
-  sut_color_scale_paint (&scale, heatmap, cells);
-  for (int y = 0; y < TILE_HEIGHT; y++)
-    for (int x = 0; x < TILE_WIDTH; x++)
-      pixels[y * TILE_WIDTH + x] =
-          cells[y * heatmap->height / TILE_HEIGHT * heatmap->width + x * heatmap->width / TILE_WIDTH];
-  return sut_texture_new_take (pixels, TILE_WIDTH, TILE_HEIGHT);
+  return sut_thumbnail_compute (input, TILE_WIDTH, TILE_HEIGHT, job, error);
 }
 
 /* A tile that cannot be read stays blank; opening it tells why. */
@@ -64,7 +42,9 @@ tile_done (gpointer owner, gpointer result, const GError *error)
 {
   SutGallery *self = owner;
   g_autoptr (SutHeatmap) heatmap = result;
-  g_autoptr (GdkTexture) texture = heatmap != NULL ? create_texture (heatmap) : NULL;
+  g_autoptr (GdkTexture) texture =
+      heatmap != NULL ? sut_thumbnail_paint ((const SutHeatmap *[]){ heatmap }, 1, TILE_WIDTH, TILE_HEIGHT)
+                      : NULL;
 
   gtk_picture_set_paintable (g_ptr_array_index (self->pictures, self->n_painted++), GDK_PAINTABLE (texture));
   resume (self);

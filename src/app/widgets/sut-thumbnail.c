@@ -1,4 +1,5 @@
 #include "app/widgets/sut-thumbnail.h"
+#include "app/widgets/sut-pen.h"
 #include "core/analysis/sut-colormap.h"
 
 SutHeatmap *
@@ -16,15 +17,15 @@ sut_thumbnail_paint (const SutHeatmap *const *heatmaps, guint count, int width, 
   const SutHeatmap *heatmap = heatmaps[0];
   g_autofree guint32 *cells = g_new (guint32, (gsize) heatmap->width * heatmap->height);
   guint32 *pixels = g_new (guint32, (gsize) width * height);
-  g_autoptr (GBytes) bytes = g_bytes_new_take (pixels, sizeof *pixels * width * height);
+  gboolean crowded = heatmap->width < heatmap->region.columns && heatmap->region.rows > 1;
   SutColorScale scale;
 
-  sut_color_scale_fit (&scale, heatmaps, count, SUT_REDUCTION_EXTREME, SUT_RANGE_PERCENTILE,
-                       adw_style_manager_get_dark (adw_style_manager_get_default ()));
+  sut_color_scale_fit (&scale, heatmaps, count, crowded ? SUT_REDUCTION_MAGNITUDE : SUT_REDUCTION_EXTREME,
+                       SUT_RANGE_PERCENTILE, adw_style_manager_get_dark (adw_style_manager_get_default ()));
   sut_color_scale_paint (&scale, heatmap, cells);
   for (int y = 0; y < height; y++)
     for (int x = 0; x < width; x++)
       pixels[y * width + x] =
           cells[y * heatmap->height / height * heatmap->width + x * heatmap->width / width];
-  return gdk_memory_texture_new (width, height, GDK_MEMORY_DEFAULT, bytes, sizeof *pixels * width);
+  return sut_texture_new_take (pixels, width, height);
 }
