@@ -19,7 +19,7 @@ def shoot(app, name):
 
 
 def launch(desktop, *names, dark=False):
-    cache = [hub.hub_model(name) for name in names][0].parents[2]
+    (cache,) = {hub.hub_model(name).parents[2] for name in names}
     arguments = [f"hf:{name}" for name in names]
     app = desktop.launch(*arguments, size=SIZE, dark=dark, env={"HF_HUB_CACHE": str(cache)})
     app.key("F9")
@@ -37,7 +37,7 @@ def main():
         app.find("Parameters").find(re.compile("^wpe")).click()
         shoot(app, "inspect")
 
-        app = launch(desktop, hub.T5_SMALL, "FacebookAI/xlm-roberta-base")
+        app = desktop.launch("--sample", size=SIZE)
         app.find("Vocabulary", "tab").click()
         shoot(app, "vocabulary")
 
