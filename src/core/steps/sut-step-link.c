@@ -26,12 +26,13 @@ link_check (SutStep *step, GError **error)
   g_autofree char *operations = NULL;
   g_autoptr (SutLinkRule) rule = NULL;
 
-  if (has_rule + sut_step_has (step, "same") + sut_step_has (step, "replace") + sut_step_has (step, "auto") + sut_step_has (step, "map")
+  if (has_rule + sut_step_has (step, "same") + sut_step_has (step, "replace") + sut_step_has (step, "auto")
+              + sut_step_has (step, "map")
           != 1
       || (has_rule && !(sut_step_has (step, "from") && sut_step_has (step, "to"))))
-    return sut_fail (
-        error, SUT_ERROR_USAGE,
-        _ ("Write one of “link --same”, “link --auto”, “link --replace OLD=NEW”, “link --map FILE” and “link FROM --to TO”."));
+    return sut_fail (error, SUT_ERROR_USAGE,
+                     _ ("Write one of “link --same”, “link --auto”, “link --replace OLD=NEW”, “link --map "
+                        "FILE” and “link FROM --to TO”."));
   if (sut_step_has (step, "auto") && sut_step_has (step, "then"))
     return sut_fail (error, SUT_ERROR_USAGE,
                      _ ("“link --auto” finds its own operations, and takes no --then."));
@@ -97,8 +98,8 @@ static gpointer
 link_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 {
   if (sut_step_has (step, "map"))
-return link_by_map (state, sut_step_get (step, "map"), error);
-return sut_step_has (step, "auto") ? sut_link_auto (state, job, error) : sut_state_ref (state);
+    return link_by_map (state, sut_step_get (step, "map"), error);
+  return sut_step_has (step, "auto") ? sut_link_auto (state, job, error) : sut_state_ref (state);
 }
 
 static SutState *
@@ -110,7 +111,8 @@ link_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
   g_autofree char *operations = sut_link_step_dup_operations (step, NULL);
   SutState *result;
 
-  if (sut_step_has (step, "auto") || sut_step_has (step, "map")) return sut_state_ref (prepared);
+  if (sut_step_has (step, "auto") || sut_step_has (step, "map"))
+    return sut_state_ref (prepared);
   if (!rule)
     offer_by_names (linker, sut_step_get_all (step, "replace"), operations, notes);
   else if (!sut_link_rule_offer (rule, linker, notes, error))

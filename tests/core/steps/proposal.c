@@ -28,7 +28,9 @@ static const Case cases[] = {
     "h.0.norm.bias", "link 'h.{n}.ln.{p}' --to 'h.{n}.norm.{p}'", 6 },
   { "name-with-digit", "fc1 fc2", "dense1 dense2", NULL, "fc1", "dense1", "link fc1 --to dense1", 1 },
   { "other-layer", "a.#.w", "b.#.w", NULL, "a.0.w", "b.1.w", "link 'a.{n}.w' --to 'b.{n+1}.w'", 2 },
-{ "bias-of-a-kernel", "h_#/d/kernel h_#/d/bias", "h.#.fc.weight h.#.fc.bias", NULL, "h_0/d/kernel", "h.0.fc.weight", "link 'h_{n}/d/kernel' --to 'h.{n}.fc.weight'; link 'h_{n}/d/bias' --to 'h.{n}.fc.bias'", 6 },
+  { "bias-of-a-kernel", "h_#/d/kernel h_#/d/bias", "h.#.fc.weight h.#.fc.bias", NULL, "h_0/d/kernel",
+    "h.0.fc.weight", "link 'h_{n}/d/kernel' --to 'h.{n}.fc.weight'; link 'h_{n}/d/bias' --to 'h.{n}.fc.bias'",
+    6 },
   { "shapes-differ", "a.0.w a.1.w!", "b.0.w b.1.w", NULL, "a.0.w", "b.0.w", "link a.0.w --to b.0.w", 1 },
   { "source-is-used", "a.0.w a.1.w", "b.0.w b.1.w c", "link a.1.w --to c", "a.0.w", "b.0.w",
     "link a.0.w --to b.0.w", 1 },
@@ -88,9 +90,11 @@ test_proposal (gconstpointer data)
   g_autoptr (SutState) state = make_state (c);
   g_autoptr (SutProposal) proposal = NULL;
   g_autoptr (GString) text = g_string_new (NULL);
-  
-if (c->source)
-proposal = sut_propose_rule (state, &(SutDrop){ (const char *[]){ c->source, NULL }, (const char *[]){ c->target, NULL }, (const char *[]){ NULL } });
+
+  if (c->source)
+    proposal =
+        sut_propose_rule (state, &(SutDrop){ (const char *[]){ c->source, NULL },
+                                             (const char *[]){ c->target, NULL }, (const char *[]){ NULL } });
   else
     proposal = sut_propose_same_names (state);
 
