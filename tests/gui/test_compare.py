@@ -73,6 +73,9 @@ def test_statuses_filters_and_the_next_difference(compare, pair):
     app.find("Search Differences").set_text("frozen")
     app.find("No Results")
 
+    app.find("Fit to B…", role="button").click()
+    app.window("Fit A to B").find("drop pooler")
+
 
 @pytest.mark.slow
 def test_figures_agree_with_numpy_and_pictures_move_together(compare, pair):

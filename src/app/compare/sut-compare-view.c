@@ -30,6 +30,7 @@ struct _SutCompareView
   SutCompareDetails *details;
   GtkToggleButton *filters[SUT_N_DIFF_STATUSES]; /* none for SUT_DIFF_PENDING */
 
+  GtkWidget *fit_button;
   GtkMenuButton *tolerance_button;
   GtkEditable *absolute, *relative;
   GSimpleAction *original;
@@ -426,6 +427,7 @@ choose_sides (SutCompareView *self)
 
   g_simple_action_set_enabled (self->original, is_edited && sides.b != NULL);
   g_simple_action_set_state (self->original, g_variant_new_boolean (original));
+  gtk_widget_set_visible (self->fit_button, !original);
   if (original)
     sides.b = sut_model_get_opened (sides.a);
   else if (sides.a != NULL)
@@ -545,6 +547,7 @@ sut_compare_view_class_init (SutCompareViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutCompareView, split);
   gtk_widget_class_bind_template_child (widget_class, SutCompareView, tree);
   gtk_widget_class_bind_template_child (widget_class, SutCompareView, details);
+  gtk_widget_class_bind_template_child (widget_class, SutCompareView, fit_button);
   gtk_widget_class_bind_template_child (widget_class, SutCompareView, tolerance_button);
   gtk_widget_class_bind_template_child (widget_class, SutCompareView, absolute);
   gtk_widget_class_bind_template_child (widget_class, SutCompareView, relative);
