@@ -191,13 +191,20 @@ static void
 update_banner (SutCompareView *self)
 {
   const SutDiffHint *hint = self->comparison != NULL ? self->comparison->hint : NULL;
+  g_autoptr (GVariant) original = g_action_get_state (G_ACTION (self->original));
+  /* The header still names the B that is open. */
+  gboolean b_is_set_aside =
+      g_variant_get_boolean (original) && g_action_get_enabled (G_ACTION (self->original));
 
   if (self->failure != NULL)
     sut_label_take (self->banner_text, g_strdup_printf (_ ("The comparison stopped. %s"), self->failure));
   else if (hint != NULL)
     sut_label_take (self->banner_text, describe_hint (hint));
-  gtk_widget_set_visible (self->banner_button, self->failure == NULL);
-  gtk_widget_set_visible (self->banner, self->failure != NULL || hint != NULL);
+  else
+    gtk_label_set_text (self->banner_text,
+                        _ ("Here, B is the original: A as it was opened, before any step."));
+  gtk_widget_set_visible (self->banner_button, self->failure == NULL && hint != NULL);
+  gtk_widget_set_visible (self->banner, self->failure != NULL || hint != NULL || b_is_set_aside);
 }
 
 static void
