@@ -169,10 +169,11 @@ describe_tie (const GPtrArray *tie, const SutEntry *entry)
 }
 
 static char *
-describe_remarks (SutInspectView *self, const SutEntry *entry)
+describe_remarks (SutInspectView *self, SutEntry *entry)
 {
   g_autoptr (GPtrArray) remarks = g_ptr_array_new_null_terminated (4, g_free, TRUE);
   g_autofree char *was = entry->origin != NULL ? sut_word_entry (entry->origin) : NULL;
+  g_autofree char *now = sut_word_entry (entry);
   g_autofree char *text = NULL;
 
   if (tie_of (self, entry) != NULL)
@@ -182,7 +183,7 @@ describe_remarks (SutInspectView *self, const SutEntry *entry)
   else if (!g_str_equal (entry->origin->path->key, entry->path->key))
     g_ptr_array_add (remarks, g_strdup_printf (_ ("Its file calls it %s."), entry->origin->path->key));
   if (entry->origin != NULL && is_edited (self, entry))
-    g_ptr_array_add (remarks, is_edited (self, entry->origin)
+    g_ptr_array_add (remarks, is_edited (self, entry->origin) || g_strcmp0 (was, now) == 0
                                   ? g_strdup (_ ("Edited by a step."))
                                   : g_strdup_printf (_ ("Edited; its file has %s."), was));
 
