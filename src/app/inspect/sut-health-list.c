@@ -58,6 +58,7 @@ add_buttons (GtkWidget *row, const SutFinding *finding)
 static GtkWidget *
 create_row (const SutFinding *finding)
 {
+  const char *place = finding->key != NULL ? finding->key : finding->file;
   GtkWidget *row = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 8);
   GtkWidget *texts = g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "hexpand", TRUE,
                                    "margin-start", 4, NULL);
@@ -66,6 +67,8 @@ create_row (const SutFinding *finding)
 
   gtk_widget_add_css_class (icon, finding->is_mention ? "dim-label" : "warning");
   gtk_box_append (GTK_BOX (texts), sut_message_label_new (sut_finding_kind_title (finding->kind), "heading"));
+  if (place != NULL)
+    gtk_box_append (GTK_BOX (texts), sut_message_label_new (place, "detail"));
   gtk_box_append (GTK_BOX (texts), sut_message_label_new (finding->text, "detail"));
   gtk_box_append (GTK_BOX (row), icon);
   gtk_box_append (GTK_BOX (row), texts);
