@@ -252,6 +252,7 @@ def test_layers_fold_and_a_finding_leads_to_its_place(launch, stack):
     wait_for_names(app, ["wide", "h", "0", "a", "b"])
     app.find("Check", role="button").click()
     app.find("1 fault found")
+    app.find("h.3.b", role="label")
     app.find("Show", role="button").click()
     app.wait(lambda: [index for index, _ in readouts(app)] == [(4, 2)], "the NaN")
     wait_for_names(app, ["wide", "h", "0", "a", "b", "1", "2", "3", "a", "b", "4"])
@@ -270,3 +271,16 @@ def test_nodes_are_extracted(launch, stack, tmp_path):
         w: whole[f"h.0.{w}"].tolist() for w in "ab"
     }
     assert json.loads((tmp_path / "node.json").read_text()) == json.loads((stack / "config.json").read_text())
+
+
+@pytest.mark.slow
+def test_a_tensor_is_extracted_without_its_containers(launch, tmp_path):
+    torch = pytest.importorskip("torch")
+    torch.save({"encoder": {"w": torch.arange(3.0)}, "step": 1}, tmp_path / "nested.pt")
+    app = launch(tmp_path / "nested.pt")
+    row(app, TREE, "encoder/w").click(button=3)
+    app.find("Extract…", role="menu item").click()
+    app.choose_file("Extract", tmp_path / "w.pt")
+    app.find("Extracted")
+    saved = torch.load(tmp_path / "w.pt", weights_only=True)
+    assert {key: tensor.tolist() for key, tensor in saved.items()} == {"w": [0, 1, 2]}

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include <glib/gi18n.h>
+#include <string.h>
 
 #include "app/inspect/sut-extract.h"
 #include "core/analysis/sut-settings.h"
@@ -10,8 +11,8 @@
 typedef struct
 {
   SutModel *model;
-  char *pattern; /* NULL for all of @model */
-  gboolean is_group;
+  char *leaf; /* a pattern for the one leaf to keep, or NULL for all */
+  char *root; /* a pattern for the node that becomes the file's root, or NULL */
   char *path;
 } Extract;
 
@@ -21,22 +22,43 @@ extract_free (gpointer data)
   Extract *self = data;
 
   sut_model_unref (self->model);
-  g_free (self->pattern);
+  g_free (self->leaf);
+  g_free (self->root);
   g_free (self->path);
   g_free (self);
 }
 
 static SutState *
+run_step (SutState *state, const char *name, const char *pattern, SutJob *job, GError **error)
+{
+  g_autoptr (SutStep) step = sut_step_new ((const char *[]){ name, "--", pattern, NULL }, NULL, error);
+
+  return step != NULL ? sut_step_run (step, state, job, error) : NULL;
+}
+
+static SutState *
 narrow (Extract *self, SutJob *job, GError **error)
 {
-  g_autoptr (SutState) state = sut_state_new (self->model);
-  g_autoptr (SutStep) step = NULL;
+  g_autoptr (SutState) whole = sut_state_new (self->model);
+  g_autoptr (SutState) kept =
+      self->leaf != NULL ? run_step (whole, "keep", self->leaf, job, error) : g_steal_pointer (&whole);
 
-  if (self->pattern == NULL)
-    return g_steal_pointer (&state);
-  step = sut_step_new ((const char *[]){ self->is_group ? "select" : "keep", "--", self->pattern, NULL },
-                       NULL, error);
-  return step != NULL ? sut_step_run (step, state, job, error) : NULL;
+  if (kept == NULL || self->root == NULL)
+    return g_steal_pointer (&kept);
+  return run_step (kept, "select", self->root, job, error);
+}
+
+/* Returns: (transfer full) (nullable): a pattern for the map or object that holds the leaf, unless that is
+ * the file. */
+static char *
+dup_container (const SutPath *path)
+{
+  g_autofree char *key = NULL;
+
+  if (path->depth < 2)
+    return NULL;
+  key = g_strndup (path->key, strlen (path->key) - strlen (path->levels[path->depth - 1].name) - 1);
+  return *key != '\0' ? sut_pattern_escape_node (key) : NULL;
 }
 
 static gpointer
@@ -85,10 +107,13 @@ sut_extract_start (SutBrowser *view, SutTask **slot, SutModel *model, const GPtr
     }
   self = g_new0 (Extract, 1);
   self->model = settings != NULL ? sut_settings_extract (model, settings, node->key) : sut_model_ref (model);
-  self->is_group = node->entry == NULL;
   self->path = g_strdup (path);
-  if (settings == NULL)
-    self->pattern = self->is_group ? sut_pattern_escape_node (node->key)
-                                   : sut_keys_dup_pattern (model->checkpoint, node->key);
+  if (settings == NULL && node->entry == NULL)
+    self->root = sut_pattern_escape_node (node->key);
+  else if (settings == NULL)
+    {
+      self->leaf = sut_keys_dup_pattern (model->checkpoint, node->key);
+      self->root = dup_container (node->entry->path);
+    }
   sut_task_start (slot, &type, view, self);
 }
