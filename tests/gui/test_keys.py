@@ -67,6 +67,20 @@ def test_a_drop_on_a_linked_key_corrects_every_layer(launch, tmp_path):
     app.find("h.{n}.q → h.{n}.query", "label")
 
 
+@pytest.mark.slow
+def test_a_drop_against_the_selected_suggestion_selects_the_new_partner(launch, tmp_path):
+    for side, names in (("a", ("w1", "w2")), ("b", ("gate", "up"))):
+        keys = [f"h.{n}.mlp.{name}.weight" for n in LAYERS for name in names]
+        save_file({key: np.zeros((4, 2)) for key in keys}, tmp_path / f"{side}.safetensors")
+    app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
+    b.find("h.{n}.mlp.gate.weight").click()
+    app.find("Accept", "button")
+
+    a.find("h.{n}.mlp.w2.weight").drag_to(b.find("h.{n}.mlp.gate.weight"))
+
+    app.find("h.{n}.mlp.w2.weight → h.{n}.mlp.gate.weight", "label")
+
+
 def test_another_shape_is_refused_or_gets_an_operation(launch, models):
     app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
 

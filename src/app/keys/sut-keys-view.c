@@ -191,35 +191,6 @@ show_totals (SutKeysView *self)
   sut_widget_set_class (self->finish, "suggested-action", self->sheet->trees[SUT_SIDE_B].n_left == 0);
 }
 
-static void
-show_sheet (SutKeysView *self)
-{
-  const char *idle_page = sut_key_source_is_loading (self->source) ? "loading" : "no-b";
-  SutKeyMarks marks = 0;
-
-  for (guint i = 0; i < G_N_ELEMENTS (filter_names); i++)
-    marks |= gtk_toggle_button_get_active (self->filters[i]) ? 1U << i : 0;
-  self->sheet = sut_key_source_get_sheet (self->source);
-  self->updating = TRUE;
-  for (int side = 0; side < SUT_N_SIDES; side++)
-    sut_key_list_show (self->lists[side], self->sheet, marks);
-  self->updating = FALSE;
-  sut_key_curves_show (self->curves, self->sheet);
-  gtk_stack_set_visible_child_name (self->pages, self->sheet != NULL ? "keys" : idle_page);
-  if (self->sheet != NULL)
-    show_totals (self);
-  update_controls (self);
-}
-
-static void
-mapped_cb (SutKeysView *self)
-{
-  if (self->source != NULL)
-    sut_key_source_set_active (self->source, gtk_widget_get_mapped (GTK_WIDGET (self)));
-}
-
-/* What the user does */
-
 /* Rows of the other side that the user chose, and that are still left, wait to be linked. */
 static gboolean
 is_waiting (SutKeysView *self, SutSide side)
@@ -247,6 +218,48 @@ select_partner (SutKeysView *self)
       edge != NULL ? sut_key_list_get_stand_in (self->lists[other], edge->ranks[other]) : SUT_NO_RANK, rank);
   self->updating = FALSE;
 }
+
+/* A row that was brought along as the partner may have stopped being it. */
+static void
+renew_partner (SutKeysView *self)
+{
+  g_autoptr (GPtrArray) edges = list_active_edges (self);
+
+  if (!self->chosen[sut_side_opposite (self->active_side)] && find_selected_edge (self, edges) == NULL)
+    select_partner (self);
+}
+
+static void
+show_sheet (SutKeysView *self)
+{
+  const char *idle_page = sut_key_source_is_loading (self->source) ? "loading" : "no-b";
+  SutKeyMarks marks = 0;
+
+  for (guint i = 0; i < G_N_ELEMENTS (filter_names); i++)
+    marks |= gtk_toggle_button_get_active (self->filters[i]) ? 1U << i : 0;
+  self->sheet = sut_key_source_get_sheet (self->source);
+  self->updating = TRUE;
+  for (int side = 0; side < SUT_N_SIDES; side++)
+    sut_key_list_show (self->lists[side], self->sheet, marks);
+  self->updating = FALSE;
+  sut_key_curves_show (self->curves, self->sheet);
+  gtk_stack_set_visible_child_name (self->pages, self->sheet != NULL ? "keys" : idle_page);
+  if (self->sheet != NULL)
+    {
+      show_totals (self);
+      renew_partner (self);
+    }
+  update_controls (self);
+}
+
+static void
+mapped_cb (SutKeysView *self)
+{
+  if (self->source != NULL)
+    sut_key_source_set_active (self->source, gtk_widget_get_mapped (GTK_WIDGET (self)));
+}
+
+/* What the user does */
 
 static void
 selected_cb (SutKeysView *self, SutKeyList *list)
