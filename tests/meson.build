@@ -41,4 +41,5 @@ executable('heatmap-cells', 'bench/heatmap-cells.c', dependencies: core_dep)
 
 if get_option('gui')
   executable('drag-source', 'gui/drag-source.c', dependencies: dependency('gtk4'))
+  executable('empty-window', 'bench/empty-window.c', dependencies: dependency('libadwaita-1'))
 endif

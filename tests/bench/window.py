@@ -15,13 +15,6 @@ APP = BUILD / "src" / "app" / "suture"
 STALL_TARGET_MS = 50
 
 
-def build_peer(folder: Path) -> Path:
-    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "libadwaita-1"], text=True).split()
-    source = Path(__file__).with_name("empty-window.c")
-    subprocess.run(["cc", "-O2", source, "-o", folder / "empty-window", *flags], check=True)
-    return folder / "empty-window"
-
-
 def write_model(path: Path, seed: int) -> Path:
     random = np.random.default_rng(seed)
     shapes = {f"layers.{n}.part_{part}.weight": (384, 384) for n in range(24) for part in "abcdefgh"}
@@ -43,7 +36,7 @@ def main() -> None:
         a, b = (write_model(folder / f"{seed}.safetensors", seed) for seed in range(2))
         many = write_many(folder / "many.safetensors")
         env = desktop.env | {"GTK_A11Y": "none", "SUTURE_PROBE": "shown"}
-        commands = {"empty": [build_peer(folder)], "model": [APP, a], "many": [APP, many]}
+        commands = {"empty": [BUILD / "tests" / "empty-window"], "model": [APP, a], "many": [APP, many]}
         results = measure({name: Command(argv, env=env) for name, argv in commands.items()})
         for work, key, target in (("window with its tree", "model", 1.5), ("at 100,000 tensors", "many", 3)):
             table.within(work, results[key], "an empty window", results["empty"], target)

@@ -22,6 +22,7 @@ class XWindow(NamedTuple):
 
 class App(Widget):
     def __init__(self, desktop, command, env, cwd, log):
+        self.last_press = None
         super().__init__(self, None)
         self.desktop, self.bus, self._log = desktop, desktop.bus, log
         with log.open("w") as output:

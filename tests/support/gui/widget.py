@@ -134,6 +134,12 @@ class Widget:
 
     # Acting
 
+    def _avoid_double_click(self, point):
+        """GTK takes a press within 0.4 s of the last, on the same spot, for a double click."""
+        if point == self.app.last_press:
+            time.sleep(0.45)
+        self.app.last_press = point
+
     def hover(self, at=CENTRE):
         x, y = self.screen_box().point(at)
         # A window that was behind a modal one learns where the pointer is only when it moves inside.
@@ -144,6 +150,7 @@ class Widget:
     def click(self, at=CENTRE, button=1, count=1, hold=None):
         """Waits until the widget is sensitive. `hold` is a modifier such as "ctrl"."""
         self.app.wait(lambda: self.has_state("sensitive"), f"{self!r} to be sensitive")
+        self._avoid_double_click(self.screen_box().point(at))
         self.hover(at)
         click = ["click", "--repeat", count, "--delay", 30, button]
         self.app.xdotool(*(["keydown", hold, *click, "keyup", hold] if hold else click))
@@ -165,6 +172,7 @@ class Widget:
     def drag_to(self, target, at=CENTRE, target_at=CENTRE, drop=True):
         """With drop=False the button stays down over the target, until App.drop."""
         (x, y), (to_x, to_y) = self.screen_box().point(at), target.screen_box().point(target_at)
+        self._avoid_double_click((x, y))
         self.app.xdotool("mousemove", x, y, "mousedown", 1)
         # GTK starts no drag in the first moments after a press, and sees none in a single jump.
         time.sleep(0.2)
