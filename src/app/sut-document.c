@@ -32,7 +32,6 @@ enum
   B_CHANGED,
   TOAST,
   FAILED,
-  CHOOSE_B,
   CHOOSE_PART,
   N_SIGNALS
 };
@@ -66,12 +65,6 @@ sut_document_show_error (SutDocument *self, const char *heading, const GError *e
 {
   if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     g_signal_emit (self, signals[FAILED], 0, heading, error->message);
-}
-
-void
-sut_document_choose_b (SutDocument *self)
-{
-  g_signal_emit (self, signals[CHOOSE_B], 0);
 }
 
 static void
@@ -390,7 +383,6 @@ sut_document_class_init (SutDocumentClass *klass)
   signals[B_CHANGED] = add_signal ("b-changed", 0, 0, 0);
   signals[TOAST] = add_signal ("toast", 1, ADW_TYPE_TOAST, 0);
   signals[FAILED] = add_signal ("failed", 2, G_TYPE_STRING, G_TYPE_STRING);
-  signals[CHOOSE_B] = add_signal ("choose-b", 0, 0, 0);
   signals[CHOOSE_PART] = add_signal ("choose-part", 2, G_TYPE_STRV, G_TYPE_BOOLEAN);
 }
 

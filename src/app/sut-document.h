@@ -6,7 +6,7 @@
  *   "b-changed"      B was opened, exchanged or closed
  * The property "busy" is TRUE while a request runs.
  *
- * For the window: "toast" (AdwToast *), "failed" (const char *heading, const char *message), "choose-b" and
+ * For the window: "toast" (AdwToast *), "failed" (const char *heading, const char *message) and
  * "choose-part" (GStrv paths, gboolean is_b).
  */
 #pragma once
@@ -96,4 +96,3 @@ void sut_document_cancel (SutDocument *self);
 void sut_document_show_toast (SutDocument *self, const char *text);
 /* Shows nothing for G_IO_ERROR_CANCELLED. @heading: "Could Not Read the Tokenizer" */
 void sut_document_show_error (SutDocument *self, const char *heading, const GError *error);
-void sut_document_choose_b (SutDocument *self);

@@ -328,7 +328,6 @@ sut_window_init (SutWindow *self)
   g_signal_connect_swapped (self->document, "notify::busy", G_CALLBACK (update), self);
   g_signal_connect_swapped (self->document, "toast", G_CALLBACK (toast_cb), self);
   g_signal_connect_swapped (self->document, "failed", G_CALLBACK (failed_cb), self);
-  g_signal_connect_swapped (self->document, "choose-b", G_CALLBACK (sut_window_choose_b), self);
   g_signal_connect_swapped (self->document, "choose-part", G_CALLBACK (sut_ask_for_part), self);
   update (self);
 }

@@ -198,12 +198,6 @@ clear (gpointer data)
   sut_diff_unref (self->diff);
 }
 
-SutExplanations *
-sut_explanations_ref (SutExplanations *self)
-{
-  return g_atomic_rc_box_acquire (self);
-}
-
 void
 sut_explanations_unref (SutExplanations *self)
 {

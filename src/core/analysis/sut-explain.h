@@ -41,7 +41,6 @@ typedef struct _SutExplanations SutExplanations;
 /* @diff has been run to its end. @a and @b give the tokenizers and configurations of its two sides. Blocks.
  * Returns: (transfer full) */
 SutExplanations *sut_explanations_new (SutDiff *diff, SutModel *a, SutModel *b, SutJob *job, GError **error);
-SutExplanations *sut_explanations_ref (SutExplanations *self);
 void sut_explanations_unref (SutExplanations *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutExplanations, sut_explanations_unref)
 

@@ -237,12 +237,6 @@ sut_trim_count_used (SutTrim *self)
   return self->ranking->len;
 }
 
-gint64
-sut_trim_get_count (SutTrim *self, gint64 row)
-{
-  return sut_usage_get (self->counts, row);
-}
-
 static SutTrimEstimate
 estimate (SutTrim *self, const guint8 *keep)
 {

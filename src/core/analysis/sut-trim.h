@@ -38,8 +38,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutTrim, sut_trim_unref)
 
 /* The ordinary pieces that the corpus uses: the highest @top that makes a difference. */
 gint64 sut_trim_count_used (SutTrim *self);
-/* How often the corpus uses the token of @row, which may be anything. */
-gint64 sut_trim_get_count (SutTrim *self, gint64 row);
 /* What keeping the @top most frequent ordinary pieces gives. Takes milliseconds, so a slider may call it. For
  * the bytes saved, multiply the rows that go by sut_vocab_axes_get_row_size(). */
 SutTrimEstimate sut_trim_estimate (SutTrim *self, gint64 top);

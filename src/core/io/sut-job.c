@@ -21,12 +21,6 @@ sut_job_new (GCancellable *cancellable)
   return self;
 }
 
-SutJob *
-sut_job_ref (SutJob *self)
-{
-  return self ? g_atomic_rc_box_acquire (self) : NULL;
-}
-
 static void
 job_clear (gpointer data)
 {

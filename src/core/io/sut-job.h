@@ -8,7 +8,6 @@ typedef struct _SutJob SutJob;
 
 /* @cancellable: (nullable). Returns: (transfer full) */
 SutJob *sut_job_new (GCancellable *cancellable);
-SutJob *sut_job_ref (SutJob *self);
 void sut_job_unref (SutJob *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutJob, sut_job_unref)
 

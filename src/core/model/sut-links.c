@@ -272,12 +272,6 @@ count_fates (const SutKeyFate *fates, SutCheckpoint *checkpoint, SutKeyStatus st
 }
 
 guint
-sut_mapping_count_sources (SutMapping *self, SutKeyStatus status)
-{
-  return count_fates (self->sources, self->links->source, status);
-}
-
-guint
 sut_mapping_count_targets (SutMapping *self, SutKeyStatus status)
 {
   return count_fates (self->targets, self->links->template_model->checkpoint, status);

@@ -67,6 +67,5 @@ SutMapping *sut_mapping_ref (SutMapping *self);
 void sut_mapping_unref (SutMapping *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutMapping, sut_mapping_unref)
 
-/* How many keys of each side have @status. */
-guint sut_mapping_count_sources (SutMapping *self, SutKeyStatus status);
+/* How many of the template's keys have @status. */
 guint sut_mapping_count_targets (SutMapping *self, SutKeyStatus status);

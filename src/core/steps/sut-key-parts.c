@@ -15,16 +15,6 @@ sut_key_get_leaf (const char *key)
   return find_part_start (key, key + strlen (key));
 }
 
-char *
-sut_key_dup_module_name (const char *key)
-{
-  const char *leaf = sut_key_get_leaf (key);
-  const char *end = leaf > key ? leaf - 1 : key;
-  const char *start = find_part_start (key, end);
-
-  return g_strndup (start, (gsize) (end - start));
-}
-
 gboolean
 sut_key_is_kernel (const char *key)
 {

@@ -5,7 +5,5 @@
 
 /* Returns: (transfer none): the last part: `weight`. */
 const char *sut_key_get_leaf (const char *key);
-/* Returns: (transfer full): the part before it, which names the module; "" if there is none. */
-char *sut_key_dup_module_name (const char *key);
 /* Whether @key is a Flax kernel, whose output axis is the last and not the first. */
 gboolean sut_key_is_kernel (const char *key);

@@ -161,12 +161,6 @@ sut_encoder_new (SutTokenizer *tokenizer, const SutPieces *rows, GError **error)
   return g_steal_pointer (&self);
 }
 
-SutEncoder *
-sut_encoder_ref (SutEncoder *self)
-{
-  return g_atomic_rc_box_acquire (self);
-}
-
 static void
 clear_encoder (gpointer data)
 {

@@ -13,7 +13,6 @@ typedef struct _SutEncoder SutEncoder;
 SutEncoder *sut_encoder_new (SutTokenizer *tokenizer, const SutPieces *rows, GError **error);
 /* The same for sut_encoder_encode_bytes() alone, which needs no step but the model. */
 SutEncoder *sut_encoder_new_bare (SutTokenizer *tokenizer, const SutPieces *rows, GError **error);
-SutEncoder *sut_encoder_ref (SutEncoder *self);
 void sut_encoder_unref (SutEncoder *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutEncoder, sut_encoder_unref)
 
