@@ -2,6 +2,7 @@
 
 #include "cli/sut-command.h"
 #include "cli/sut-console.h"
+#include "cli/sut-out-of-memory.h"
 #include "cli/sut-progress.h"
 
 #include <glib/gi18n-lib.h>
@@ -116,6 +117,7 @@ main (int argc, char **argv)
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);
   sut_progress_init ();
+  sut_out_of_memory_init ();
 
   status = run (argc, argv, &error);
   if (status != SUT_EXIT_ERROR && sut_console_flush (&error))

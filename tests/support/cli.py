@@ -36,8 +36,8 @@ class Cli:
     def __init__(self, folder=None):
         self.folder = folder
 
-    def __call__(self, *arguments, status=0, env=None, cwd=None, stdin=""):
-        command = [str(paths.CLI), *map(str, arguments)]
+    def __call__(self, *arguments, status=0, env=None, cwd=None, stdin="", prefix=()):
+        command = [*prefix, str(paths.CLI), *map(str, arguments)]
         environment = os.environ | {"LC_ALL": "C.UTF-8", "G_DEBUG": "fatal-warnings"} | (env or {})
         # A child inherits its parent's peak memory, and this process may hold PyTorch. GNU time is small.
         with tempfile.NamedTemporaryFile() as usage:

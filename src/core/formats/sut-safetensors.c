@@ -5,6 +5,7 @@
 
 #include "core/formats/sut-adapt.h"
 #include "core/io/sut-json.h"
+#include "core/io/sut-tally.h"
 #include "core/tensor/sut-strided.h"
 #include "core/tensor/sut-walk.h"
 
@@ -95,7 +96,7 @@ read_metadata (Reader *reader, const SutJson *metadata, GError **error)
 static gboolean
 read_shape (const SutJson *list, gint64 *shape, gint64 *count)
 {
-  if (!sut_json_is (list, SUT_JSON_ARRAY) || list->length > SUT_MAX_RANK)
+  if (!sut_json_is (list, SUT_JSON_ARRAY))
     return FALSE;
   for (guint axis = 0; axis < list->length; axis++)
     if (!sut_json_int (&list->children[axis], &shape[axis]))
@@ -137,9 +138,11 @@ read_tensor (Reader *reader, const SutJson *member, GError **error)
   gint64 count;
   int bits;
 
-  if (!code || strlen (member->key) != member->key_length || member->key_length > SUT_MAX_KEY_LENGTH
-      || !read_shape (sizes, shape, &count) || sut_json_count (offsets) != 2
-      || !sut_json_int (sut_json_child (offsets, 0), &range.begin)
+  if (!sut_check_limit (SUT_LIMIT_KEY_LENGTH, member->key_length, sut_file_get_path (reader->file), error)
+      || !sut_check_limit (SUT_LIMIT_RANK, rank, sut_file_get_path (reader->file), error))
+    return FALSE;
+  if (!code || strlen (member->key) != member->key_length || !read_shape (sizes, shape, &count)
+      || sut_json_count (offsets) != 2 || !sut_json_int (sut_json_child (offsets, 0), &range.begin)
       || !sut_json_int (sut_json_child (offsets, 1), &range.end) || range.begin < 0
       || range.end < range.begin)
     return fail_damaged (reader, member->key, error);

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/formats/sut-shards.h"
+#include "core/io/sut-tally.h"
 #include "core/io/sut-text.h"
 
 /* Marks the structure, so that no writer takes it for one of its own. */
@@ -47,9 +48,11 @@ list_names (SutShards *self, const SutJson *map, GError **error)
     {
       const char *name = sut_json_string (&map->children[i]);
 
-      is_valid = name && self->names->len < SUT_MAX_SHARDS;
+      is_valid = name != NULL;
       if (is_valid && g_hash_table_add (seen, (gpointer) name))
         g_ptr_array_add (self->names, g_strdup (name));
+      if (self->names->len > SUT_MAX_SHARDS)
+        return sut_fail_limit (error, SUT_LIMIT_SHARDS, sut_file_get_path (self->parent.file));
     }
   g_ptr_array_sort (self->names, compare_names);
   return is_valid
@@ -83,6 +86,32 @@ open_shard (SutShards *self, const char *name, SutJob *job, GError **error)
         error, SUT_ERROR_DAMAGED,
         _ ("%s names shards of different formats, such as %s. Download or copy the model again."), index,
         name);
+  return TRUE;
+}
+
+/* Stops early at a shard that starts with the same tensor as another, which merging then reports: an index
+ * could name one large file in thousands of spellings. */
+static gboolean
+open_shards (SutShards *self, SutJob *job, GError **error)
+{
+  g_autoptr (GHashTable) firsts = g_hash_table_new (sut_path_hash, sut_path_equal);
+  guint64 n_entries = 0;
+
+  for (guint i = 0; i < self->names->len; i++)
+    {
+      SutCheckpoint *shard;
+      SutEntry *first;
+
+      if (!open_shard (self, g_ptr_array_index (self->names, i), job, error))
+        return FALSE;
+      shard = g_ptr_array_index (self->shards, i);
+      first = shard->entries->len > 0 ? sut_checkpoint_get (shard, 0) : NULL;
+      n_entries += shard->entries->len;
+      if (!sut_check_limit (SUT_LIMIT_ENTRIES, n_entries, sut_file_get_path (self->parent.file), error))
+        return FALSE;
+      if (first && first->tensor && !g_hash_table_add (firsts, first->path))
+        break;
+    }
   return TRUE;
 }
 
@@ -174,9 +203,8 @@ sut_shards_open (const SutProbe *probe, SutJob *job, GError **error)
   map = sut_json_member (sut_json_doc_get_root (self->index), "weight_map");
   if (!self->index || !list_names (self, map, error))
     return NULL;
-  for (guint i = 0; i < self->names->len; i++)
-    if (!open_shard (self, g_ptr_array_index (self->names, i), job, error))
-      return NULL;
+  if (!open_shards (self, job, error))
+    return NULL;
   merged = merge (self, error);
   return merged && check_index (self, map, merged, error) ? g_steal_pointer (&merged) : NULL;
 }

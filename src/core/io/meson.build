@@ -15,6 +15,7 @@ core_sources += files(
   'sut-source.c',
   'sut-spelling.c',
   'sut-stage.c',
+  'sut-tally.c',
   'sut-text.c',
   'sut-workers.c',
   'sut-zip-writer.c',

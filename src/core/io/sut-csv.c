@@ -2,6 +2,9 @@
 
 #include "core/io/sut-csv.h"
 
+#include "core/io/sut-tally.h"
+#include "core/io/sut-text.h"
+
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
@@ -77,12 +80,25 @@ read_cell (const char **cursor, char separator)
   return g_strdup (cell->str + (cell->str[0] == '\'' && needs_guard (cell->str + 1)));
 }
 
+static gboolean
+check_size (const char *text, char separator, const char *name, GError **error)
+{
+  g_autoptr (GBytes) bytes = g_bytes_new_static (text, strlen (text));
+  gsize cells = 0;
+
+  for (; *text; text++)
+    cells += *text == separator;
+  return sut_check_limit (SUT_LIMIT_NODES, cells, name, error) && sut_text_check_lines (bytes, name, error);
+}
+
 GPtrArray *
 sut_csv_parse (const char *text, const char *name, GError **error)
 {
   g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
   char separator = find_separator (&text);
 
+  if (!check_size (text, separator, name, error))
+    return NULL;
   while (*text)
     {
       g_autoptr (GStrvBuilder) row = g_strv_builder_new ();

@@ -302,11 +302,11 @@ sut_file_read_all (SutFile *self, gint64 limit, GError **error)
 {
   if (self->size > limit)
     {
-      g_autofree char *most = g_format_size ((guint64) limit);
+      g_autofree char *most = g_format_size_full ((guint64) limit, G_FORMAT_SIZE_IEC_UNITS);
 
       return sut_fail_null (
           error, SUT_ERROR_LIMIT,
-          _ ("%s is larger than the %s that such a file may have. Check that it is the right file."),
+          _ ("%s is larger than the limit of %s for such a file. Check that it is the right file."),
           self->path, most);
     }
   return sut_file_read_bytes (self, 0, self->size, error);

@@ -6,6 +6,7 @@
 #include "core/io/sut-file.h"
 #include "core/io/sut-json.h"
 #include "core/io/sut-limits.h"
+#include "core/io/sut-tally.h"
 #include "core/io/sut-text.h"
 
 #define BLOCK_NODES 1024
@@ -270,8 +271,7 @@ report (Parser *parser, const char *name, GError **error)
       column = parser->text[i] == '\n' ? 1 : column + ((parser->text[i] & 0xC0) != 0x80);
     }
   if (parser->too_deep)
-    sut_fail (error, SUT_ERROR_LIMIT, _ ("%s nests deeper than %d levels, which no real model does."), name,
-              SUT_MAX_NESTING);
+    sut_fail_limit (error, SUT_LIMIT_NESTING, name);
   else if (parser->at >= parser->size)
     sut_fail (error, SUT_ERROR_TRUNCATED,
               _ ("%s is incomplete: its JSON ends too early. Complete it, or download or copy it again."),
@@ -280,6 +280,45 @@ report (Parser *parser, const char *name, GError **error)
     sut_fail (error, SUT_ERROR_DAMAGED,
               _ ("%s is not valid JSON at line %u, column %u. Correct it, or download or copy it again."),
               name, line, column);
+}
+
+/* A node takes twenty times the room of the shortest value, so they are counted before any is made. Text
+ * that is not JSON is left for the parser to report. */
+static gboolean
+survey (const char *text, gsize size, const char *name, GError **error)
+{
+  guint items[SUT_MAX_NESTING + 1] = { 0 };
+  guint depth = 0, nodes = 0;
+
+  if (size < (gsize) 2 * SUT_MAX_ENTRIES)
+    return TRUE;
+  for (gsize at = 0; at < size; at++)
+    switch (text[at])
+      {
+      case '"':
+        for (at++; at < size && text[at] != '"'; at++)
+          at += text[at] == '\\';
+        break;
+      case '[':
+      case '{':
+        if (depth == SUT_MAX_NESTING)
+          return sut_fail_limit (error, SUT_LIMIT_NESTING, name);
+        items[++depth] = 0;
+        G_GNUC_FALLTHROUGH;
+      case ',':
+        if (++items[depth] > SUT_MAX_ENTRIES && depth > 0)
+          return sut_fail_limit (error, SUT_LIMIT_ENTRIES, name);
+        if (++nodes > SUT_MAX_NODES)
+          return sut_fail_limit (error, SUT_LIMIT_NODES, name);
+        break;
+      case ']':
+      case '}':
+        depth -= depth > 0;
+        break;
+      default:
+        break;
+      }
+  return TRUE;
 }
 
 SutJsonDoc *
@@ -292,9 +331,8 @@ sut_json_parse (GBytes *text, const char *name, GError **error)
   Parser parser = { .text = g_bytes_get_data (text, &size), .pending = pending, .scratch = scratch };
   const char *valid_end;
 
-  if (size > SUT_MAX_INDEX_SIZE)
-    return sut_fail_null (error, SUT_ERROR_LIMIT,
-                          _ ("%s holds over 1 GiB of JSON, which no real model does."), name);
+  if (!sut_check_limit (SUT_LIMIT_INDEX_SIZE, size, name, error) || !survey (parser.text, size, name, error))
+    return NULL;
 
   self = g_atomic_rc_box_new0 (SutJsonDoc);
   self->text = g_bytes_ref (text);

@@ -5,6 +5,7 @@
 
 #include "core/io/sut-file.h"
 #include "core/io/sut-limits.h"
+#include "core/io/sut-tally.h"
 #include "core/io/sut-text.h"
 
 static gboolean
@@ -57,6 +58,17 @@ sut_text_decode (GBytes *bytes, const char *name, GError **error)
       line);
 }
 
+gboolean
+sut_text_check_lines (GBytes *text, const char *name, GError **error)
+{
+  gsize size, count = 0;
+  const char *data = g_bytes_get_data (text, &size);
+
+  for (gsize i = 0; i < size && count <= SUT_MAX_LINES; i++)
+    count += i + 1 == size || data[i] == '\n' || (data[i] == '\r' && data[i + 1] != '\n');
+  return sut_check_limit (SUT_LIMIT_LINES, count, name, error);
+}
+
 GStrv
 sut_text_load_lines (const char *path, GError **error)
 {
@@ -66,7 +78,7 @@ sut_text_load_lines (const char *path, GError **error)
   const char *data;
   gsize size;
 
-  if (!text)
+  if (!text || !sut_text_check_lines (text, path, error))
     return NULL;
   data = g_bytes_get_data (text, &size);
   lines = g_ptr_array_new ();

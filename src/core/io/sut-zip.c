@@ -4,6 +4,7 @@
 
 #include "core/io/sut-inflate.h"
 #include "core/io/sut-limits.h"
+#include "core/io/sut-tally.h"
 #include "core/io/sut-zip-records.h"
 
 #include <glib/gi18n-lib.h>
@@ -102,10 +103,8 @@ find_directory (SutFile *file, Directory *directory, GError **error)
   if (directory->offset > (guint64) limit || directory->size > limit - directory->offset
       || directory->count > directory->size / sizeof (SutZipCentral))
     return fail_damaged (file, error);
-  if (directory->size > SUT_MAX_INDEX_SIZE)
-    return sut_fail (error, SUT_ERROR_LIMIT, _ ("%s has a zip directory larger than the limit of 1 GiB."),
-                     sut_file_get_path (file));
-  return TRUE;
+  return sut_check_limit (SUT_LIMIT_ENTRIES, directory->count, sut_file_get_path (file), error)
+         && sut_check_limit (SUT_LIMIT_INDEX_SIZE, directory->size, sut_file_get_path (file), error);
 }
 
 /* Each 32-bit field that is all ones has its true value in the zip64 extra field, in this order. */
@@ -162,6 +161,8 @@ check_member (SutZip *self, const SutZipMember *member, guint16 flags, gint64 da
 static gboolean
 read_members (SutZip *self, const Directory *directory, const guint8 *data, GError **error)
 {
+  gint64 stored_size = 0;
+
   for (gsize left = directory->size; self->n_members < directory->count; self->n_members++)
     {
       SutZipMember *member = &self->members[self->n_members];
@@ -188,6 +189,10 @@ read_members (SutZip *self, const Directory *directory, const guint8 *data, GErr
         return fail_damaged (self->file, error);
       if (!check_member (self, member, record.fields.flags, (gint64) directory->offset, error))
         return FALSE;
+      /* Members that overlap would unpack the same bytes any number of times. */
+      stored_size += member->stored_size;
+      if (stored_size > (gint64) directory->offset)
+        return fail_damaged (self->file, error);
       g_hash_table_insert (self->by_name, (gpointer) member->name, member);
       data += length;
       left -= length;

@@ -1,10 +1,13 @@
 #include "core/model/sut-gin.h"
 
+#include "core/io/sut-tally.h"
 #include "core/io/sut-text.h"
 
 #include <string.h>
 
 #define MAX_MACRO_DEPTH 16
+/* Every binding of a block repeats its name. */
+#define MAX_BLOCK_NAME 200
 
 typedef struct
 {
@@ -24,8 +27,11 @@ GString *
 sut_gin_load (SutSideFile *file, GError **error)
 {
   g_autoptr (GBytes) bytes = sut_side_file_read (file, error);
+  const char *label = sut_side_file_get_label (file);
   g_autoptr (GBytes) text =
-      bytes != NULL ? sut_text_decode (bytes, sut_side_file_get_label (file), error) : NULL;
+      bytes != NULL && sut_check_limit (SUT_LIMIT_GIN_SIZE, g_bytes_get_size (bytes), label, error)
+          ? sut_text_decode (bytes, label, error)
+          : NULL;
 
   return text != NULL ? g_string_new_len (g_bytes_get_data (text, NULL), (gssize) g_bytes_get_size (text))
                       : NULL;
@@ -92,7 +98,8 @@ list_bindings (const GString *gin)
       next = read_statement (line, &statement);
       if (statement.start == line)
         g_string_truncate (block, 0);
-      if (statement.start == line && statement.equals == NULL && statement.end[-1] == ':')
+      if (statement.start == line && statement.equals == NULL && statement.end[-1] == ':'
+          && statement.end - line <= MAX_BLOCK_NAME)
         g_string_printf (block, "%.*s.", (int) (statement.end - 1 - line), line);
       if (statement.value != NULL)
         {

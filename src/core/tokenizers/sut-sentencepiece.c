@@ -137,22 +137,36 @@ read_settings (SutTokenizer *self, const SutSpm__Model *model)
     self->charsmap = g_bytes_new (normalizer->charsmap.data, normalizer->charsmap.len);
 }
 
+/* protobuf-c takes memory for every field, known or not. A few hold settings, and the rest are pieces. */
+static gboolean
+has_too_many_fields (SutProtoSpan message)
+{
+  SutProtoField field;
+  gint64 counts[2] = { 0 };
+
+  while (sut_proto_next (&message, &field))
+    if (++counts[field.tag == MODEL_PIECE] > SUT_MAX_PIECES)
+      return TRUE;
+  return FALSE;
+}
+
 static gboolean
 sentencepiece_read (SutTokenizer *self, GError **error)
 {
   g_autoptr (GPtrArray) blocks = g_ptr_array_new_with_free_func (g_free);
   ProtobufCAllocator allocator = { arena_alloc, arena_free, &(Arena){ blocks } };
   SutProtoSpan message = get_message (self);
-  const SutSpm__Model *model = sut_spm__model__unpack (&allocator, sut_proto_size (message), message.at);
+  const SutSpm__Model *model;
   gsize counts[SUT_PIECE_BYTE + 1] = { 0 };
 
+  if (has_too_many_fields (message))
+    return sut_tokenizer_fail_too_large (self, error);
+  model = sut_spm__model__unpack (&allocator, sut_proto_size (message), message.at);
   if (model == NULL)
     return fail_damaged (self, _ ("It is cut short or damaged."), error);
   /* They come after the pieces, so a file that is cut between two pieces lacks them. */
   if (model->trainer == NULL && model->normalizer == NULL)
     return fail_damaged (self, _ ("It ends before its settings."), error);
-  if (model->n_pieces > SUT_MAX_PIECES)
-    return sut_tokenizer_fail_too_large (self, error);
 
   read_settings (self, model);
   sut_pieces_reserve (self->pieces, (gint64) model->n_pieces);

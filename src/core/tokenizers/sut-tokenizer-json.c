@@ -8,6 +8,9 @@
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
+/* The JSON parser refuses a longer vocabulary. */
+G_STATIC_ASSERT (SUT_MAX_ENTRIES <= SUT_MAX_PIECES);
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static gsize
@@ -95,7 +98,7 @@ read_list (SutTokenizer *self, const SutJson *model, const SutJson *vocab, GErro
 gboolean
 sut_tokenizer_read_map (SutTokenizer *self, const SutJson *vocab, const char *unknown, GError **error)
 {
-  sut_pieces_reserve (self->pieces, MIN (vocab->length, SUT_MAX_PIECES));
+  sut_pieces_reserve (self->pieces, vocab->length);
   for (guint i = 0; i < vocab->length; i++)
     {
       const SutJson *entry = &vocab->children[i];
@@ -234,8 +237,6 @@ json_read (SutTokenizer *self, GError **error)
         error, SUT_ERROR_UNSUPPORTED,
         _ ("%s is JSON, but has no model.vocab. Choose a tokenizer.json or a SentencePiece model."),
         self->name);
-  if (vocab->length > SUT_MAX_PIECES)
-    return sut_tokenizer_fail_too_large (self, error);
 
   self->algorithm = find_algorithm (model);
   read_spelling (self, root, model);

@@ -12,6 +12,8 @@
 
 #define VERSION_MARK "#version"
 
+G_STATIC_ASSERT (SUT_MAX_LINES <= SUT_MAX_PIECES);
+
 typedef struct
 {
   const char *text, *next, *end;
@@ -61,7 +63,7 @@ read_merges_file (SutTokenizer *self, GError **error)
   g_autoptr (GBytes) text = sut_text_decode (self->merges_file, "merges.txt", error);
   SutMerge merge;
 
-  if (text == NULL)
+  if (text == NULL || !sut_text_check_lines (text, "merges.txt", error))
     return FALSE;
   self->algorithm = SUT_ALGORITHM_BPE;
   self->merges = g_array_new (FALSE, FALSE, sizeof (SutMerge));
@@ -140,15 +142,11 @@ vocab_txt_read (SutTokenizer *self, GError **error)
 {
   g_autoptr (GBytes) text = sut_text_decode (self->bytes, self->name, error);
 
-  if (text == NULL)
+  if (text == NULL || !sut_text_check_lines (text, self->name, error))
     return FALSE;
   self->algorithm = SUT_ALGORITHM_WORDPIECE;
   for (Lines line = start_lines (text); next_line (&line);)
-    {
-      if (sut_pieces_count (self->pieces) == SUT_MAX_PIECES)
-        return sut_tokenizer_fail_too_large (self, error);
-      sut_pieces_append (self->pieces, &(SutPiece){ line.text, 0, SUT_PIECE_NORMAL }, (gssize) line.length);
-    }
+    sut_pieces_append (self->pieces, &(SutPiece){ line.text, 0, SUT_PIECE_NORMAL }, (gssize) line.length);
   return sut_pieces_count (self->pieces) > 0
          || sut_fail (error, SUT_ERROR_TRUNCATED, _ ("%s is empty. Copy or download it again."), self->name);
 }

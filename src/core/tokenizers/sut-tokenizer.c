@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "core/io/sut-tally.h"
 #include "core/tokenizers/sut-tokenizer-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -33,7 +34,7 @@ sut_tokenizer_alloc (const SutTokenizerKind *kind, GBytes *bytes, const char *na
 gboolean
 sut_tokenizer_fail_too_large (SutTokenizer *self, GError **error)
 {
-  return sut_fail (error, SUT_ERROR_LIMIT, _ ("%s has more pieces than Suture can hold."), self->name);
+  return sut_fail_limit (error, SUT_LIMIT_PIECES, self->name);
 }
 
 SutTokenizer *

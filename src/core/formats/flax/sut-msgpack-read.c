@@ -4,6 +4,7 @@
 
 #include "core/formats/flax/sut-msgpack.h"
 
+#include "core/io/sut-tally.h"
 #include "core/tensor/sut-strided.h"
 #include "core/tensor/sut-views.h"
 
@@ -34,6 +35,7 @@ typedef struct
 typedef struct
 {
   SutFile *file;
+  gint64 size;
   SutJob *job;
   msgpack_zone zone;
   GByteArray *window;
@@ -41,10 +43,11 @@ typedef struct
   gint64 position;
   gint64 loaded; /* bytes of structure */
   gint64 nodes;
+  SutTally tally;
 } Reader;
 
 /* @data has LONGEST_HEADER bytes. */
-static Token
+static inline Token
 parse_token (const guint8 *data)
 {
   /* From 0xc4 on: the type, the width of the length, and the fixed size that follows it. */
@@ -126,17 +129,15 @@ fail_damaged (Reader *self, const char *reason, GError **error)
 }
 
 static gboolean
-fail_limit (Reader *self, GError **error)
+check_limit (Reader *self, SutLimit limit, gint64 amount, GError **error)
 {
-  return sut_fail (error, SUT_ERROR_LIMIT,
-                   _ ("The tree in %s is larger or deeper than that of any real checkpoint."),
-                   sut_file_get_path (self->file));
+  return sut_check_limit (limit, amount, self->tally.name, error);
 }
 
 static gboolean
 check_left (Reader *self, gint64 size, GError **error)
 {
-  return size <= sut_file_get_size (self->file) - self->position
+  return size <= self->size - self->position
          || sut_fail (error, SUT_ERROR_TRUNCATED, _ ("%s ends too early. Copy or download it again."),
                       sut_file_get_path (self->file));
 }
@@ -148,7 +149,7 @@ peek (Reader *self, gint64 size, GError **error)
   if (self->position < self->window_start || self->position + size > self->window_start + self->window->len)
     {
       gint64 wanted = MAX (size, WINDOW_SIZE);
-      gint64 present = MIN (wanted, sut_file_get_size (self->file) - self->position);
+      gint64 present = MIN (wanted, self->size - self->position);
 
       g_byte_array_set_size (self->window, wanted);
       memset (self->window->data + present, 0, wanted - present);
@@ -161,7 +162,7 @@ peek (Reader *self, gint64 size, GError **error)
 }
 
 /* Reads the next header, without moving on. Every child takes a byte at least, so counts are bounded too. */
-static gboolean
+static inline gboolean
 peek_token (Reader *self, Token *token, GError **error)
 {
   const guint8 *data = peek (self, LONGEST_HEADER, error);
@@ -170,6 +171,70 @@ peek_token (Reader *self, Token *token, GError **error)
     return FALSE;
   *token = parse_token (data);
   return check_left (self, token->header + token->length, error);
+}
+
+static gboolean
+is_container (const Token *token)
+{
+  return token->type == TOKEN_LIST || token->type == TOKEN_MAP;
+}
+
+/* Steps over a key, and adds its length to @key_length. @is_listed is cleared for the parts of a T5X spec,
+ * which become one tensor. */
+static gboolean
+survey_key (Reader *self, gint64 *key_length, gboolean *is_listed, GError **error)
+{
+  const guint8 *data;
+  Token token;
+
+  if (!peek_token (self, &token, error))
+    return FALSE;
+  if (token.type != TOKEN_STRING && token.type != TOKEN_NUMBER)
+    return fail_damaged (self, _ ("A key is not text."), error);
+  self->position += token.header;
+  self->loaded += token.length;
+  if (!check_limit (self, SUT_LIMIT_KEY_LENGTH, token.length, error)
+      || (data = peek (self, token.length, error)) == NULL)
+    return FALSE;
+  if ((token.length == 7 && memcmp (data, "kvstore", 7) == 0)
+      || (token.length == 8 && memcmp (data, "metadata", 8) == 0))
+    *is_listed = FALSE;
+  self->position += token.length;
+  *key_length += token.length;
+  return TRUE;
+}
+
+/* Steps over a value and checks it against the limits. A byte of the file can become hundreds in memory, so
+ * this comes before anything is built. */
+static gboolean
+survey (Reader *self, guint depth, gint64 key_length, gboolean is_listed, GError **error)
+{
+  Token token;
+
+  if (!peek_token (self, &token, error)
+      || (is_listed && !sut_tally_add (&self->tally, depth, key_length, error)))
+    return FALSE;
+  self->position += token.header;
+  if (!is_container (&token))
+    {
+      self->position += token.length;
+      return token.length == 0 || token.type == TOKEN_EXT
+             || check_limit (self, SUT_LIMIT_INDEX_SIZE, self->loaded += token.length, error);
+    }
+  if (!check_limit (self, SUT_LIMIT_ENTRIES, token.length, error)
+      || !check_limit (self, SUT_LIMIT_NODES, self->nodes += token.length, error)
+      || !check_limit (self, SUT_LIMIT_NESTING, depth + 1 + (token.length > 0), error))
+    return FALSE;
+  for (gint64 i = 0; i < token.length; i++)
+    {
+      gint64 length = key_length + (depth > 0);
+      gboolean is_child_listed = is_listed;
+
+      if ((token.type == TOKEN_MAP && !survey_key (self, &length, &is_child_listed, error))
+          || !survey (self, depth + 1, length, is_child_listed, error))
+        return FALSE;
+    }
+  return TRUE;
 }
 
 static SutValue *
@@ -208,12 +273,6 @@ read_plain (Reader *self, const Token *token, GError **error)
   msgpack_object object;
   size_t used = 0;
 
-  self->loaded += size;
-  if (self->loaded > SUT_MAX_INDEX_SIZE)
-    {
-      fail_limit (self, error);
-      return NULL;
-    }
   if ((data = peek (self, size, error)) == NULL)
     return NULL;
   if (msgpack_unpack ((const char *) data, size, &used, &self->zone, &object) != MSGPACK_UNPACK_SUCCESS)
@@ -225,7 +284,7 @@ read_plain (Reader *self, const Token *token, GError **error)
   return value_of (&object);
 }
 
-static SutMsgpack *read_node (Reader *self, guint depth, GError **error);
+static SutMsgpack *read_node (Reader *self, GError **error);
 
 static gboolean
 read_key (Reader *self, SutLevel *level, GError **error)
@@ -249,7 +308,7 @@ read_key (Reader *self, SutLevel *level, GError **error)
 }
 
 static gboolean
-read_children (Reader *self, SutMsgpack *node, const Token *token, guint depth, GError **error)
+read_children (Reader *self, SutMsgpack *node, const Token *token, GError **error)
 {
   g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
 
@@ -263,7 +322,7 @@ read_children (Reader *self, SutMsgpack *node, const Token *token, guint depth, 
         level.name = g_strdup_printf ("%" G_GINT64_FORMAT, i);
       else if (!read_key (self, &level, error))
         return FALSE;
-      if ((child = read_node (self, depth + 1, error)) == NULL)
+      if ((child = read_node (self, error)) == NULL)
         {
           g_free ((char *) level.name);
           return FALSE;
@@ -314,9 +373,38 @@ join_chunks (Reader *self, SutMsgpack *node, GError **error)
   return TRUE;
 }
 
+/* Reads a shape, a dtype's name or a pair of numbers. The survey does not look inside an extension, so this
+ * takes nothing larger. */
+static SutMsgpack *
+read_part (Reader *self, GError **error)
+{
+  gint64 start = self->position, count = 1;
+  Token token;
+
+  for (gint64 i = 0; i < count; i++)
+    {
+      if (!peek_token (self, &token, error))
+        return NULL;
+      if (i == 0 && is_container (&token))
+        {
+          if (!check_limit (self, SUT_LIMIT_RANK, token.length, error))
+            return NULL;
+          count += token.length * (token.type == TOKEN_MAP ? 2 : 1);
+        }
+      else if (token.type > TOKEN_BYTES || token.length > WINDOW_SIZE)
+        {
+          fail_damaged (self, _ ("A value has an unknown type."), error);
+          return NULL;
+        }
+      self->position += token.header + (is_container (&token) ? 0 : token.length);
+    }
+  self->position = start;
+  return read_node (self, error);
+}
+
 /* The payload is [shape, dtype name, bytes]. */
 static gboolean
-read_array (Reader *self, SutMsgpack *node, guint depth, GError **error)
+read_array (Reader *self, SutMsgpack *node, GError **error)
 {
   g_autoptr (SutMsgpack) sizes = NULL;
   g_autoptr (SutMsgpack) type = NULL;
@@ -330,8 +418,8 @@ read_array (Reader *self, SutMsgpack *node, guint depth, GError **error)
   if (token.type != TOKEN_LIST || token.length != 3)
     return fail_damaged (self, _ ("An array lacks its shape or its dtype."), error);
   self->position += token.header;
-  if ((sizes = read_node (self, depth + 1, error)) == NULL
-      || (type = read_node (self, depth + 1, error)) == NULL || !peek_token (self, &token, error))
+  if ((sizes = read_part (self, error)) == NULL || (type = read_part (self, error)) == NULL
+      || !peek_token (self, &token, error))
     return FALSE;
   if (!sut_msgpack_shape (sizes, &rank, shape) || !sut_shape_count (rank, shape, &count)
       || sut_msgpack_string (type) == NULL || token.type != TOKEN_BYTES)
@@ -351,9 +439,9 @@ read_array (Reader *self, SutMsgpack *node, guint depth, GError **error)
 }
 
 static gboolean
-read_complex (Reader *self, SutMsgpack *node, guint depth, GError **error)
+read_complex (Reader *self, SutMsgpack *node, GError **error)
 {
-  g_autoptr (SutMsgpack) pair = read_node (self, depth + 1, error);
+  g_autoptr (SutMsgpack) pair = read_part (self, error);
   const SutMsgpack *real = sut_msgpack_member (pair, "0"), *imaginary = sut_msgpack_member (pair, "1");
 
   if (pair == NULL)
@@ -365,19 +453,19 @@ read_complex (Reader *self, SutMsgpack *node, guint depth, GError **error)
 }
 
 static gboolean
-read_ext (Reader *self, SutMsgpack *node, const Token *token, guint depth, GError **error)
+read_ext (Reader *self, SutMsgpack *node, const Token *token, GError **error)
 {
   gint64 end = self->position + token->length;
 
   node->is_scalar = token->ext_type == SUT_MSGPACK_EXT_SCALAR;
   if (token->ext_type == SUT_MSGPACK_EXT_ARRAY || node->is_scalar)
     {
-      if (!read_array (self, node, depth, error))
+      if (!read_array (self, node, error))
         return FALSE;
     }
   else if (token->ext_type == SUT_MSGPACK_EXT_COMPLEX)
     {
-      if (!read_complex (self, node, depth, error))
+      if (!read_complex (self, node, error))
         return FALSE;
     }
   else
@@ -391,7 +479,7 @@ read_ext (Reader *self, SutMsgpack *node, const Token *token, guint depth, GErro
 }
 
 static gboolean
-read_content (Reader *self, SutMsgpack *node, guint depth, GError **error)
+read_content (Reader *self, SutMsgpack *node, GError **error)
 {
   Token token;
 
@@ -402,28 +490,23 @@ read_content (Reader *self, SutMsgpack *node, guint depth, GError **error)
 
   self->position += token.header;
   if (token.type == TOKEN_EXT)
-    return read_ext (self, node, &token, depth, error);
+    return read_ext (self, node, &token, error);
   if (token.length == 0)
     {
       node->value = sut_value_new (token.type == TOKEN_MAP ? SUT_VALUE_EMPTY_MAP : SUT_VALUE_EMPTY_LIST);
       return TRUE;
     }
-  return read_children (self, node, &token, depth, error)
+  return read_children (self, node, &token, error)
          && (sut_msgpack_member (node, SUT_MSGPACK_CHUNKED_KEY) == NULL || join_chunks (self, node, error));
 }
 
 static SutMsgpack *
-read_node (Reader *self, guint depth, GError **error)
+read_node (Reader *self, GError **error)
 {
   g_autoptr (SutMsgpack) node = g_new0 (SutMsgpack, 1);
 
-  if (depth >= SUT_MAX_NESTING || ++self->nodes > SUT_MAX_ENTRIES)
-    {
-      fail_limit (self, error);
-      return NULL;
-    }
   node->start = self->position;
-  if (!read_content (self, node, depth, error))
+  if (!read_content (self, node, error))
     return NULL;
   node->end = self->position;
   return g_steal_pointer (&node);
@@ -433,15 +516,22 @@ SutMsgpack *
 sut_msgpack_read (SutFile *file, SutJob *job, GError **error)
 {
   g_autoptr (GByteArray) window = g_byte_array_new ();
-  Reader reader = { .file = file, .job = job, .window = window };
+  Reader reader = { .file = file,
+                    .size = sut_file_get_size (file),
+                    .job = job,
+                    .window = window,
+                    .tally.name = sut_file_get_path (file) };
   g_autoptr (SutMsgpack) root = NULL;
 
+  if (!survey (&reader, 0, 0, TRUE, error))
+    return NULL;
+  reader.position = 0;
   if (!msgpack_zone_init (&reader.zone, MSGPACK_ZONE_CHUNK_SIZE))
     g_error ("Out of memory");
-  root = read_node (&reader, 0, error);
+  root = read_node (&reader, error);
   msgpack_zone_destroy (&reader.zone);
 
-  if (root != NULL && reader.position < sut_file_get_size (file))
+  if (root != NULL && reader.position < reader.size)
     {
       fail_damaged (&reader, _ ("More bytes follow the end of the tree."), error);
       return NULL;

@@ -4,6 +4,7 @@
 
 #include "core/formats/gguf/sut-gguf-types.h"
 #include "core/formats/gguf/sut-gguf.h"
+#include "core/io/sut-tally.h"
 #include "core/tensor/sut-convert.h"
 
 #define READ_AHEAD (256 * SUT_KIB)
@@ -31,6 +32,7 @@ typedef struct
   gint64 at;
   GBytes *window;
   gint64 window_start;
+  guint64 nodes; /* the elements of all arrays */
 } Reader;
 
 static gboolean
@@ -41,6 +43,12 @@ fail_damaged (Reader *reader, const char *what, GError **error)
                    sut_file_get_path (reader->file), what);
 }
 
+static gboolean
+check_limit (Reader *reader, SutLimit limit, guint64 amount, GError **error)
+{
+  return sut_check_limit (limit, amount, sut_file_get_path (reader->file), error);
+}
+
 /* Returns: the next @size bytes, valid until the next call. */
 static const guint8 *
 take (Reader *reader, guint64 size, GError **error)
@@ -48,11 +56,8 @@ take (Reader *reader, guint64 size, GError **error)
   gint64 left = sut_file_get_size (reader->file) - reader->at;
   gint64 wanted = (gint64) MIN (size, (guint64) left + 1);
 
-  if (wanted <= left && reader->at + wanted > SUT_MAX_INDEX_SIZE)
-    return sut_fail_null (
-        error, SUT_ERROR_LIMIT,
-        _ ("%s claims a header of over 1 GiB, which no real model has. Download or copy it again."),
-        sut_file_get_path (reader->file));
+  if (wanted <= left && !check_limit (reader, SUT_LIMIT_INDEX_SIZE, reader->at + wanted, error))
+    return NULL;
   if (!reader->window
       || reader->at + wanted > reader->window_start + (gint64) g_bytes_get_size (reader->window))
     {
@@ -91,7 +96,8 @@ take_name (Reader *reader, GHashTable *seen, GError **error)
 {
   guint64 length;
   const char *text = take_string (reader, &length, error);
-  g_autofree char *name = text ? g_strndup (text, MIN (length, SUT_MAX_KEY_LENGTH)) : NULL;
+  g_autofree char *name =
+      text && check_limit (reader, SUT_LIMIT_KEY_LENGTH, length, error) ? g_strndup (text, length) : NULL;
 
   if (!name)
     return NULL;
@@ -122,10 +128,10 @@ make_number (SutDtype dtype, const guint8 *bytes)
   return sut_value_new_text (SUT_VALUE_BIG_INT, digits, -1);
 }
 
-static SutValue *take_value (Reader *reader, const char *key, guint32 type, int depth, GError **error);
+static SutValue *take_value (Reader *reader, const char *key, guint32 type, GError **error);
 
 static SutValue *
-take_array (Reader *reader, const char *key, int depth, GError **error)
+take_array (Reader *reader, const char *key, GError **error)
 {
   g_autoptr (SutJsonWriter) json = sut_json_writer_new (0);
   GString *text = sut_json_writer_get_text (json);
@@ -134,15 +140,11 @@ take_array (Reader *reader, const char *key, int depth, GError **error)
 
   if (!take_into (reader, &type, sizeof type, error) || !take_into (reader, &count, sizeof count, error))
     return NULL;
-  if (count > SUT_MAX_ENTRIES || depth > SUT_MAX_NESTING)
-    {
-      fail_damaged (reader, key, error);
-      return NULL;
-    }
+
   sut_json_write_array (json, NULL);
   for (guint64 i = 0; i < count; i++)
     {
-      g_autoptr (SutValue) element = take_value (reader, key, type, depth + 1, error);
+      g_autoptr (SutValue) element = take_value (reader, key, type, error);
 
       if (!element)
         return NULL;
@@ -153,12 +155,12 @@ take_array (Reader *reader, const char *key, int depth, GError **error)
 }
 
 static SutValue *
-take_value (Reader *reader, const char *key, guint32 type, int depth, GError **error)
+take_value (Reader *reader, const char *key, guint32 type, GError **error)
 {
   SutDtype dtype;
 
   if (type == SUT_GGUF_ARRAY)
-    return take_array (reader, key, depth, error);
+    return take_array (reader, key, error);
   if (type == SUT_GGUF_STRING)
     {
       guint64 length;
@@ -174,6 +176,64 @@ take_value (Reader *reader, const char *key, guint32 type, int depth, GError **e
     }
   fail_damaged (reader, key, error);
   return NULL;
+}
+
+static gboolean
+skip (Reader *reader, guint64 size, GError **error)
+{
+  /* take() tells why not. */
+  if (size > (guint64) (MIN (sut_file_get_size (reader->file), SUT_MAX_INDEX_SIZE) - reader->at))
+    return take (reader, size, error) != NULL;
+  reader->at += (gint64) size;
+  return TRUE;
+}
+
+/* Steps over @count values, at most SUT_MAX_ENTRIES, and checks them against the limits. */
+static gboolean
+survey_values (Reader *reader, guint32 type, guint64 count, int depth, GError **error)
+{
+  SutDtype dtype;
+  guint32 inner;
+  guint64 length;
+
+  if (sut_gguf_type_get_dtype (type, &dtype))
+    return skip (reader, count * sut_dtype_size (dtype), error);
+  for (guint64 i = 0; i < count; i++)
+    if (type == SUT_GGUF_STRING)
+      {
+        if (!take_into (reader, &length, sizeof length, error) || !skip (reader, length, error))
+          return FALSE;
+      }
+    else if (type != SUT_GGUF_ARRAY)
+      return sut_fail (
+          error, SUT_ERROR_DAMAGED,
+          _ ("%s is damaged: its header has a value of an unknown type. Download or copy it again."),
+          sut_file_get_path (reader->file));
+    else if (!take_into (reader, &inner, sizeof inner, error)
+             || !take_into (reader, &length, sizeof length, error)
+             || !check_limit (reader, SUT_LIMIT_NESTING, depth + 1, error)
+             || !check_limit (reader, SUT_LIMIT_ENTRIES, length, error)
+             || !check_limit (reader, SUT_LIMIT_NODES, reader->nodes += length, error)
+             || !survey_values (reader, inner, length, depth + 1, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+survey_pairs (Reader *reader, guint64 count, GError **error)
+{
+  gint64 start = reader->at;
+  guint64 length;
+  guint32 type;
+
+  for (guint64 i = 0; i < count; i++)
+    if (!take_into (reader, &length, sizeof length, error) || !skip (reader, length, error)
+        || !check_limit (reader, SUT_LIMIT_KEY_LENGTH, length, error)
+        || !take_into (reader, &type, sizeof type, error) || !survey_values (reader, type, 1, 0, error))
+      return FALSE;
+  reader->at = start;
+  g_clear_pointer (&reader->window, g_bytes_unref);
+  return TRUE;
 }
 
 static gboolean
@@ -193,7 +253,7 @@ read_pairs (Reader *reader, guint64 count, SutCheckpoint *checkpoint, GError **e
       pair = g_new (SutGgufPair, 1);
       *pair = (SutGgufPair){ type, reader->at };
       g_ptr_array_add (((Structure *) checkpoint->structure)->pairs, pair);
-      value = take_value (reader, key, type, 0, error);
+      value = take_value (reader, key, type, error);
       if (!value)
         return FALSE;
       pair->size = reader->at - pair->offset;
@@ -212,8 +272,8 @@ read_row (Reader *reader, GHashTable *names, Row *row, GError **error)
   row->name = take_name (reader, names, error);
   if (!row->name || !take_into (reader, &rank, sizeof rank, error))
     return FALSE;
-  if (rank > SUT_MAX_RANK)
-    return fail_damaged (reader, row->name, error);
+  if (!check_limit (reader, SUT_LIMIT_RANK, rank, error))
+    return FALSE;
   row->rank = (int) rank;
   row->shape = g_new0 (gint64, rank + 1);
   /* The file has the fastest axis first. */
@@ -333,11 +393,8 @@ read_header (Reader *reader, SutCheckpoint *checkpoint, GError **error)
     return sut_fail (error, SUT_ERROR_UNSUPPORTED,
                      _ ("%s has GGUF version %u, and Suture reads 2 and 3. Convert the model again."), path,
                      head.version);
-  if (head.n_tensors > SUT_MAX_ENTRIES || head.n_pairs > SUT_MAX_ENTRIES)
-    return sut_fail (error, SUT_ERROR_LIMIT,
-                     _ ("%s claims far more entries than any real model has. Download or copy it again."),
-                     path);
-  return read_pairs (reader, head.n_pairs, checkpoint, error)
+  return check_limit (reader, SUT_LIMIT_ENTRIES, MAX (head.n_tensors, head.n_pairs), error)
+         && survey_pairs (reader, head.n_pairs, error) && read_pairs (reader, head.n_pairs, checkpoint, error)
          && read_tensors (reader, head.n_tensors, checkpoint, error);
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/formats/gguf/sut-gguf.h"
 #include "core/formats/sut-shards.h"
+#include "core/io/sut-tally.h"
 
 static const char *const split_keys[] = { "split.no", "split.count", "split.tensors.count", NULL };
 
@@ -90,8 +91,10 @@ gguf_open (const SutProbe *probe, SutJob *job, GError **error)
   gint64 count = checkpoint ? sut_gguf_get_int (checkpoint, "split.count", 1) : 1;
   g_autofree char *whole = sut_shards_strip_name (probe->path);
 
-  if (count < 2 || count > SUT_MAX_SHARDS)
+  if (count < 2)
     return g_steal_pointer (&checkpoint);
+  if (!sut_check_limit (SUT_LIMIT_SHARDS, count, probe->path, error))
+    return NULL;
   if (!g_str_equal (whole, probe->path))
     return open_split (whole, (guint) count, job, error);
   sut_notes_add (checkpoint->notes, SUT_NOTE_WARNING,

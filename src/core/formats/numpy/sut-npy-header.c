@@ -3,17 +3,18 @@
 
 #include "core/formats/numpy/sut-npy-type.h"
 #include "core/formats/numpy/sut-npy.h"
+#include "core/io/sut-tally.h"
 
 #include <glib/gi18n-lib.h>
 
 #define ALIGNMENT 64
-#define MAX_HEADER_SIZE (16 * SUT_MIB)
 
 typedef struct
 {
   SutNpyType type;
   gboolean guessed;
   gboolean fortran;
+  gboolean too_many_axes;
   int rank;
   gint64 shape[SUT_MAX_RANK];
 } Header;
@@ -80,7 +81,8 @@ parse_shape (const char **at, Header *header)
     {
       char *end;
 
-      if (header->rank == SUT_MAX_RANK || !g_ascii_isdigit (**at))
+      header->too_many_axes = header->rank == SUT_MAX_RANK;
+      if (header->too_many_axes || !g_ascii_isdigit (**at))
         return FALSE;
       header->shape[header->rank] = g_ascii_strtoll (*at, &end, 10);
       *at = end + (*end == 'L');
@@ -171,12 +173,14 @@ read_header_text (SutSource *source, const char *key, gint64 *data_offset, GErro
     return NULL;
   offset = version[0] == 1 ? sizeof start - sizeof (guint16) : sizeof start;
   memcpy (&length, version + 2, offset - SUT_NPY_MAGIC_SIZE - 2);
-  if (version[0] < 1 || version[0] > 3 || length > MAX_HEADER_SIZE)
+  if (version[0] < 1 || version[0] > 3)
     return fail_header (source, key, error);
   *data_offset = offset + length;
   if (*data_offset > source->size)
     return fail_truncated (source, key, error);
 
+  if (!sut_check_limit (SUT_LIMIT_DESCRIPTION_SIZE, length, sut_file_get_path (source->file), error))
+    return NULL;
   text = g_malloc0 (length + 1);
   return sut_source_read (source, offset, text, length, error) ? g_steal_pointer (&text) : NULL;
 }
@@ -192,7 +196,12 @@ sut_npy_read (SutSource *source, const char *key, SutNotes *notes, GError **erro
   if (text == NULL)
     return NULL;
   if (!parse_header (text, &header) || !sut_shape_count (header.rank, header.shape, &count))
-    return fail_header (source, key, error);
+    {
+      if (!header.too_many_axes)
+        return fail_header (source, key, error);
+      sut_fail_limit (error, SUT_LIMIT_RANK, sut_file_get_path (source->file));
+      return NULL;
+    }
   if (header.type.size > 0 && count > (source->size - offset) / header.type.size)
     return fail_truncated (source, key, error);
   if (header.type.encoding != NULL)

@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "core/formats/numpy/sut-npy.h"
+#include "core/io/sut-tally.h"
 #include "core/io/sut-zip-writer.h"
 #include "core/tensor/sut-walk.h"
 
@@ -82,7 +83,7 @@ read_member (const SutZip *zip, const SutZipMember *member, const char *key, Sut
 
 static gboolean
 add_member (SutCheckpoint *checkpoint, const SutZip *zip, const SutZipMember *member, GHashTable *keys,
-            GError **error)
+            SutTally *tally, GError **error)
 {
   char *key = make_key (zip, member->name);
   g_autoptr (SutPath) path = make_path (zip, key);
@@ -92,6 +93,8 @@ add_member (SutCheckpoint *checkpoint, const SutZip *zip, const SutZipMember *me
     return sut_fail (error, SUT_ERROR_DAMAGED,
                      _ ("%s has two members that are both called “%s”. Remove one."),
                      sut_file_get_path (zip->file), path->key);
+  if (!sut_tally_add (tally, path->depth, (gint64) strlen (path->key), error))
+    return FALSE;
   tensor = read_member (zip, member, path->key, checkpoint->notes, error);
   if (tensor != NULL)
     sut_checkpoint_add_stored (checkpoint, g_steal_pointer (&path), tensor, NULL, (gpointer) member);
@@ -105,6 +108,7 @@ npz_open (const SutProbe *probe, SutJob *job, GError **error)
   g_autoptr (SutStructure) structure = NULL;
   g_autoptr (SutCheckpoint) checkpoint = NULL;
   SutZip *zip = sut_zip_open (probe->file, error);
+  SutTally tally = { probe->path };
 
   if (zip == NULL)
     return NULL;
@@ -126,7 +130,7 @@ npz_open (const SutProbe *probe, SutJob *job, GError **error)
       /* Of members with one name, as appending to a zip leaves them, NumPy reads the last. */
       if (is_folder || sut_zip_lookup (zip, member->name) != member)
         continue;
-      if (!sut_job_check (job, error) || !add_member (checkpoint, zip, member, keys, error))
+      if (!sut_job_check (job, error) || !add_member (checkpoint, zip, member, keys, &tally, error))
         return NULL;
     }
   return g_steal_pointer (&checkpoint);

@@ -12,6 +12,7 @@
 #include "core/formats/orbax/sut-ocdbt.h"
 
 #include "core/io/sut-codec.h"
+#include "core/io/sut-tally.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -20,6 +21,8 @@
 #define HEADER_SIZE 14
 #define CRC_SIZE 4
 #define UUID_SIZE 16
+/* what a row of a node takes in memory, besides its text */
+#define ROW_SIZE 128
 
 typedef struct
 {
@@ -29,6 +32,7 @@ typedef struct
   GHashTable *files;   /* of SutFile, by path */
   GHashTable *visited; /* the places of nodes: a tree that shares one could be endless */
   gint64 room;         /* how many more bytes may be decoded */
+  gboolean is_full;    /* more were asked for */
 } Store;
 
 /* Reading past the end gives zeros and sets @bad, which is checked once the columns are read. */
@@ -36,7 +40,7 @@ typedef struct
 {
   Store *store;
   const char *path;
-  GBytes *body;
+  GByteArray *body;
   const guint8 *next, *end;
   gboolean bad;
   GPtrArray *file_paths; /* relative to the store */
@@ -46,7 +50,7 @@ typedef struct
 static void
 cursor_clear (Cursor *self)
 {
-  g_clear_pointer (&self->body, g_bytes_unref);
+  g_clear_pointer (&self->body, g_byte_array_unref);
   g_clear_pointer (&self->file_paths, g_ptr_array_unref);
   g_free (self->base_lengths);
 }
@@ -65,7 +69,8 @@ fail_damaged (const char *path, GError **error)
 static void
 spend (Cursor *self, guint64 size)
 {
-  self->bad |= size > (guint64) self->store->room;
+  self->store->is_full |= !self->bad && size > (guint64) self->store->room;
+  self->bad |= self->store->is_full;
   self->store->room -= self->bad ? 0 : size;
 }
 
@@ -109,7 +114,8 @@ read_count (Cursor *self)
 {
   guint64 count = read_number (self);
 
-  self->bad |= count > (guint64) (self->end - self->next) || count > SUT_MAX_ENTRIES;
+  self->bad |= count > (guint64) (self->end - self->next);
+  spend (self, count * ROW_SIZE);
   return self->bad ? 0 : count;
 }
 
@@ -146,7 +152,7 @@ read_strings (Cursor *self, const char *prefix, guint64 **parts)
       if (self->bad || suffix == NULL)
         break;
       g_string_append_len (g_string_truncate (text, start + shared[i]), (const char *) suffix, lengths[i]);
-      spend (self, text->len + 64);
+      spend (self, text->len);
       self->bad |= strlen (text->str) != text->len || (parts != NULL && (*parts)[i] > text->len - start);
       if (parts != NULL)
         (*parts)[i] += start;
@@ -156,9 +162,13 @@ read_strings (Cursor *self, const char *prefix, guint64 **parts)
 }
 
 static gboolean
-append_to_body (const void *data, gint64 size, gpointer body, GError **error)
+append_to_body (const void *data, gint64 size, gpointer user_data, GError **error)
 {
-  g_byte_array_append (body, data, size);
+  Cursor *self = user_data;
+
+  if (!sut_check_limit (SUT_LIMIT_OCDBT_NODE_SIZE, self->body->len + size, self->path, error))
+    return FALSE;
+  g_byte_array_append (self->body, data, size);
   return TRUE;
 }
 
@@ -169,8 +179,10 @@ open_envelope (Cursor *self, SutSource *source, const char *magic, GError **erro
   guint64 stated_size;
 
   self->path = sut_file_get_path (source->file);
-  if (size < HEADER_SIZE + CRC_SIZE || size > self->store->room)
+  if (size < HEADER_SIZE + CRC_SIZE)
     return fail_damaged (self->path, error);
+  if (!sut_check_limit (SUT_LIMIT_OCDBT_NODE_SIZE, size, self->path, error))
+    return FALSE;
 
   g_autofree guint8 *data = g_malloc (size);
 
@@ -185,13 +197,14 @@ open_envelope (Cursor *self, SutSource *source, const char *magic, GError **erro
 
   const SutEncoded body = { data[13] == 1 ? SUT_CODEC_ZSTD : SUT_CODEC_RAW, source, HEADER_SIZE,
                             size - HEADER_SIZE - CRC_SIZE, self->path };
-  g_autoptr (GByteArray) decoded = g_byte_array_sized_new (1);
-  gint64 length = sut_codec_stream (&body, self->store->room, append_to_body, decoded, error);
+
+  self->body = g_byte_array_sized_new (1);
+
+  gint64 length = sut_codec_stream (&body, G_MAXINT64, append_to_body, self, error);
 
   if (length < 0)
     return FALSE;
-  self->body = g_byte_array_free_to_bytes (g_steal_pointer (&decoded));
-  self->next = g_bytes_get_data (self->body, NULL);
+  self->next = self->body->data;
   self->end = self->next + length;
   spend (self, length);
   return TRUE;
@@ -362,9 +375,14 @@ sut_ocdbt_read (const char *folder, SutJob *job, GError **error)
   Store store = { folder, job, keys, files, visited, SUT_MAX_INDEX_SIZE };
   g_auto (Cursor) cursor = { .store = &store };
 
-  if (!open_envelope (&cursor, source, MANIFEST_MAGIC, error) || !read_manifest (&cursor, error))
-    return NULL;
-  return g_steal_pointer (&keys);
+  if (open_envelope (&cursor, source, MANIFEST_MAGIC, error) && read_manifest (&cursor, error))
+    return g_steal_pointer (&keys);
+  if (store.is_full)
+    {
+      g_clear_error (error);
+      sut_fail_limit (error, SUT_LIMIT_INDEX_SIZE, folder);
+    }
+  return NULL;
 }
 
 SutStore *

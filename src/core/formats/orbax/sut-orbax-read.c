@@ -4,6 +4,7 @@
 #include "core/formats/flax/sut-msgpack.h"
 #include "core/formats/orbax/sut-ocdbt.h"
 #include "core/formats/orbax/sut-orbax-private.h"
+#include "core/io/sut-tally.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -178,9 +179,24 @@ parse_empty_type (const char *type, SutValueKind *kind)
 }
 
 static gboolean
+check_key (Reader *self, const SutJson *keys, GError **error)
+{
+  guint64 length = 0;
+
+  for (guint i = 0; i < sut_json_count (keys); i++)
+    {
+      const SutJson *key = sut_json_member (sut_json_child (keys, i), "key");
+
+      length += (i > 0) + (key != NULL ? key->length : 0);
+    }
+  return sut_check_limit (SUT_LIMIT_NESTING, sut_json_count (keys) + 1, self->metadata_path, error)
+         && sut_check_limit (SUT_LIMIT_KEY_LENGTH, length, self->metadata_path, error);
+}
+
+static gboolean
 read_levels (Reader *self, const SutJson *keys)
 {
-  if (!sut_json_is (keys, SUT_JSON_ARRAY) || keys->length == 0 || keys->length >= SUT_MAX_NESTING)
+  if (!sut_json_is (keys, SUT_JSON_ARRAY) || keys->length == 0)
     return FALSE;
   for (guint i = 0; i < keys->length; i++)
     {
@@ -188,7 +204,7 @@ read_levels (Reader *self, const SutJson *keys)
       gint64 type;
 
       if (!sut_json_is (key, SUT_JSON_STRING) || strlen (key->text) != key->length
-          || key->length > SUT_MAX_KEY_LENGTH
+
           || !sut_json_int (sut_json_member (sut_json_child (keys, i), "key_type"), &type))
         return FALSE;
       self->levels[self->first + i] =
@@ -206,6 +222,8 @@ add_described (Reader *self, const SutJson *entry, GError **error)
   const SutMsgpack *aggregated = self->aggregate;
   SutValueKind kind;
 
+  if (!check_key (self, keys, error))
+    return FALSE;
   if (type == NULL || !read_levels (self, keys))
     return fail_metadata (self, entry->key, error);
 

@@ -1,6 +1,7 @@
 core_sources += files(
   'sut-latin1.c',
   'sut-pickle-read.c',
+  'sut-pickle-survey.c',
   'sut-pickle-text.c',
   'sut-pickle-write.c',
   'sut-pickle.c',

@@ -2,14 +2,14 @@
 #include "config.h"
 
 #include "core/formats/pytorch/sut-pickle-opcodes.h"
+#include "core/formats/pytorch/sut-pickle-survey.h"
 #include "core/formats/pytorch/sut-pickle.h"
+#include "core/io/sut-tally.h"
 
 #include <glib/gi18n-lib.h>
 
-/* Longer text stays in the file, since it is usually a NumPy array. */
-#define MAX_NEAR_TEXT (64 * SUT_KIB)
-#define BUFFER_SIZE (2 * MAX_NEAR_TEXT)
-#define MAX_NODES_SIZE (4 * SUT_MAX_INDEX_SIZE)
+#define BUFFER_SIZE (2 * SUT_PICKLE_NEAR_TEXT)
+
 #define HIGHEST_PROTOCOL 5
 
 typedef struct
@@ -22,6 +22,7 @@ typedef struct
   guint8 *buffer;
   gint64 buffer_start, buffer_end; /* the range of the source that it holds */
   gint64 far_size;
+  gint64 n_items; /* put in lists, sets and maps; a pair is one */
   gint64 start;
 
   GPtrArray *stack;
@@ -66,11 +67,8 @@ refill (Machine *self)
   gint64 kept = MAX (self->buffer_end - offset, 0);
   gint64 size = MIN (BUFFER_SIZE, self->input->source->size - offset);
 
-  if (offset - self->start - self->far_size > SUT_MAX_INDEX_SIZE
-      || sut_arena_get_size (self->arena) > MAX_NODES_SIZE)
-    return sut_fail (&self->error, SUT_ERROR_LIMIT,
-                     _ ("%s holds more Python objects than the limit allows (1 GiB of pickle)."),
-                     get_path (self));
+  if (!sut_check_limit (SUT_LIMIT_ENTRIES, self->stack->len / 2, get_path (self), &self->error))
+    return FALSE;
   if (kept > 0)
     memmove (self->buffer, self->buffer + (offset - self->buffer_start), kept);
   self->buffer_start = offset;
@@ -80,7 +78,7 @@ refill (Machine *self)
                              &self->error);
 }
 
-/* Returns: (nullable): the next @size bytes, at most MAX_NEAR_TEXT; valid until the next call. */
+/* Returns: (nullable): the next @size bytes, at most SUT_PICKLE_NEAR_TEXT; valid until the next call. */
 static const guint8 *
 take (Machine *self, gint64 size)
 {
@@ -108,7 +106,7 @@ take_line (Machine *self)
   GString *line = g_string_new (NULL);
 
   for (char c; (c = (char) take_number (self, 1)) != '\n' && self->error == NULL;)
-    if (c == '\0' || line->len >= MAX_NEAR_TEXT)
+    if (c == '\0' || line->len >= SUT_PICKLE_NEAR_TEXT)
       fail_damaged (self);
     else
       g_string_append_c (line, c);
@@ -124,6 +122,14 @@ take_decimal (Machine *self)
   if (!g_ascii_string_to_unsigned (line, 10, 0, G_MAXUINT32, &number, NULL))
     fail_damaged (self);
   return number;
+}
+
+static gboolean
+count_items (Machine *self, guint count)
+{
+  self->n_items += count;
+  return self->error == NULL
+         && sut_check_limit (SUT_LIMIT_ENTRIES, self->n_items, get_path (self), &self->error);
 }
 
 static void
@@ -215,6 +221,8 @@ fill (Machine *self, SutNodeKind kind, guint height)
       fail_damaged (self);
       return;
     }
+  if (!count_items (self, (self->stack->len - height) / (kind == SUT_NODE_DICT ? 2 : 1)))
+    return;
   for (guint i = height; i < self->stack->len; i++)
     sut_node_list_add (self->arena, list, g_ptr_array_index (self->stack, i));
   g_ptr_array_set_size (self->stack, (int) height);
@@ -228,7 +236,7 @@ read_text (Machine *self, SutNodeKind kind, int length_size)
 
   if (!check_left (self, length))
     return NULL;
-  if (length <= MAX_NEAR_TEXT)
+  if (length <= SUT_PICKLE_NEAR_TEXT)
     {
       const guint8 *bytes = take (self, (gint64) length);
 
@@ -314,7 +322,8 @@ modernize_ordered_dict (Machine *self, SutNode *call)
 {
   SutNode *list = sut_node_get_arg (call, 0);
 
-  if (!sut_node_is (list, SUT_NODE_LIST) || !sut_node_calls (call, "collections", "OrderedDict"))
+  if (!sut_node_is (list, SUT_NODE_LIST) || !sut_node_calls (call, "collections", "OrderedDict")
+      || !count_items (self, list->items.length))
     return;
   for (guint i = 0; i < list->items.length; i++)
     if (sut_node_get_item (list->items.nodes[i], 1) == NULL)
@@ -323,8 +332,6 @@ modernize_ordered_dict (Machine *self, SutNode *call)
     sut_node_list_add (self->arena, &sut_node_ensure_parts (self->arena, call)->pairs,
                        sut_node_get_item (list->items.nodes[i / 2], i % 2));
   call->args = self->empty_tuple;
-  if (sut_arena_get_size (self->arena) > MAX_NODES_SIZE)
-    fail_damaged (self);
 }
 
 static SutNode *
@@ -527,6 +534,8 @@ sut_pickle_read (SutArena *arena, SutPickleInput *input, SutJob *job, GError **e
   };
   SutNode *root;
 
+  if (!sut_pickle_survey (input, job, error))
+    return NULL;
   input->protocol = 0;
   for (guint8 opcode; (opcode = (guint8) take_number (&self, 1)) != OP_STOP && self.error == NULL;)
     run (&self, opcode);

@@ -13,7 +13,6 @@ struct _SutArena
   GArray *kept;
   guint8 *unused;
   gsize unused_size;
-  gint64 size;
   GHashTable *globals; /* "module\nname" to its node */
   SutNode *small_ints[256];
 };
@@ -51,7 +50,7 @@ gpointer
 sut_arena_alloc (SutArena *self, gsize size)
 {
   size = (MAX (size, 1) + 7) & ~(gsize) 7;
-  self->size += (gint64) size;
+
   if (size > BLOCK_SIZE / 8)
     return sut_arena_keep (self, g_malloc0 (size), g_free);
   if (size > self->unused_size)
@@ -74,12 +73,6 @@ sut_arena_copy (SutArena *self, const char *text, gssize length)
     memcpy (copy, text, size);
   copy[size] = '\0';
   return copy;
-}
-
-gint64
-sut_arena_get_size (SutArena *self)
-{
-  return self->size;
 }
 
 SutNode *

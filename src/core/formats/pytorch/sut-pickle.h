@@ -103,7 +103,6 @@ gpointer sut_arena_alloc (SutArena *self, gsize size);
 char *sut_arena_copy (SutArena *self, const char *text, gssize length);
 /* Has @destroy called on @data when the arena is freed. Returns: (transfer none): @data */
 gpointer sut_arena_keep (SutArena *self, gpointer data, GDestroyNotify destroy);
-gint64 sut_arena_get_size (SutArena *self);
 
 /* Each constructor returns a node of @arena. */
 SutNode *sut_node_new (SutArena *arena, SutNodeKind kind);

@@ -2,6 +2,7 @@
 
 #include "core/formats/pytorch/sut-torch-tensor.h"
 
+#include "core/io/sut-tally.h"
 #include "core/tensor/sut-strided.h"
 #include "core/tensor/sut-views.h"
 
@@ -303,6 +304,13 @@ read_view (SutTorchArchive *archive, GHashTable *views, const Core *core, SutDty
   twin = g_hash_table_lookup (views, identity);
   if (twin == NULL)
     {
+      archive->n_repeated += MAX (tensor->count - (use->end - use->start) / sut_dtype_size (dtype), 0);
+      if (!sut_check_limit (SUT_LIMIT_REPEATED_ELEMENTS, archive->n_repeated,
+                            sut_file_get_path (archive->parent.file), error))
+        {
+          sut_tensor_unref (tensor);
+          return NULL;
+        }
       g_hash_table_insert (views, g_steal_pointer (&identity), sut_tensor_ref (tensor));
       return tensor;
     }
@@ -338,6 +346,10 @@ sut_torch_read_tensor (SutTorchArchive *archive, GHashTable *views, SutNode *nod
   use = sut_node_get_item (core.args, SUT_TORCH_ARG_STORAGE)->resolved;
   class = find_storage_class (use->storage->class);
   shape = sut_node_get_item (core.args, SUT_TORCH_ARG_SHAPE);
+  if (sut_node_has_items (shape)
+      && !sut_check_limit (SUT_LIMIT_RANK, shape->items.length, sut_file_get_path (archive->parent.file),
+                           error))
+    return NULL;
   if (class->quantised != NULL || !is_dense (core.function))
     return read_opaque (archive, &core, class->quantised != NULL ? class->quantised : "quantized", shape, key,
                         error);

@@ -3,6 +3,7 @@
 
 #include "core/formats/pytorch/sut-torch-place.h"
 #include "core/formats/pytorch/sut-torch-tensor.h"
+#include "core/io/sut-tally.h"
 #include "core/tensor/sut-views.h"
 
 #include <glib/gi18n-lib.h>
@@ -10,7 +11,7 @@
 /* The table is measured in rough bytes of memory. Objects that refer to each other have more paths than
  * can be listed, so only this much goes to containers that were listed before under another key. */
 #define MAX_REPEATED_COST (64 * SUT_MIB)
-#define MAX_COST (2 * SUT_GIB)
+
 #define LEAF_COST 200
 #define LEVEL_COST 16
 #define MAX_TEXT_VALUE (16 * SUT_MIB)
@@ -21,6 +22,7 @@ typedef struct
   const SutContainer *container; /* nullable */
   SutValue *value;               /* nullable */
   SutTensor *tensor;             /* nullable */
+  gboolean surveyed;
   gboolean visited;
   gboolean open; /* it is an ancestor of the current place */
 } Known;
@@ -37,7 +39,9 @@ typedef struct
   SutLevel levels[SUT_MAX_NESTING + 1];
   guint depth;
   guint nesting; /* also counts submodules */
-  gint64 cost, repeated_cost;
+  SutTally tally;
+  gint64 text_size; /* of the values */
+  gint64 repeated_cost;
   guint repeating; /* how many ancestors were listed before */
 } Walk;
 
@@ -66,7 +70,7 @@ get_known (Walk *self, SutNode *node)
 static void
 spend (Walk *self, gint64 cost)
 {
-  self->cost += cost;
+
   if (self->repeating > 0)
     self->repeated_cost += cost;
 }
@@ -79,12 +83,9 @@ make_path (Walk *self, GError **error)
   gint64 length = (gint64) strlen (path->key);
 
   spend (self, LEAF_COST + LEVEL_COST * self->depth + 2 * length);
-  if (length > SUT_MAX_KEY_LENGTH)
-    return sut_fail_null (error, SUT_ERROR_LIMIT, _ ("%s has a key longer than the limit of 64 KiB."),
-                          get_path (self));
-  if (self->cost > MAX_COST)
-    return sut_fail_null (error, SUT_ERROR_LIMIT, _ ("%s has more keys than the limit allows."),
-                          get_path (self));
+  if (!sut_tally_add (&self->tally, self->depth, length, error)
+      || !sut_check_limit (SUT_LIMIT_INDEX_SIZE, self->text_size, get_path (self), error))
+    return NULL;
   return sut_job_check (self->job, error) ? g_steal_pointer (&path) : NULL;
 }
 
@@ -191,7 +192,7 @@ add_plain (Walk *self, SutPlace *place, GError **error)
       if ((known->value = read_value (node, error)) == NULL)
         return FALSE;
       sut_arena_keep (self->scratch, known->value, (GDestroyNotify) sut_value_unref);
-      self->cost += (gint64) known->value->length;
+      self->text_size += (gint64) known->value->length;
     }
   return add_value (self, place, sut_value_ref (known->value), error);
 }
@@ -215,8 +216,7 @@ static gboolean
 enter (Walk *self, SutPlace *place, Known *known, gboolean *was_visited, GError **error)
 {
   if (self->nesting == SUT_MAX_NESTING)
-    return sut_fail (error, SUT_ERROR_LIMIT, _ ("%s nests its objects deeper than the limit of %d levels."),
-                     get_path (self), SUT_MAX_NESTING);
+    return sut_fail_limit (error, SUT_LIMIT_NESTING, get_path (self));
   *was_visited = known->visited;
   place->container = known->container;
   known->visited = known->open = TRUE;
@@ -451,6 +451,37 @@ walk_place (Walk *self, SutPlace *place, GError **error)
                            : walk_container (self, place, known, error);
 }
 
+/* Counts what listing the containers from @node down would make, each once, before any of it is made.
+ * Modules, and containers that are listed again, are counted only as they are listed. */
+static gboolean
+survey (Walk *self, SutTally *tally, SutNode *node, guint depth, gint64 key_length, GError **error)
+{
+  Known *known;
+
+  if (node->kind < SUT_NODE_TUPLE || depth == SUT_MAX_NESTING || sut_torch_is_tensor (node))
+    return TRUE;
+  known = get_known (self, node);
+  if (known->container == NULL || is_module (known) || known->surveyed)
+    return TRUE;
+  known->surveyed = TRUE;
+  for (int h = 0; h < known->container->n_holders; h++)
+    {
+      const SutNodeList *list = sut_holder_get_list (&known->container->holders[h]);
+      guint stride = known->container->holders[0].has_keys ? 2 : 1;
+
+      for (guint i = 0; i < list->length; i += stride)
+        {
+          gboolean is_named = stride == 2 && sut_node_is (list->nodes[i], SUT_NODE_STRING);
+          gint64 length = key_length + (depth > 0) + (is_named ? list->nodes[i]->length : 1);
+
+          if (!sut_tally_add (tally, depth + 1, length, error)
+              || !survey (self, tally, list->nodes[i + stride - 1], depth + 1, length, error))
+            return FALSE;
+        }
+    }
+  return TRUE;
+}
+
 static gboolean
 open_unlisted_storages (Walk *self, GError **error)
 {
@@ -487,8 +518,12 @@ sut_torch_walk (SutTorchArchive *archive, SutJob *job, GError **error)
   g_autoptr (SutArena) scratch = sut_arena_new ();
   g_autoptr (GHashTable) known = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) views = sut_torch_views_new ();
-  Walk self = { archive, checkpoint, job, scratch, known, views };
+  Walk self = {
+    archive, checkpoint, job, scratch, known, views, .tally.name = sut_file_get_path (archive->parent.file)
+  };
 
+  if (!survey (&self, &(SutTally){ self.tally.name }, archive->root, 0, 0, error))
+    return NULL;
   archive->root_place = new_place (&self, NULL, 0, NULL, archive->root);
   if (!walk_place (&self, archive->root_place, error) || !open_unlisted_storages (&self, error))
     return NULL;

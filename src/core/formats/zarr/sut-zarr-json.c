@@ -5,12 +5,11 @@
 
 #include "core/io/sut-json-writer.h"
 #include "core/io/sut-json.h"
+#include "core/io/sut-tally.h"
 #include "core/tensor/sut-convert.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
-
-#define LARGEST_DESCRIPTION (16 * SUT_MIB)
 
 /* Any other dtype goes by its name. */
 static const char *const dtype_codes[SUT_N_DTYPES] = {
@@ -236,7 +235,10 @@ parse_version_3 (Parser *self, const SutJson *root)
 static SutJsonDoc *
 load (SutSource *source, const char *path, GError **error)
 {
-  gint64 size = MIN (source->size, LARGEST_DESCRIPTION);
+  if (!sut_check_limit (SUT_LIMIT_DESCRIPTION_SIZE, source->size, path, error))
+    return NULL;
+
+  gint64 size = source->size;
   void *text = g_malloc0 (size + 1);
   g_autoptr (GBytes) bytes = g_bytes_new_take (text, size);
 
@@ -258,8 +260,9 @@ _sut_zarr_describe (SutSource *json, int version, const char *path, SutZarrDescr
   const SutJson *shape = sut_json_member (root, "shape");
   const char *type_field = version == 2 ? "dtype" : "data_type";
 
-  *description =
-      (SutZarrDescription){ .layout = { .rank = MIN (sut_json_count (shape), SUT_MAX_RANK), .level = 1 } };
+  if (!sut_check_limit (SUT_LIMIT_RANK, sut_json_count (shape), path, error))
+    return FALSE;
+  *description = (SutZarrDescription){ .layout = { .rank = (int) sut_json_count (shape), .level = 1 } };
   if (!sut_zarr_parse_dtype (get_string (root, type_field), &description->layout.dtype))
     return refuse (&parser, type_field, get_string (root, type_field));
   return parse_sizes (&parser, shape, "shape", description->layout.shape)

@@ -3,12 +3,11 @@
 
 #include "core/formats/zarr/sut-zarr-private.h"
 
+#include "core/io/sut-tally.h"
 #include "core/tensor/sut-copy.h"
 #include "core/tensor/sut-strided.h"
 
 #include <glib/gi18n-lib.h>
-
-#define MAX_CHUNKS 16000000
 
 /* The part of a box that lies in one chunk. */
 typedef struct
@@ -184,8 +183,23 @@ check_grid (const SutZarrDescription *description, const char *path, GError **er
                      _ ("%s is damaged: its shape or that of its chunks is impossible. Copy or download it "
                         "again."),
                      path);
-  return (sut_shape_count (layout->rank, grid, &count) && count <= MAX_CHUNKS)
-         || sut_fail (error, SUT_ERROR_LIMIT, _ ("%s has more chunks than any real array."), path);
+  return (sut_shape_count (layout->rank, grid, &count) && count <= SUT_MAX_CHUNKS)
+         || sut_fail_limit (error, SUT_LIMIT_CHUNKS, path);
+}
+
+/* Absent chunks read as the fill value, so a description alone could keep a reader busy for years. */
+static gboolean
+check_absent (const SutZarrDescription *description, SutStore *files, const char *path, GError **error)
+{
+  const SutZarrLayout *layout = &description->layout;
+  gint64 n_files = g_hash_table_size (files) - g_hash_table_contains (files, ".zarray")
+                   - g_hash_table_contains (files, "zarr.json");
+  gint64 count, per_file;
+
+  sut_shape_count (layout->rank, layout->shape, &count);
+  sut_shape_count (layout->rank, description->file_shape, &per_file);
+  return n_files > count / per_file
+         || sut_check_limit (SUT_LIMIT_ABSENT_ELEMENTS, count - n_files * per_file, path, error);
 }
 
 static SutZarr *
@@ -250,7 +264,7 @@ sut_zarr_open (SutStore *files, const char *path, const SutZarrOptions *options,
   SutZarrDescription description = { 0 };
 
   if (!describe (files, path, options->fallback, &description, error)
-      || !check_grid (&description, path, error))
+      || !check_grid (&description, path, error) || !check_absent (&description, files, path, error))
     return NULL;
 
   gboolean relabelled = options->uint16_is_bfloat16 && description.layout.dtype == SUT_DTYPE_UINT16;
