@@ -52,4 +52,6 @@ endif
 subdir('src')
 subdir('data')
 subdir('po')
-subdir('tests')
+if get_option('tests')
+  subdir('tests')
+endif

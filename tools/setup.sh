@@ -27,6 +27,7 @@ build   libadwaita-1-dev        pkg:libadwaita-1
 build   libxml2-utils           xmllint
 build   desktop-file-utils      desktop-file-validate
 build   appstream               appstreamcli
+build   shared-mime-info        update-mime-database
 run     adwaita-icon-theme      -
 run     fonts-cantarell         -
 run     librsvg2-common         -
@@ -35,13 +36,17 @@ python  python3-venv            py:ensurepip
 python  time                    time
 test    at-spi2-core            -
 test    dbus-daemon             dbus-daemon
+test    fish                    fish
+test    git                     git
 test    imagemagick             import
+test    man-db                  man
 test    openbox                 openbox
 test    python3-gi              py:gi
 test    x11-utils               xwininfo
 test    xclip                   xclip
 test    xdotool                 xdotool
 test    xvfb                    Xvfb
+test    zsh                     zsh
 lint    clang-format            clang-format
 lint    clang-tidy              clang-tidy
 lint    git                     git

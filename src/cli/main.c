@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "cli/sut-command.h"
+#include "cli/sut-completion.h"
 #include "cli/sut-console.h"
 #include "cli/sut-out-of-memory.h"
 #include "cli/sut-progress.h"
@@ -101,6 +102,8 @@ run (int argc, char **argv, GError **error)
     sut_commands_print_overview ();
   else if (g_str_equal (argv[1], "--version"))
     sut_console_write ("suture-cli " PACKAGE_VERSION "\n");
+  else if (g_str_equal (argv[1], "--complete"))
+    return sut_complete (argv + 2) ? SUT_EXIT_FINE : SUT_EXIT_FOUND;
   else
     return run_command (argc - 1, argv + 1, error);
   return SUT_EXIT_FINE;

@@ -120,17 +120,25 @@ sut_call_get_operand (SutCall *self, guint index)
   return index < self->operands->len ? self->operands->pdata[index] : NULL;
 }
 
-const char *
-sut_call_get (SutCall *self, const char *name)
+static const SutGivenOption *
+find_last (SutCall *self, const char *name)
 {
   for (guint i = self->given->len; i-- > 0;)
     {
       const SutGivenOption *given = &g_array_index (self->given, SutGivenOption, i);
 
       if (g_str_equal (given->option->name, name))
-        return given->value;
+        return given;
     }
   return NULL;
+}
+
+const char *
+sut_call_get (SutCall *self, const char *name)
+{
+  const SutGivenOption *given = find_last (self, name);
+
+  return given != NULL ? given->value : NULL;
 }
 
 gboolean
@@ -140,21 +148,22 @@ sut_call_has (SutCall *self, const char *name)
 }
 
 gboolean
-sut_call_get_choice (SutCall *self, const char *name, const char *const *choices, int *index, GError **error)
+sut_call_get_choice (SutCall *self, const char *name, int *index, GError **error)
 {
-  const char *value = sut_call_get (self, name);
+  const SutGivenOption *given = find_last (self, name);
   g_autofree char *listed = NULL;
 
-  if (value == NULL)
+  if (given == NULL)
     return TRUE;
-  for (int i = 0; choices[i] != NULL; i++)
-    if (g_str_equal (choices[i], value))
+  for (int i = 0; given->option->choices[i] != NULL; i++)
+    if (g_str_equal (given->option->choices[i], given->value))
       {
         *index = i;
         return TRUE;
       }
-  listed = g_strjoinv (", ", (char **) choices);
-  return sut_fail (error, SUT_ERROR_USAGE, _ ("--%s cannot be “%s”. It is one of: %s."), name, value, listed);
+  listed = g_strjoinv (", ", (char **) given->option->choices);
+  return sut_fail (error, SUT_ERROR_USAGE, _ ("--%s cannot be “%s”. It is one of: %s."), name, given->value,
+                   listed);
 }
 
 gboolean

@@ -58,26 +58,6 @@ parse_size (const char *text, Settings *settings, GError **error)
 static gboolean
 read_settings (SutCall *call, Settings *settings, GError **error)
 {
-  static const char *const reductions[] = {
-    [SUT_REDUCTION_EXTREME] = "extreme",
-    [SUT_REDUCTION_MEAN] = "mean",
-    [SUT_REDUCTION_MIN] = "min",
-    [SUT_REDUCTION_MAX] = "max",
-    NULL,
-  };
-  static const char *const ranges[] = {
-    [SUT_RANGE_LINEAR] = "linear",
-    [SUT_RANGE_PERCENTILE] = "percentile",
-    [SUT_RANGE_SYMLOG] = "symlog",
-    NULL,
-  };
-  static const char *const maps[] = {
-    [SUT_COLORMAP_MAGNITUDE] = "magnitude",
-    [SUT_COLORMAP_SIGNED] = "signed",
-    [SUT_COLORMAP_SIGNED_DARK] = "signed-dark",
-    [SUT_COLORMAP_GRAY] = "gray",
-    NULL,
-  };
   const char *size = sut_call_get (call, "size");
 
   *settings = (Settings){ sut_call_get (call, "output"),
@@ -95,9 +75,9 @@ read_settings (SutCall *call, Settings *settings, GError **error)
                      _ ("%s is named like a model, but would be a picture. End its name in .png."),
                      settings->path);
   return (size == NULL || parse_size (size, settings, error))
-         && sut_call_get_choice (call, "reduce", reductions, &settings->reduction, error)
-         && sut_call_get_choice (call, "range", ranges, &settings->range, error)
-         && sut_call_get_choice (call, "colors", maps, &settings->map, error)
+         && sut_call_get_choice (call, "reduce", &settings->reduction, error)
+         && sut_call_get_choice (call, "range", &settings->range, error)
+         && sut_call_get_choice (call, "colors", &settings->map, error)
          && sut_output_check (settings->path, settings->flags, error);
 }
 
@@ -264,13 +244,36 @@ run (SutCall *call, GError **error)
   return SUT_EXIT_FINE;
 }
 
+static const char *const reductions[] = {
+  [SUT_REDUCTION_EXTREME] = "extreme",
+  [SUT_REDUCTION_MEAN] = "mean",
+  [SUT_REDUCTION_MIN] = "min",
+  [SUT_REDUCTION_MAX] = "max",
+  NULL,
+};
+
+static const char *const ranges[] = {
+  [SUT_RANGE_LINEAR] = "linear",
+  [SUT_RANGE_PERCENTILE] = "percentile",
+  [SUT_RANGE_SYMLOG] = "symlog",
+  NULL,
+};
+
+static const char *const maps[] = {
+  [SUT_COLORMAP_MAGNITUDE] = "magnitude",
+  [SUT_COLORMAP_SIGNED] = "signed",
+  [SUT_COLORMAP_SIGNED_DARK] = "signed-dark",
+  [SUT_COLORMAP_GRAY] = "gray",
+  NULL,
+};
+
 static const SutCommandOption options[] = {
   { "output", 'o', "FILE.png", N_ ("Where to save the picture") },
   { "against", 0, "B", N_ ("Draw the difference from the same key in the model B") },
   { "size", 0, "WxH", N_ ("The most pixels for the map itself; 1024x800 by default") },
-  { "reduce", 0, "HOW", N_ ("What a cell shows: extreme (the default), mean, min or max") },
-  { "range", 0, "HOW", N_ ("How colours spread: linear (the default), percentile or symlog") },
-  { "colors", 0, "MAP", N_ ("magnitude, signed, signed-dark or gray; by default as suits the values") },
+  { "reduce", 0, "HOW", N_ ("What a cell shows: extreme (the default), mean, min or max"), reductions },
+  { "range", 0, "HOW", N_ ("How colours spread: linear (the default), percentile or symlog"), ranges },
+  { "colors", 0, "MAP", N_ ("magnitude, signed, signed-dark or gray; by default as suits the values"), maps },
   SUT_SELECTION_OPTIONS,
   { "sample", 0, NULL, N_ ("Read one row for each row of pixels: quick, but may miss an outlier") },
   { "force", 0, NULL, N_ ("Replace FILE.png if it exists") },

@@ -11,21 +11,20 @@
 
 #define RECIPE (SUT_EXPORT_PYTHON + 1)
 
+static const char *const kinds[] = {
+  [SUT_EXPORT_JSON] = "json", [SUT_EXPORT_CSV] = "csv", [SUT_EXPORT_PYTHON] = "py", [RECIPE] = "recipe", NULL,
+};
+
 static gboolean
 choose_kind (SutCall *call, const char *path, int *kind, GError **error)
 {
-  static const char *const names[] = { [SUT_EXPORT_JSON] = "json",
-                                       [SUT_EXPORT_CSV] = "csv",
-                                       [SUT_EXPORT_PYTHON] = "py",
-                                       [RECIPE] = "recipe",
-                                       NULL };
   const char *dot = path ? strrchr (path, '.') : NULL;
 
   *kind = path ? -1 : SUT_EXPORT_JSON;
-  for (int i = 0; dot && names[i]; i++)
-    if (g_ascii_strcasecmp (dot + 1, names[i]) == 0)
+  for (int i = 0; dot && kinds[i]; i++)
+    if (g_ascii_strcasecmp (dot + 1, kinds[i]) == 0)
       *kind = i;
-  if (!sut_call_get_choice (call, "as", names, kind, error))
+  if (!sut_call_get_choice (call, "as", kind, error))
     return FALSE;
   if (*kind < 0 || (!path && *kind != SUT_EXPORT_JSON))
     return sut_fail (
@@ -83,7 +82,7 @@ run (SutCall *call, GError **error)
 
 static const SutCommandOption options[] = {
   { "output", 'o', "FILE", N_ ("Where to save the mapping; without it, JSON is printed") },
-  { "as", 0, "KIND", N_ ("json, csv, py or recipe; by default the suffix of FILE") },
+  { "as", 0, "KIND", N_ ("json, csv, py or recipe; by default the suffix of FILE"), kinds },
   { "force", 0, NULL, N_ ("Replace FILE if it exists") },
   { NULL },
 };

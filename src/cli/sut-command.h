@@ -1,5 +1,5 @@
-/* A command declares its operands and options once; parsing and help follow from that. A new command is one
- * file and one row in sut-command-table.c. */
+/* A command declares its operands and options once; parsing, help, the man page and completion follow from
+ * that. A new command is one file and one row in sut-command-table.c. */
 #pragma once
 
 #include "core/model/sut-vocabulary.h"
@@ -14,10 +14,11 @@ typedef enum
 
 typedef struct
 {
-  const char *name;        /* without the dashes */
-  char letter;             /* 0 if it has no short form */
-  const char *placeholder; /* NULL for a switch */
-  const char *help;        /* marked with N_() */
+  const char *name;           /* without the dashes */
+  char letter;                /* 0 if it has no short form */
+  const char *placeholder;    /* NULL for a switch */
+  const char *help;           /* marked with N_() */
+  const char *const *choices; /* nullable: all that its value can be, ended by NULL */
 } SutCommandOption;
 
 typedef struct _SutCall SutCall;
@@ -70,9 +71,8 @@ const char *sut_call_get_operand (SutCall *self, guint index);
 /* Returns: (nullable): the last value of the option called @name. */
 const char *sut_call_get (SutCall *self, const char *name);
 gboolean sut_call_has (SutCall *self, const char *name);
-/* These two leave the result as it is if the option was not given. @choices is ended by NULL. */
-gboolean sut_call_get_choice (SutCall *self, const char *name, const char *const *choices, int *index,
-                              GError **error);
+/* These two leave the result as it is if the option was not given. @index counts the option's choices. */
+gboolean sut_call_get_choice (SutCall *self, const char *name, int *index, GError **error);
 /* A finite number that is not negative. */
 gboolean sut_call_get_number (SutCall *self, const char *name, double *number, GError **error);
 

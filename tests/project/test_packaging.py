@@ -2,26 +2,13 @@
 
 import json
 import os
-import re
-import subprocess
+import struct
 from xml.etree import ElementTree
 
-import pytest
-
 from support import paths
+from support.product import APP_ID, VERSION
 
-MESON_BUILD = (paths.SOURCE / "meson.build").read_text()
-APP_ID = re.search(r"^app_id = '(.+)'$", MESON_BUILD, re.MULTILINE)[1]
-VERSION = re.search(r"^  version: '(.+)',$", MESON_BUILD, re.MULTILINE)[1]
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    if not paths.APP.exists():
-        pytest.skip("the window is not built (-Dgui=false)")
-    stage = tmp_path_factory.mktemp("stage")
-    subprocess.run(["meson", "install", "-C", paths.BUILD, "--no-rebuild", "--destdir", stage], check=True)
-    return next(stage.rglob("suture-cli")).parents[1]
+MANIFEST = json.loads((paths.SOURCE / f"flatpak/{APP_ID}.json").read_text())
 
 
 def test_the_programs_and_desktop_files_are_installed(prefix):
@@ -39,8 +26,36 @@ def test_the_installed_sample_opens(prefix, cli):
     assert cli.hashes(prefix / "share/suture/sample/finetune") == cli.hashes(paths.SAMPLE_FINETUNE)
 
 
-def test_the_flatpak_manifest_has_the_application_id():
-    assert json.loads((paths.SOURCE / f"flatpak/{APP_ID}.json").read_text())["id"] == APP_ID
+def test_man_pages_and_completion_are_where_man_and_the_shells_look(prefix):
+    for program in ("suture", "suture-cli"):
+        assert (prefix / f"share/man/man1/{program}.1").is_file()
+        assert (prefix / f"share/bash-completion/completions/{program}").is_file()
+        assert (prefix / f"share/zsh/site-functions/_{program}").is_file()
+        assert (prefix / f"share/fish/vendor_completions.d/{program}.fish").is_file()
+
+
+def test_the_screenshots_are_the_manuals(prefix):
+    images = ElementTree.parse(prefix / f"share/metainfo/{APP_ID}.metainfo.xml").findall(".//image")
+    assert images
+    for image in images:
+        picture = (paths.SOURCE / "docs/images" / image.text.rpartition("/")[2]).read_bytes()
+        assert struct.unpack(">II", picture[16:24]) == (int(image.get("width")), int(image.get("height")))
+
+
+def test_appstream_lists_the_types_that_the_desktop_file_opens(prefix):
+    types = ElementTree.parse(prefix / f"share/metainfo/{APP_ID}.metainfo.xml").findall("provides/mediatype")
+    listed = "".join(f"{element.text};" for element in types)
+    assert f"\nMimeType={listed}\n" in (prefix / f"share/applications/{APP_ID}.desktop").read_text()
+
+
+def test_the_flatpak_has_the_application_id_and_no_network():
+    assert MANIFEST["id"] == APP_ID
+    assert "--share=network" not in MANIFEST["finish-args"]
+
+
+def test_the_flatpaks_libraries_are_pinned():
+    for module in MANIFEST["modules"][:-1]:
+        assert all(len(source["sha256"]) == 64 for source in module["sources"])
 
 
 def test_no_source_file_repeats_the_application_id():
