@@ -8,6 +8,7 @@
 #include "core/tensor/sut-views.h"
 
 #define BATCH 512
+#define FRACTION_BITS 52
 #define GOLDEN_GAMMA 0x9E3779B97F4A7C15
 
 typedef struct
@@ -28,33 +29,64 @@ mix (guint64 x)
   return x ^ (x >> 31);
 }
 
-/* By the series of atanh; good to about 1e-11. */
+/* By the series of atanh; good to about 1e-11. @x is positive and not subnormal. */
 static double
 portable_log (double x)
 {
+  double mantissa = x * G_SQRT2;
+  guint64 bits;
   int exponent;
-  double mantissa = frexp (x * G_SQRT2, &exponent) * G_SQRT2;
+
+  /* What frexp() does, without the call. */
+  memcpy (&bits, &mantissa, sizeof bits);
+  exponent = (int) (bits >> FRACTION_BITS) - G_IEEE754_DOUBLE_BIAS;
+  bits =
+      (bits & (((guint64) 1 << FRACTION_BITS) - 1)) | (guint64) (G_IEEE754_DOUBLE_BIAS - 1) << FRACTION_BITS;
+  memcpy (&mantissa, &bits, sizeof bits);
+  mantissa *= G_SQRT2;
+
   double t = (mantissa - 1) / (mantissa + 1);
   double u = t * t;
   double series = 1 + u * (1.0 / 3 + u * (1.0 / 5 + u * (1.0 / 7 + u * (1.0 / 9 + u * (1.0 / 11)))));
 
-  return 2 * t * series + (exponent - 1) * G_LN2;
+  return 2 * t * series + exponent * G_LN2;
 }
 
-/* Marsaglia's polar method. */
-static double
-normal_at (const Generated *self, gint64 position)
+/* Marsaglia's polar method, for the @count positions from @first on. Each round draws once for all that are
+ * still refused, in short loops without a branch, so that the processor works on several at a time. */
+static void
+draw_normals (const Generated *self, gint64 first, int count, double *values)
 {
-  for (guint64 state = mix (self->stream + (guint64) position * GOLDEN_GAMMA);; state += GOLDEN_GAMMA)
-    {
-      guint64 bits = mix (state);
-      double x = ((double) (guint32) bits + 0.5) * 0x1p-31 - 1;
-      double y = ((double) (guint32) (bits >> 32) + 0.5) * 0x1p-31 - 1;
-      double radius = x * x + y * y;
-      double value = radius < 1 ? x * sqrt (fabs (2 * portable_log (radius)) / radius) : INFINITY;
+  guint64 states[BATCH];
+  double xs[BATCH], radii[BATCH], logs[BATCH];
+  int places[BATCH];
 
-      if (fabs (value) < self->limit)
-        return value;
+  for (int i = 0; i < count; i++)
+    {
+      states[i] = mix (self->stream + (guint64) (first + i) * GOLDEN_GAMMA);
+      places[i] = i;
+    }
+  for (int refused = 0; count > 0; count = refused, refused = 0)
+    {
+      for (int i = 0; i < count; i++)
+        {
+          guint64 bits = mix (states[i]);
+          double y = ((double) (guint32) (bits >> 32) + 0.5) * 0x1p-31 - 1;
+
+          xs[i] = ((double) (guint32) bits + 0.5) * 0x1p-31 - 1;
+          radii[i] = xs[i] * xs[i] + y * y;
+        }
+      for (int i = 0; i < count; i++)
+        logs[i] = portable_log (radii[i]);
+      for (int i = 0; i < count; i++)
+        xs[i] *= sqrt (fabs (2 * logs[i]) / radii[i]);
+      for (int i = 0; i < count; i++)
+        {
+          values[places[i]] = xs[i];
+          places[refused] = places[i];
+          states[refused] = states[i] + GOLDEN_GAMMA;
+          refused += (radii[i] >= 1) | (fabs (xs[i]) >= self->limit);
+        }
     }
 }
 
@@ -65,12 +97,12 @@ generate_run (Generated *self, gint64 position, gint64 count, guint8 *out)
 
   for (gint64 done = 0; done < count; done += BATCH)
     {
-      gint64 part = MIN (count - done, BATCH);
+      int part = (int) MIN (count - done, BATCH);
 
-      for (gint64 i = 0; i < part; i++)
-        values[i] = self->deviation == 0
-                        ? self->mean
-                        : self->mean + self->deviation * normal_at (self, position + done + i);
+      if (self->deviation != 0)
+        draw_normals (self, position + done, part, values);
+      for (int i = 0; i < part; i++)
+        values[i] = self->deviation == 0 ? self->mean : self->mean + self->deviation * values[i];
       sut_convert_from_double (self->parent.dtype, values, out + done * sut_dtype_size (self->parent.dtype),
                                part);
     }
