@@ -215,3 +215,15 @@ def test_a_gin_file_gives_the_sentinels_and_stays_true(cli, model, tmp_path):
         "'spiece.model'", '"new.model"'
     )
     assert [path.name for path in (tmp_path / "out").glob("*.model")] == ["new.model"]
+
+
+def test_the_mean_of_wide_rows_leaves_out_what_is_not_finite(cli, model, tmp_path):
+    wide = table(8, 2500)
+    wide[2, 5], wide[3, 5], wide[0, 2400] = np.nan, -np.inf, np.inf
+    old = write_model(tmp_path / "old", OLD, {"shared.weight": wide, "head": wide.T.copy()})
+    cli("edit", old, "-e", "vocab-align new.model --init mean --tensor head:1", "-o", "out")
+
+    result = load_file(tmp_path / "out/model.safetensors")
+    mean = np.ma.masked_invalid(wide.astype(np.float64)).mean(0).astype(np.float32)
+    assert np.array_equal(result["shared.weight"][NEW.index("x")], mean)
+    assert np.array_equal(result["head"][:, NEW.index("x")], mean)

@@ -203,3 +203,23 @@ def test_damage_is_named(cli, run):
     assert "not inside" in cli.error("ls", run)
     (step / "checkpoint").write_text('model_checkpoint_path: "model.ckpt-1000"\n')
     assert "TensorFlow" in cli.error("ls", step)
+
+
+@pytest.mark.parametrize(
+    ("shape", "chunks", "step", "edit"),
+    [
+        ((9001, 1000), (2000, 1000), "slice target/w 3:", lambda array: array[3:]),
+        ((9001, 1000), (9001, 300), "slice target/w 3:", lambda array: array[3:]),
+        ((2, 4501, 1000), (1, 2000, 1000), "scale target/w 2", lambda array: 2 * array),
+    ],
+    ids=["rows", "columns", "stacked"],
+)
+def test_an_edited_array_of_several_chunks(cli, tmp_path, shape, chunks, step, edit):
+    # Counting numbers, since they are quick to compress.
+    array = (np.arange(np.prod(shape)) // 100).astype(np.float32).reshape(shape)
+    write_t5x(tmp_path / "checkpoint_0", {"target/w": array}, lambda _: chunks)
+
+    cli("edit", "checkpoint_0", "-e", step, "-o", "out", env={"SUTURE_THREADS": "4"})
+
+    assert len(list((tmp_path / "out/target.w").glob("[0-9]*"))) > 2
+    assert np.array_equal(load_t5x(tmp_path / "out")["target/w"], edit(array))

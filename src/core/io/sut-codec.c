@@ -147,20 +147,18 @@ append_to_buffer (const void *data, gint64 size, gpointer user_data, GError **er
   return TRUE;
 }
 
-static gboolean
-decode_at_once (const SutEncoded *encoded, void *out, gint64 size)
+gboolean
+sut_codec_decode_at_once (const SutEncoded *encoded, void *scratch, void *out, gint64 size)
 {
-  g_autofree guint8 *input = g_malloc (encoded->size);
-
-  if (!sut_source_read (encoded->source, encoded->offset, input, encoded->size, NULL))
+  if (!sut_source_read (encoded->source, encoded->offset, scratch, encoded->size, NULL))
     return FALSE;
   if (encoded->codec == SUT_CODEC_ZSTD)
-    return ZSTD_decompress (out, size, input, encoded->size) == (size_t) size;
+    return ZSTD_decompress (out, size, scratch, encoded->size) == (size_t) size;
 
   struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor ();
   size_t used = 0;
   gboolean ok = inflater != NULL
-                && libdeflate_gzip_decompress_ex (inflater, input, encoded->size, out, size, &used, NULL)
+                && libdeflate_gzip_decompress_ex (inflater, scratch, encoded->size, out, size, &used, NULL)
                        == LIBDEFLATE_SUCCESS;
 
   libdeflate_free_decompressor (inflater);
@@ -174,8 +172,10 @@ sut_codec_decode (const SutEncoded *encoded, void *out, gint64 size, GError **er
 
   if (encoded->codec != SUT_CODEC_RAW && sut_budget_claim (encoded->size))
     {
-      gboolean ok = decode_at_once (encoded, out, size);
+      void *scratch = g_malloc (encoded->size);
+      gboolean ok = sut_codec_decode_at_once (encoded, scratch, out, size);
 
+      g_free (scratch);
       sut_budget_release (encoded->size);
       if (ok)
         return TRUE;

@@ -30,6 +30,9 @@ gboolean sut_codec_stream_exact (const SutEncoded *encoded, gint64 size, SutDeco
                                  gpointer user_data, GError **error);
 /* Fills @out, which the stream must do exactly. Faster where the memory budget has room for the input. */
 gboolean sut_codec_decode (const SutEncoded *encoded, void *out, gint64 size, GError **error);
+/* The fast way alone, for a caller that has room for the input in @scratch. Returns: FALSE for any failure,
+ * which streaming can explain. */
+gboolean sut_codec_decode_at_once (const SutEncoded *encoded, void *scratch, void *out, gint64 size);
 
 /* Writes one gzip member of a known size at level 0. Weights barely compress, and trying takes sixty times
  * as long. The sink stays the caller's. */

@@ -1,6 +1,7 @@
 /* The mean and the spread of a table's rows, from which new ones start. */
 #include "config.h"
 
+#include "core/formats/zarr/sut-zarr.h"
 #include "core/io/sut-workers.h"
 #include "core/steps/sut-vocab-edit-private.h"
 #include "core/tensor/sut-convert.h"
@@ -12,6 +13,8 @@
 #include <string.h>
 
 #define MAX_SLICE_ELEMENTS ((gint64) 1 << 22)
+/* Elements that are held as float64 at a time. */
+#define BATCH 1024
 
 void
 sut_spread_free (SutSpread *self)
@@ -28,30 +31,85 @@ sut_spread_equal (const SutSpread *self, const SutSpread *other)
          && memcmp (other->mean, self->mean, self->width * sizeof (double)) == 0;
 }
 
+/* Of the finite values at each place in a slice. Arrays apart let the compiler add several at once. */
 typedef struct
 {
-  double count, sum, squares;
+  double *skipped, *sums, *squares;
 } Moments;
 
-static inline void
-add_value (Moments *self, double value)
+static void
+add_across (const Moments *self, gint64 place, const double *restrict values, gint64 count)
 {
-  if (!isfinite (value))
-    return;
-  self->count += 1;
-  self->sum += value;
-  self->squares += value * value;
+  double *restrict sums = self->sums + place, *restrict squares = self->squares + place;
+
+  for (gint64 i = 0; i < count; i++)
+    {
+      sums[i] += values[i];
+      squares[i] += values[i] * values[i];
+    }
 }
 
-/* Adds the @values of @box to the @moments of their places in a slice, one innermost run at a time. */
 static void
-add_box (SutTensor *tensor, int axis, const SutBox *box, const double *values, Moments *moments)
+add_along (const Moments *self, gint64 place, const double *values, gint64 count)
+{
+  double sum = self->sums[place], squares = self->squares[place];
+
+  for (gint64 i = 0; i < count; i++)
+    {
+      sum += values[i];
+      squares += values[i] * values[i];
+    }
+  self->sums[place] = sum;
+  self->squares[place] = squares;
+}
+
+static gboolean
+is_all_finite (const double *values, gint64 count)
+{
+  guint64 carried = 0;
+
+  /* Only an exponent of all ones carries into the sign. */
+  for (gint64 i = 0; i < count; i++)
+    {
+      guint64 bits;
+
+      memcpy (&bits, &values[i], sizeof bits);
+      carried |= (bits & G_MAXINT64) + ((guint64) 1 << 52);
+    }
+  return carried >> 63 == 0;
+}
+
+/* Adds @count @stored elements at @place and on, @step places apart, which is 0 or 1. */
+static void
+add_run (const Moments *self, gint64 place, gint64 step, SutDtype dtype, const guint8 *stored, gint64 count)
+{
+  double values[BATCH];
+
+  for (gint64 done = 0; done < count; done += BATCH, place += step * BATCH)
+    {
+      gint64 part = MIN (count - done, BATCH);
+
+      sut_convert_to_double (dtype, stored + done * sut_dtype_size (dtype), values, part);
+      for (gint64 i = is_all_finite (values, part) ? part : 0; i < part; i++)
+        if (!isfinite (values[i]))
+          {
+            values[i] = 0;
+            self->skipped[place + step * i]++;
+          }
+      (step != 0 ? add_across : add_along) (self, place, values, part);
+    }
+}
+
+/* Adds the @stored elements of @box to the @moments of their places in a slice, one innermost run at a time.
+ */
+static void
+add_box (SutTensor *tensor, int axis, const SutBox *box, const guint8 *stored, const Moments *moments)
 {
   int last = box->rank - 1;
   gint64 run = box->size[last], n_runs = sut_box_count (box) / run;
   gint64 step = axis != last;
 
-  for (gint64 i = 0; i < n_runs; i++, values += run)
+  for (gint64 i = 0; i < n_runs; i++, stored += run * sut_dtype_size (tensor->dtype))
     {
       gint64 place = step * box->start[last], stride = step ? tensor->shape[last] : 1, rest = i;
 
@@ -61,30 +119,43 @@ add_box (SutTensor *tensor, int axis, const SutBox *box, const double *values, M
             place += stride * (box->start[outer] + rest % box->size[outer]);
             stride *= tensor->shape[outer];
           }
-      for (gint64 j = 0; j < run; j++)
-        add_value (&moments[place + j * step], values[j]);
+      add_run (moments, place, step, tensor->dtype, stored, run);
     }
+}
+
+/* A box of whole chunks is large, so it is read in parts that stay in the processor's cache. */
+static gboolean
+sum_box (SutTensor *tensor, int axis, const SutBox *box, const Moments *moments, GError **error)
+{
+  gint64 slice_size = sut_box_count (box) / box->size[0] * sut_dtype_size (tensor->dtype);
+  gint64 length = CLAMP (SUT_BLOCK_SIZE / slice_size, 1, box->size[0]);
+  g_autofree guint8 *stored = g_malloc_n (length, slice_size);
+  SutBox part = *box;
+
+  for (gint64 done = 0; done < box->size[0]; done += length)
+    {
+      part.start[0] = box->start[0] + done;
+      part.size[0] = MIN (length, box->size[0] - done);
+      if (!sut_tensor_read (tensor, &part, stored, error))
+        return FALSE;
+      add_box (tensor, axis, &part, stored, moments);
+    }
+  return TRUE;
 }
 
 /* On one thread and in one order, so that the sums are the same on any machine. */
 static gboolean
-sum_slices (SutTensor *tensor, int axis, Moments *moments, SutJob *job, GError **error)
+sum_slices (SutTensor *tensor, int axis, const Moments *moments, SutJob *job, GError **error)
 {
-  g_autofree void *stored = NULL;
-  g_autofree double *values = NULL;
   SutWalk walk;
   SutBox box;
 
   sut_walk_init (&walk, tensor, NULL, SUT_BLOCK_SIZE / (gint64) sizeof (double));
-  stored = g_malloc_n (walk.block_count, sut_dtype_size (tensor->dtype));
-  values = g_new (double, walk.block_count);
   for (gint64 i = 0; i < walk.n_boxes; i++)
     {
       sut_walk_get_box (&walk, i, &box);
-      if (!sut_tensor_read (tensor, &box, stored, error) || !sut_job_check (job, error))
+      if (!sum_box (tensor, axis, &box, moments, error) || !sut_job_check (job, error))
         return FALSE;
-      sut_convert_to_double (tensor->dtype, stored, values, sut_box_count (&box));
-      add_box (tensor, axis, &box, values, moments);
     }
   return TRUE;
 }
@@ -110,25 +181,31 @@ sut_spread_measure (const SutVocabAxis *found, const SutVocabPlan *plan, SutJob 
   SutTensor *tensor = found->entry->tensor;
   gint64 n_rows = tensor->shape[found->axis], width = tensor->count / n_rows;
   g_autoptr (SutTensor) tokens = pick_tokens (found, plan);
-  g_autofree Moments *moments = NULL;
+  g_autofree double *totals = NULL;
   double count = 0, squares = 0;
+  Moments moments;
   SutSpread *self;
 
   if (width > MAX_SLICE_ELEMENTS)
     return sut_fail_null (error, SUT_ERROR_LIMIT,
                           _ ("The rows of “%s” are too long to average. Use --init zero."),
                           found->entry->path->key);
-  moments = g_new0 (Moments, width);
-  if (!sum_slices (tokens, found->axis, moments, job, error))
+  totals = g_new0 (double, 3 * width);
+  moments = (Moments){ totals, totals + width, totals + 2 * width };
+  /* Saving will read the table again. */
+  sut_zarr_unpack (tensor, job);
+  if (!sum_slices (tokens, found->axis, &moments, job, error))
     return NULL;
 
   self = g_new (SutSpread, 1);
   *self = (SutSpread){ width, g_new (double, width), 0, found->entry->path->key };
   for (gint64 i = 0; i < width; i++)
     {
-      self->mean[i] = moments[i].sum / MAX (moments[i].count, 1);
-      count += moments[i].count;
-      squares += moments[i].squares - moments[i].sum * self->mean[i];
+      double finite = (double) tokens->shape[found->axis] - moments.skipped[i];
+
+      self->mean[i] = moments.sums[i] / MAX (finite, 1);
+      count += finite;
+      squares += moments.squares[i] - moments.sums[i] * self->mean[i];
     }
   self->deviation = sqrt (MAX (squares, 0) / MAX (count, 1));
   return self;

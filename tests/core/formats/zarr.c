@@ -258,6 +258,57 @@ test_decodes_each_chunk_once (gconstpointer data)
   sut_budget_release (claimed);
 }
 
+/* 16 chunks of a megabyte, each of which begins with its own number. */
+static SutStore *
+make_large_store (gint64 *stored)
+{
+  SutStore *files = store_new ("'shape':[16,262144],'chunks':[1,262144],'compressor':{'id':'zstd'}");
+  g_autofree gint32 *chunk = g_malloc0 (SUT_MIB);
+  guint8 packed[1024];
+
+  for (chunk[0] = 0; chunk[0] < 16; chunk[0]++)
+    {
+      g_autofree char *name = g_strdup_printf ("%d.0", chunk[0]);
+      gsize size = ZSTD_compress (packed, sizeof packed, chunk, SUT_MIB, 1);
+
+      put (files, name, packed, size);
+      *stored += size;
+    }
+  return files;
+}
+
+static void
+test_unpacked_array_is_decoded_once (void)
+{
+  gint64 stored = 0;
+  g_autoptr (SutStore) files = make_large_store (&stored);
+  g_autoptr (SutTensor) table = open_store (files, NULL);
+  g_autofree gint32 *row = g_malloc (SUT_MIB);
+
+  bytes_read = 0;
+  sut_zarr_unpack (table, NULL);
+  for (int i = 0; i < 2 * 16; i++)
+    {
+      g_assert_true (sut_tensor_read (table, &(SutBox){ 2, { i % 16, 0 }, { 1, 262144 } }, row, NULL));
+      g_assert_cmpint (row[0], ==, i % 16);
+    }
+  g_assert_cmpint (bytes_read, ==, stored);
+}
+
+static void
+test_unpacking_leaves_damage_to_the_reader (void)
+{
+  gint64 stored = 0;
+  g_autoptr (SutStore) files = make_large_store (&stored);
+
+  put (files, "9.0", "not zstd", 8);
+
+  g_autoptr (SutTensor) table = open_store (files, NULL);
+
+  sut_zarr_unpack (table, NULL);
+  assert_unreadable (table, SUT_ERROR_DAMAGED);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -277,6 +328,8 @@ main (int argc, char **argv)
     }
   g_test_add_func ("/zarr/absent-and-short-chunks", test_absent_and_short_chunks);
   g_test_add_func ("/zarr/notices-a-rewritten-chunk", test_notices_a_rewritten_chunk);
+  g_test_add_func ("/zarr/unpacked-array-is-decoded-once", test_unpacked_array_is_decoded_once);
+  g_test_add_func ("/zarr/unpacking-leaves-damage-to-the-reader", test_unpacking_leaves_damage_to_the_reader);
   g_test_add_func ("/zarr/shards", test_shards);
   return g_test_run ();
 }

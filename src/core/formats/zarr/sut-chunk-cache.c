@@ -26,6 +26,13 @@ typedef struct
   SutSink *sink;
 } Spill;
 
+/* A chunk in memory. Its claim on the budget ends with the last reader, which may be after it is dropped. */
+typedef struct
+{
+  SutSource base;
+  guint8 *data;
+} Memory;
+
 typedef struct
 {
   gint64 index;
@@ -200,17 +207,31 @@ decode_to_spill (SutChunkCache *self, const SutEncoded *encoded, gint64 *offset,
   return g_steal_pointer (&spill);
 }
 
+/* The same for bytes that are decoded already. */
+static SutSource *
+copy_to_spill (SutChunkCache *self, const guint8 *data, gint64 *offset, GError **error)
+{
+  g_autoptr (SutSource) spill = reserve_slot (self, offset, error);
+  SpillCursor cursor = { (Spill *) spill, *offset };
+  gint64 size = self->array->chunk_size;
+
+  /* In blocks, so that a worker that is decoding into the same spill is not held up. */
+  for (gint64 done = 0; spill != NULL && done < size; done += SUT_BLOCK_SIZE)
+    if (!spill_write (data + done, MIN (size - done, SUT_BLOCK_SIZE), &cursor, error))
+      return NULL;
+  return g_steal_pointer (&spill);
+}
+
 /* Moves @chunk from memory to disk. Others go on reading it meanwhile. */
 static gboolean
 spill_chunk (Chunk *chunk, GError **error)
 {
-  const SutEncoded memory = { SUT_CODEC_RAW, chunk->source, 0, chunk->source->size,
-                              chunk->cache->array->path };
+  const Memory *memory = (Memory *) chunk->source;
   gint64 offset = 0;
 
   move_to_queue (chunk, NULL);
   begin_unlocked (chunk);
-  SutSource *spill = decode_to_spill (chunk->cache, &memory, &offset, error);
+  SutSource *spill = copy_to_spill (chunk->cache, memory->data, &offset, error);
   end_unlocked (chunk);
 
   memory_held -= get_cost (chunk);
@@ -242,13 +263,6 @@ claim_memory (gint64 cost, gboolean may_spill, gboolean *claimed, GError **error
   memory_held += cost;
   return TRUE;
 }
-
-/* A chunk in memory. Its claim on the budget ends with the last reader, which may be after it is dropped. */
-typedef struct
-{
-  SutSource base;
-  guint8 *data;
-} Memory;
 
 static gboolean
 memory_read (SutSource *source, gint64 offset, void *buffer, gint64 size, GError **error)
@@ -283,9 +297,24 @@ typedef struct
   gboolean claimed;
 } Fetched;
 
+/* Where a chunk is decoded to. By default that is memory if there is room, else the spill. */
+typedef struct
+{
+  gboolean may_evict; /* other chunks are spilled to make room */
+  gboolean to_spill;
+  guint8 *buffer; /* nullable: twice a chunk's size, to decode in on the way to the spill */
+} Route;
+
+static gboolean
+decode_to_buffer (const SutEncoded *encoded, guint8 *buffer, gint64 size)
+{
+  return buffer != NULL && encoded->size <= size
+         && sut_codec_decode_at_once (encoded, buffer + size, buffer, size);
+}
+
 /* Called without the lock. */
 static gboolean
-fetch (const Chunk *chunk, gboolean may_spill, Fetched *result, GError **error)
+fetch (const Chunk *chunk, Route route, Fetched *result, GError **error)
 {
   SutZarr *array = chunk->cache->array;
   g_autoptr (GString) label = g_string_new (NULL);
@@ -298,22 +327,24 @@ fetch (const Chunk *chunk, gboolean may_spill, Fetched *result, GError **error)
 
   if (encoded.codec == SUT_CODEC_RAW)
     *result = (Fetched){ sut_source_ref (encoded.source), encoded.offset };
-  else if (!claim_memory (get_cost (chunk), may_spill, &result->claimed, error))
+  else if (!route.to_spill && !claim_memory (get_cost (chunk), route.may_evict, &result->claimed, error))
     return FALSE;
   else if (result->claimed)
     result->source = decode_to_memory (&encoded, array->chunk_size, error);
+  else if (decode_to_buffer (&encoded, route.buffer, array->chunk_size))
+    result->source = copy_to_spill (chunk->cache, route.buffer, &result->offset, error);
   else
     result->source = decode_to_spill (chunk->cache, &encoded, &result->offset, error);
   return result->source != NULL;
 }
 
 static gboolean
-load (Chunk *chunk, gboolean may_spill, GError **error)
+load (Chunk *chunk, Route route, GError **error)
 {
   Fetched fetched = { 0 };
 
   begin_unlocked (chunk);
-  gboolean ok = fetch (chunk, may_spill, &fetched, error);
+  gboolean ok = fetch (chunk, route, &fetched, error);
   end_unlocked (chunk);
 
   chunk->ready = ok;
@@ -351,7 +382,7 @@ read_ahead (SutChunkCache *self, gint64 index)
   for (gint64 next = index + 1; next < end; next++)
     if (!g_hash_table_contains (self->chunks, &next))
       {
-        load (get_chunk (self, next), FALSE, NULL);
+        load (get_chunk (self, next), (Route){ 0 }, NULL);
         return;
       }
 }
@@ -382,13 +413,60 @@ _sut_chunk_cache_get (SutChunkCache *self, gint64 index, gint64 wanted, SutSourc
     read_ahead (self, index);
   while (chunk->busy && !chunk->ready)
     g_cond_wait (&idle, &lock);
-  if (!chunk->ready && !load (chunk, TRUE, error))
+  if (!chunk->ready && !load (chunk, (Route){ .may_evict = TRUE }, error))
     return FALSE;
 
   mark_used (chunk, wanted);
   *source = chunk->source != NULL ? sut_source_ref (chunk->source) : NULL;
   *offset = chunk->offset;
   return TRUE;
+}
+
+typedef struct
+{
+  SutChunkCache *cache;
+  /* For as many workers as the budget allows, room for a chunk and its stored form. The others stream. */
+  GPtrArray *buffers;
+} Unpacking;
+
+static gboolean
+unpack_chunk (gint64 index, int worker, gpointer data, GError **error)
+{
+  const Unpacking *unpacking = data;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  Chunk *chunk = get_chunk (unpacking->cache, index);
+  Route route = { .to_spill = TRUE };
+
+  if ((guint) worker < unpacking->buffers->len)
+    route.buffer = g_ptr_array_index (unpacking->buffers, worker);
+  return chunk->busy || chunk->ready || load (chunk, route, error);
+}
+
+void
+_sut_chunk_cache_unpack (SutChunkCache *self, SutJob *job)
+{
+  SutZarr *array = self->array;
+  g_autoptr (GPtrArray) buffers = g_ptr_array_new_with_free_func (g_free);
+  gint64 footprint = 2 * array->chunk_size;
+  gboolean done;
+
+  if (array->codec == SUT_CODEC_RAW || sut_tensor_get_size (&array->base) <= MEMORY_KEPT)
+    return;
+  g_mutex_lock (&lock);
+  while (read_through.length > 0)
+    forget (g_queue_peek_head (&read_through));
+  g_mutex_unlock (&lock);
+
+  while (buffers->len < (guint) sut_workers_count () && sut_budget_claim (footprint))
+    g_ptr_array_add (buffers, g_malloc (footprint));
+  done = sut_workers_run (array->n_chunks, unpack_chunk, &(Unpacking){ self, buffers }, job, NULL);
+  sut_budget_release (buffers->len * footprint);
+
+  /* The disk may be full, and reading in order needs none of it. */
+  g_mutex_lock (&lock);
+  if (!done && self->spill != NULL)
+    close_spill (self);
+  g_mutex_unlock (&lock);
 }
 
 static void

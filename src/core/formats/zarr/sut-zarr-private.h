@@ -73,6 +73,8 @@ _sut_zarr_unravel (gint64 index, int rank, const gint64 *grid, gint64 *place)
 
 SutChunkCache *_sut_chunk_cache_new (SutZarr *array);
 void _sut_chunk_cache_free (SutChunkCache *self);
+/* See sut_zarr_unpack(). */
+void _sut_chunk_cache_unpack (SutChunkCache *self, SutJob *job);
 /* Gives the decoded chunk, of which the caller is about to read @wanted bytes, as (transfer full) @source
  * from @offset on. @source is NULL for an absent chunk. */
 gboolean _sut_chunk_cache_get (SutChunkCache *self, gint64 index, gint64 wanted, SutSource **source,

@@ -3,9 +3,11 @@
 #include "core/formats/zarr/sut-zarr-private.h"
 
 #include "core/io/sut-workers.h"
+#include "core/tensor/sut-views.h"
 #include "core/tensor/sut-walk.h"
 
 #define CHUNK_SIZE (16 * SUT_MIB)
+#define WHOLE_ARRAY (-1)
 
 static void
 output_clear (gpointer output)
@@ -202,39 +204,111 @@ write_description (Writer *self, SutZarr *copied, GError **error)
   return sut_output_add_bytes (self->target->output, name, text, strlen (text), error);
 }
 
+/* What one worker writes: an array, or one chunk of it. */
 typedef struct
 {
-  const GArray *outputs;
+  const SutZarrOutput *output;
+  gint64 chunk; /* or WHOLE_ARRAY */
+} Share;
+
+typedef struct
+{
+  const GArray *shares;
   gboolean keep_gaps;
   const SutTarget *target;
 } Batch;
 
+/* Returns: the number of chunks. */
+static gint64
+writer_init (Writer *self, const SutZarrOutput *output, SutZarr *copied, const SutTarget *target)
+{
+  gint64 n_chunks = 1;
+
+  *self = (Writer){ target, output->folder, .chunk_size = sut_dtype_size (output->tensor->dtype) };
+  get_layout (output->tensor, copied, &self->layout);
+  for (int axis = 0; axis < self->layout.rank; axis++)
+    {
+      gint64 length = self->layout.chunk[axis];
+
+      self->grid[axis] = (self->layout.shape[axis] + length - 1) / length;
+      self->chunk_size *= length;
+      n_chunks *= self->grid[axis];
+    }
+  return n_chunks;
+}
+
 static gboolean
-write_array (gint64 index, int worker, gpointer data, GError **error)
+encode_chunk (Writer *self, SutTensor *tensor, gint64 index, GError **error)
+{
+  g_autoptr (SutTensor) part = sut_tensor_ref (tensor);
+  gint64 place[SUT_MAX_RANK];
+
+  _sut_zarr_unravel (index, tensor->rank, self->grid, place);
+  for (int axis = 0; axis < tensor->rank; axis++)
+    if (self->grid[axis] > 1)
+      {
+        g_autoptr (SutTensor) whole = part;
+        gint64 length = self->layout.chunk[axis], start = place[axis] * length;
+
+        part = sut_tensor_slice (whole, axis, start, MIN (length, tensor->shape[axis] - start), 1);
+      }
+  self->next_index = index;
+  return sut_tensor_stream (part, encode, self, self->target->job, error);
+}
+
+static gboolean
+write_share (gint64 index, int worker, gpointer data, GError **error)
 {
   const Batch *batch = data;
-  const SutZarrOutput *output = &g_array_index (batch->outputs, SutZarrOutput, index);
-  SutZarr *copied = get_copyable (output->tensor, batch->keep_gaps);
-  Writer writer = { batch->target, output->folder, .chunk_size = sut_dtype_size (output->tensor->dtype) };
+  const Share *share = &g_array_index (batch->shares, Share, index);
+  SutTensor *tensor = share->output->tensor;
+  SutZarr *copied = get_copyable (tensor, batch->keep_gaps);
+  Writer writer;
 
-  get_layout (output->tensor, copied, &writer.layout);
-  for (int axis = 0; axis < writer.layout.rank; axis++)
+  writer_init (&writer, share->output, copied, batch->target);
+  if (share->chunk <= 0 && !write_description (&writer, copied, error))
+    return FALSE;
+  if (share->chunk != WHOLE_ARRAY)
+    return encode_chunk (&writer, tensor, share->chunk, error);
+  return copied != NULL ? copy_chunks (&writer, copied, error)
+                        : sut_tensor_stream (tensor, encode, &writer, batch->target->job, error);
+}
+
+static gboolean
+is_derived_from_array (SutTensor *tensor)
+{
+  for (guint i = 0; tensor->inputs != NULL && i < tensor->inputs->len; i++)
+    if (_sut_zarr_from_tensor (tensor->inputs->pdata[i]) != NULL
+        || is_derived_from_array (tensor->inputs->pdata[i]))
+      return TRUE;
+  return FALSE;
+}
+
+/* An edited table is most of the work, so its chunks are shared out. Other formats' tensors are not, because
+ * their checksums and decompressors want one reader that goes in order. */
+static void
+add_shares (GArray *shares, const SutZarrOutput *output)
+{
+  SutTensor *tensor = output->tensor;
+  Writer writer;
+
+  if (!is_derived_from_array (tensor)
+      || sut_tensor_get_band (tensor) * sut_dtype_size (tensor->dtype) > CHUNK_SIZE)
     {
-      gint64 length = writer.layout.chunk[axis];
-
-      writer.grid[axis] = (writer.layout.shape[axis] + length - 1) / length;
-      writer.chunk_size *= length;
+      g_array_append_val (shares, ((Share){ output, WHOLE_ARRAY }));
+      return;
     }
-
-  return write_description (&writer, copied, error)
-         && (copied != NULL ? copy_chunks (&writer, copied, error)
-                            : sut_tensor_stream (output->tensor, encode, &writer, batch->target->job, error));
+  for (gint64 chunk = 0, count = writer_init (&writer, output, NULL, NULL); chunk < count; chunk++)
+    g_array_append_val (shares, ((Share){ output, chunk }));
 }
 
 gboolean
 sut_zarr_write (const GArray *outputs, gboolean keep_gaps, const SutTarget *target, GError **error)
 {
-  Batch batch = { outputs, keep_gaps, target };
+  g_autoptr (GArray) shares = g_array_new (FALSE, FALSE, sizeof (Share));
+  Batch batch = { shares, keep_gaps, target };
 
-  return sut_workers_run (outputs->len, write_array, &batch, target->job, error);
+  for (guint i = 0; i < outputs->len; i++)
+    add_shares (shares, &g_array_index (outputs, SutZarrOutput, i));
+  return sut_workers_run (shares->len, write_share, &batch, target->job, error);
 }

@@ -164,6 +164,15 @@ _sut_zarr_from_tensor (SutTensor *tensor)
   return tensor->klass == &zarr_class ? (SutZarr *) tensor : NULL;
 }
 
+void
+sut_zarr_unpack (SutTensor *tensor, SutJob *job)
+{
+  if (tensor->klass == &zarr_class)
+    _sut_chunk_cache_unpack (((SutZarr *) tensor)->cache, job);
+  for (guint i = 0; tensor->inputs != NULL && i < tensor->inputs->len; i++)
+    sut_zarr_unpack (g_ptr_array_index (tensor->inputs, i), job);
+}
+
 static gboolean
 check_grid (const SutZarrDescription *description, const char *path, GError **error)
 {

@@ -34,6 +34,9 @@ gboolean sut_zarr_lacks_files (SutTensor *array);
 /* Whether @tensor is a stored array with each chunk in a file of its own, which a save in place only links.
  */
 gboolean sut_zarr_is_linkable (SutTensor *tensor);
+/* For whoever will read all of @tensor more than once: decodes the large arrays that it reads into scratch
+ * files, on all cores. It is only a help, so the reading that follows reports what goes wrong. */
+void sut_zarr_unpack (SutTensor *tensor, SutJob *job);
 
 /* Takes zarr 2's codes (`<f4`) and NumPy's names. */
 gboolean sut_zarr_parse_dtype (const char *text, SutDtype *dtype);
