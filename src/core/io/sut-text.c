@@ -105,8 +105,12 @@ char *
 sut_text_printable (const char *text)
 {
   GString *out = g_string_sized_new (strlen (text));
+  gsize plain = 0;
 
-  while (*text)
+  while (g_ascii_isprint (text[plain]))
+    plain++;
+  g_string_append_len (out, text, (gssize) plain);
+  for (text += plain; *text;)
     {
       gunichar c = g_utf8_get_char_validated (text, -1);
       const char *next = g_unichar_validate (c) ? g_utf8_next_char (text) : text + 1;
@@ -160,7 +164,7 @@ sut_text_compare_natural (const char *a, const char *b)
           x += x_digits;
           y += y_digits;
         }
-      else if (g_ascii_tolower (*x) == g_ascii_tolower (*y))
+      else if (*x == *y || g_ascii_tolower (*x) == g_ascii_tolower (*y))
         {
           x++;
           y++;
