@@ -8,6 +8,8 @@
 
 #include <glib/gi18n-lib.h>
 #include <locale.h>
+#include <malloc.h>
+#include <sys/resource.h>
 
 /* Scripts may test for these, so they are never translated. */
 static const char *
@@ -109,6 +111,18 @@ run (int argc, char **argv, GError **error)
   return SUT_EXIT_FINE;
 }
 
+/* malloc() reserves 64 MiB of address space for each thread, which a cluster's `ulimit -v` counts. */
+static void
+share_heap_if_capped (void)
+{
+#ifdef M_ARENA_MAX
+  struct rlimit limit;
+
+  if (getrlimit (RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    mallopt (M_ARENA_MAX, (int) CLAMP (limit.rlim_cur >> 30, 1, 64));
+#endif
+}
+
 int
 main (int argc, char **argv)
 {
@@ -119,6 +133,7 @@ main (int argc, char **argv)
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);
+  share_heap_if_capped ();
   sut_progress_init ();
   sut_out_of_memory_init ();
 

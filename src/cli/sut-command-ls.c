@@ -40,6 +40,7 @@ write_tensor (SutJsonWriter *json, const SutEntry *entry, const SutHash *hash)
   if (hash != NULL && hash->sha256_f32[0] != '\0')
     sut_json_write_string (json, "sha256_f32", hash->sha256_f32);
   sut_json_write_end (json);
+  sut_console_drain (json);
 }
 
 static void

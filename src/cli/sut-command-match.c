@@ -119,7 +119,10 @@ report (SutCall *call, SutState *state, const GPtrArray *suggestions)
       sut_json_write_object (call->json, NULL);
       sut_json_write_array (call->json, "links");
       for (guint i = 0; i < suggestions->len; i++)
-        sut_suggestion_write_json (suggestions->pdata[i], state->links, call->json);
+        {
+          sut_suggestion_write_json (suggestions->pdata[i], state->links, call->json);
+          sut_console_drain (call->json);
+        }
       sut_json_write_end (call->json);
       write_keys (call->json, "unfilled_target", unfilled);
       write_keys (call->json, "unused_source", unused);

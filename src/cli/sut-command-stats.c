@@ -201,7 +201,10 @@ write_json (SutJsonWriter *json, const Survey *survey)
   sut_json_write_object (json, NULL);
   sut_json_write_array (json, "tensors");
   for (guint i = 0; i < survey->entries->len; i++)
-    write_stats (json, survey, i);
+    {
+      write_stats (json, survey, i);
+      sut_console_drain (json);
+    }
   sut_json_write_end (json);
   sut_json_write_end (json);
 }

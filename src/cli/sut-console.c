@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#define DRAIN_SIZE 65536
+
 /* The errno of the first failed write to standard output. */
 static int output_failure;
 
@@ -24,6 +26,17 @@ sut_console_write (const char *text)
 {
   if (output_failure == 0 && fputs (text, stdout) == EOF)
     output_failure = errno;
+}
+
+void
+sut_console_drain (SutJsonWriter *json)
+{
+  GString *text = sut_json_writer_get_text (json);
+
+  if (text->len < DRAIN_SIZE)
+    return;
+  sut_console_write (text->str);
+  g_string_truncate (text, 0);
 }
 
 G_GNUC_PRINTF (1, 0)

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "core/io/sut-error.h"
+#include "core/io/sut-json-writer.h"
 #include "core/io/sut-notes.h"
 
 /* Writes @text to standard output as it is: it must hold nothing unescaped from a file. */
 void sut_console_write (const char *text);
+/* Writes out what @json holds so far, if that is much. For a long list, once nothing can fail any more. */
+void sut_console_drain (SutJsonWriter *json);
 /* Writes one line to standard output, escaped for the terminal. */
 void sut_console_line (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* Writes one line to standard error, escaped likewise. */

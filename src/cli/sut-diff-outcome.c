@@ -2,6 +2,7 @@
 
 #include "cli/sut-diff-outcome.h"
 
+#include "cli/sut-console.h"
 #include "core/analysis/sut-norms.h"
 #include "core/analysis/sut-token-labels.h"
 
@@ -177,6 +178,7 @@ write_pairs (SutJsonWriter *json, const char *name, const SutDiffOutcome *self, 
         write_explanation (json, sut_explanations_get (self->explanations, i));
       next_row = write_rows (json, self->rows, next_row, i);
       sut_json_write_end (json);
+      sut_console_drain (json);
     }
   sut_json_write_end (json);
 }

@@ -131,6 +131,7 @@ sut_diff_new (SutCheckpoint *a, SutCheckpoint *b, const SutTolerance *tolerance)
 
   self->rows = g_new0 (Row, (gsize) a->entries->len + b->entries->len);
   pair_entries (self);
+  self->rows = g_renew (Row, self->rows, self->length);
   judge_rows (self);
   return self;
 }

@@ -1,4 +1,5 @@
 #include "core/formats/sut-checkpoint.h"
+#include "core/io/sut-counted.h"
 
 typedef struct
 {
@@ -48,7 +49,7 @@ sut_structure_unref (SutStructure *self)
 SutEntry *
 sut_entry_new (SutPath *path, SutTensor *tensor, SutValue *value)
 {
-  SutEntry *self = g_atomic_rc_box_new0 (SutEntry);
+  SutEntry *self = sut_counted_alloc0 (sizeof *self);
 
   self->path = sut_path_ref (path);
   self->tensor = tensor ? sut_tensor_ref (tensor) : NULL;
@@ -76,7 +77,7 @@ sut_entry_derive (SutEntry *self, SutPath *path, SutTensor *tensor)
 SutEntry *
 sut_entry_ref (SutEntry *self)
 {
-  return g_atomic_rc_box_acquire (self);
+  return sut_counted_acquire (self);
 }
 
 static void
@@ -95,7 +96,7 @@ entry_clear (gpointer data)
 void
 sut_entry_unref (SutEntry *self)
 {
-  g_atomic_rc_box_release_full (self, entry_clear);
+  sut_counted_release (self, entry_clear);
 }
 
 gboolean
@@ -126,7 +127,7 @@ sut_checkpoint_new (SutStructure *structure)
 static SutEntry *
 new_stored (SutCheckpoint *self, SutPath *path, SutTensor *tensor, SutValue *value, gpointer slot)
 {
-  SutEntry *entry = g_atomic_rc_box_new (SutEntry);
+  SutEntry *entry = sut_counted_alloc0 (sizeof *entry);
 
   *entry = (SutEntry){ path, tensor, value, entry, sut_structure_ref (self->structure), slot };
   return entry;

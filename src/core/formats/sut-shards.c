@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include <glib/gi18n-lib.h>
+#include <libdeflate.h>
 
 #include "core/formats/sut-shards.h"
 #include "core/io/sut-tally.h"
@@ -157,10 +158,68 @@ merge_metadata (SutShards *self, guint count, SutCheckpoint *merged)
     }
 }
 
-static gboolean
-check_index (SutShards *self, const SutJson *map, SutCheckpoint *merged, GError **error)
+static SutJsonDoc *
+load_index (SutShards *self, GError **error)
 {
+  g_autoptr (GBytes) text = sut_file_read_all (self->parent.file, SUT_MAX_INDEX_SIZE, error);
+
+  return text ? sut_json_parse_file_bytes (text, sut_file_get_path (self->parent.file), error) : NULL;
+}
+
+/* The sum of these stands for a set of keys. */
+static guint64
+digest_key (const char *key)
+{
+  return ((guint64) 1 << 40) + libdeflate_crc32 (0, key, strlen (key));
+}
+
+/* Returns: (transfer full): a document with nothing of @index but its metadata. */
+static SutJsonDoc *
+keep_metadata (SutJsonDoc *index, const char *path, GError **error)
+{
+  const SutJson *metadata = sut_json_member (sut_json_doc_get_root (index), "metadata");
+  const char *text = g_bytes_get_data (sut_json_doc_get_text (index), NULL);
+  GString *kept = g_string_new ("{");
+  g_autoptr (GBytes) bytes = NULL;
+
+  if (metadata)
+    g_string_append_len (kept, text + metadata->key_start, metadata->end - metadata->key_start);
+  bytes = g_string_free_to_bytes (g_string_append_c (kept, '}'));
+  return sut_json_parse (bytes, path, error);
+}
+
+/* A parsed index is nearly as large as the table of its tensors, so it goes before the shards are opened. */
+static gboolean
+read_index (SutShards *self, guint64 *digest, GError **error)
+{
+  g_autoptr (SutJsonDoc) index = load_index (self, error);
+  const SutJson *map = sut_json_member (sut_json_doc_get_root (index), "weight_map");
+
+  if (!index || !list_names (self, map, error))
+    return FALSE;
   for (guint i = 0; i < map->length; i++)
+    *digest += digest_key (map->children[i].key);
+  self->index = keep_metadata (index, sut_file_get_path (self->parent.file), error);
+  return self->index != NULL;
+}
+
+static gboolean
+check_index (SutShards *self, guint64 digest, SutCheckpoint *merged, GError **error)
+{
+  g_autoptr (SutJsonDoc) index = NULL;
+  const SutJson *map;
+
+  for (guint i = 0; i < merged->entries->len; i++)
+    if (sut_checkpoint_get (merged, i)->tensor)
+      digest -= digest_key (sut_checkpoint_get (merged, i)->path->key);
+  if (digest == 0)
+    return TRUE;
+
+  index = load_index (self, error);
+  if (!index)
+    return FALSE;
+  map = sut_json_member (sut_json_doc_get_root (index), "weight_map");
+  for (guint i = 0; i < sut_json_count (map); i++)
     if (!sut_checkpoint_lookup (merged, map->children[i].key))
       return sut_fail (
           error, SUT_ERROR_DAMAGED,
@@ -194,19 +253,16 @@ SutCheckpoint *
 sut_shards_open (const SutProbe *probe, SutJob *job, GError **error)
 {
   g_autoptr (SutStructure) structure = shards_new (probe->file);
-  g_autoptr (GBytes) text = sut_file_read_all (probe->file, SUT_MAX_INDEX_SIZE, error);
   g_autoptr (SutCheckpoint) merged = NULL;
   SutShards *self = (SutShards *) structure;
-  const SutJson *map;
+  guint64 digest = 0;
 
-  self->index = text ? sut_json_parse_file_bytes (text, probe->path, error) : NULL;
-  map = sut_json_member (sut_json_doc_get_root (self->index), "weight_map");
-  if (!self->index || !list_names (self, map, error))
+  if (!read_index (self, &digest, error))
     return NULL;
   if (!open_shards (self, job, error))
     return NULL;
   merged = merge (self, error);
-  return merged && check_index (self, map, merged, error) ? g_steal_pointer (&merged) : NULL;
+  return merged && check_index (self, digest, merged, error) ? g_steal_pointer (&merged) : NULL;
 }
 
 SutCheckpoint *

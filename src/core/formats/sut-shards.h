@@ -10,7 +10,7 @@
 typedef struct
 {
   SutStructure parent;
-  SutJsonDoc *index; /* nullable */
+  SutJsonDoc *index; /* nullable: its “metadata” member alone */
   GPtrArray *names;  /* relative to the index, in order */
   GPtrArray *shards; /* of SutCheckpoint, likewise */
 } SutShards;

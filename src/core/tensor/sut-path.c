@@ -1,4 +1,5 @@
 #include "core/tensor/sut-path.h"
+#include "core/io/sut-counted.h"
 
 SutPath *
 sut_path_new (const SutLevel *levels, guint depth)
@@ -12,7 +13,7 @@ sut_path_new (const SutLevel *levels, guint depth)
     length += strlen (levels[i].name) + 1;
 
   /* One block holds the levels, the key, and all names but the last, which is the key's end. */
-  self = g_atomic_rc_box_alloc0 (head + (depth > 1 ? 2 * length : length + 1));
+  self = sut_counted_alloc0 (head + (depth > 1 ? 2 * length : length + 1));
   key = (char *) self + head;
   names = key + length;
   self->key = key;
@@ -52,13 +53,13 @@ sut_path_new_nested (const char *key)
 SutPath *
 sut_path_ref (SutPath *self)
 {
-  return g_atomic_rc_box_acquire (self);
+  return sut_counted_acquire (self);
 }
 
 void
 sut_path_unref (SutPath *self)
 {
-  g_atomic_rc_box_release (self);
+  sut_counted_release (self, NULL);
 }
 
 gboolean

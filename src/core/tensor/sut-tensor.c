@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "core/io/sut-counted.h"
 #include "core/tensor/sut-tensor.h"
 
 /* A read costs about as much as copying this many bytes. */
@@ -109,7 +110,7 @@ sut_tensor_alloc (const SutTensorClass *klass, gsize struct_size, SutDtype dtype
 
   g_return_val_if_fail (sut_shape_count (rank, shape, &count), NULL);
 
-  self = g_atomic_rc_box_alloc0 (struct_size + 2 * (gsize) rank * sizeof (gint64));
+  self = sut_counted_alloc0 (struct_size + 2 * (gsize) rank * sizeof (gint64));
   self->klass = klass;
   self->dtype = dtype;
   self->rank = rank;
@@ -145,7 +146,7 @@ sut_tensor_new_opaque (const char *encoding, int rank, const gint64 *shape, SutS
 SutTensor *
 sut_tensor_ref (SutTensor *self)
 {
-  return g_atomic_rc_box_acquire (self);
+  return sut_counted_acquire (self);
 }
 
 static void
@@ -163,7 +164,7 @@ tensor_clear (gpointer data)
 void
 sut_tensor_unref (SutTensor *self)
 {
-  g_atomic_rc_box_release_full (self, tensor_clear);
+  sut_counted_release (self, tensor_clear);
 }
 
 gboolean
