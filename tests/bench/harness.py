@@ -10,6 +10,7 @@ Runs are shuffled, so that no command always meets the same state of the machine
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -23,6 +24,7 @@ BUILD = Path(os.environ.get("SUTURE_BUILD", ROOT / "build"))
 CLI = BUILD / "src" / "cli" / "suture-cli"
 PYTHON = sys.executable
 MIB = 1 << 20
+VERDICTS = {True: "yes", False: "**missed**", None: ""}
 
 
 @dataclass
@@ -81,6 +83,25 @@ def measure(commands: Mapping[str, Command | Sequence[str | Path]], repeats: int
     }
 
 
+def limited(memory_mib: int, descriptors: int = 1024) -> list[str]:
+    """Words to put before a command. The cap on memory is one on address space, as `ulimit -v` sets."""
+    return ["prlimit", f"--as={memory_mib * MIB}", f"--nofile={descriptors}"]
+
+
+def output_of(argv: Sequence[str | Path], code: int = 0) -> str:
+    """Runs a command untimed, to check a result."""
+    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if done.returncode != code:
+        sys.exit(f"{' '.join(map(str, argv))} ended with {done.returncode}:\n{done.stderr}")
+    return done.stdout
+
+
+def remove(folder: Path) -> None:
+    """Also waits for the disk, so that the next run does not pay for what an earlier one left unwritten."""
+    shutil.rmtree(folder, ignore_errors=True)
+    os.sync()
+
+
 def scratch() -> tempfile.TemporaryDirectory[str]:
     """A folder for inputs, on the build's disk because /tmp may be memory."""
     return tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD)
@@ -97,7 +118,7 @@ class Table:
         self.rows: list[Sequence[str]] = []
 
     def add(self, work: str, ours: str, beside: str, ratio: str, target: str, met: bool | None) -> None:
-        self.rows.append((work, ours, beside, ratio, target, {True: "yes", False: "**no**", None: ""}[met]))
+        self.rows.append((work, ours, beside, ratio, target, VERDICTS[met]))
 
     def within(self, work: str, ours: Result, peer: str, theirs: Result, target: float | None) -> None:
         """Suture may take `target` times as long as the peer."""
