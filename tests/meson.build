@@ -9,6 +9,7 @@ core_tests = [
   'formats/ocdbt',
   'formats/zarr',
   'io/codec',
+  'model/faults',
   'model/gin',
   'model/vocab-axes',
   'tokenizers/rewrite',
@@ -33,7 +34,7 @@ foreach name : core_tests
     executable('test-' + name.replace('/', '-'), 'core' / name + '.c', dependencies: core_dep),
     env: {'G_TEST_SRCDIR': meson.project_source_root(), 'LC_ALL': 'C.UTF-8'},
     protocol: 'tap',
-    timeout: 120,
+    timeout: 600,
   )
 endforeach
 

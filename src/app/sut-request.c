@@ -5,6 +5,7 @@
 #include "app/sut-request.h"
 #include "core/model/sut-links.h"
 #include "core/steps/sut-account.h"
+#include "core/steps/sut-provenance.h"
 #include "core/steps/sut-recipe.h"
 
 SutRequest *
@@ -225,7 +226,7 @@ sut_request_save (SutRequest *self, SutJob *job, GError **error)
 
   if (!sut_history_check_finished (self->history, error))
     return FALSE;
-  plan = sut_save_plan_new (a, &self->save, error);
+  plan = sut_history_plan_save (self->history, &self->save, error);
   if (plan == NULL || !sut_save_plan_run (plan, job, error))
     return FALSE;
 

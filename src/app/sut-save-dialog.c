@@ -8,6 +8,7 @@
 #include "app/sut-task.h"
 #include "core/io/sut-text.h"
 #include "core/steps/sut-account.h"
+#include "core/steps/sut-provenance.h"
 
 #define PLAN_DELAY_MS 150
 #define MAX_STEPS_SHOWN 100
@@ -80,8 +81,7 @@ run_plan (gpointer input, SutJob *job, GError **error)
     return sut_fail_null (error, SUT_ERROR_USAGE, _ ("Name a file or a folder to save to."));
   if (!sut_history_check_finished (account->history, error))
     return NULL;
-  account->plan =
-      sut_save_plan_new (sut_history_get_current (account->history)->model, &account->options, error);
+  account->plan = sut_history_plan_save (account->history, &account->options, error);
   if (account->plan == NULL)
     return NULL;
   account->sections = sut_account_list_sections (account->history, account->plan);

@@ -3,6 +3,7 @@
 #include "cli/sut-command.h"
 #include "cli/sut-console.h"
 #include "cli/sut-progress.h"
+#include "core/steps/sut-provenance.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
@@ -43,6 +44,7 @@ read_options (SutCall *call, SutSaveOptions *options, GError **error)
 
   options->path = sut_call_get (call, "output");
   options->force = sut_call_has (call, "force") || in_place;
+  options->verify = sut_call_has (call, "verify");
   options->no_side_files = sut_call_has (call, "no-side-files");
 
   if (options->path != NULL && in_place)
@@ -118,7 +120,7 @@ run (SutCall *call, GError **error)
     return SUT_EXIT_ERROR;
   if (options.path != NULL || sut_call_has (call, "in-place"))
     {
-      plan = sut_save_plan_new (sut_history_get_current (history)->model, &options, error);
+      plan = sut_history_plan_save (history, &options, error);
       if (plan == NULL)
         return SUT_EXIT_ERROR;
     }
@@ -137,7 +139,7 @@ run (SutCall *call, GError **error)
   if (call->json == NULL && (plan == NULL || dry_run))
     sut_console_line ("%s", _ ("This was a dry run: nothing was written."));
   else if (call->json == NULL)
-    sut_console_line (_ ("Saved %s"), plan->path);
+    sut_console_line (plan->verifies ? _ ("Saved and verified %s") : _ ("Saved %s"), plan->path);
   return SUT_EXIT_FINE;
 }
 
@@ -147,6 +149,7 @@ static const SutCommandOption options[] = {
   { "format", 0, "NAME", N_ ("The format to write; else OUT's suffix decides, else IN's format") },
   { "dry-run", 0, NULL, N_ ("Give the account and write nothing") },
   { "force", 0, NULL, N_ ("Replace OUT if it exists") },
+  { "verify", 0, NULL, N_ ("Read the result back and compare every tensor, before it takes its place") },
   { "no-side-files", 0, NULL, N_ ("Write the weights alone, without tokenizer and configuration") },
   { "shard-size", 0, "SIZE", N_ ("Split the weights into files of at most this size, such as 5GB") },
   { NULL },

@@ -76,6 +76,7 @@ write_values (SutJsonWriter *json, const char *name, const GPtrArray *entries)
 static void
 write_json (SutJsonWriter *json, SutModel *model, const SutHash *hashes)
 {
+  g_autofree char *index_hash = sut_hash_index (model->checkpoint);
   SutCheckpoint *checkpoint = model->checkpoint;
   SutTotals totals = sut_checkpoint_get_totals (checkpoint);
 
@@ -83,6 +84,7 @@ write_json (SutJsonWriter *json, SutModel *model, const SutHash *hashes)
   sut_json_write_string (json, "format", model->location->format->id);
   sut_json_write_int (json, "parameters", totals.parameters);
   sut_json_write_int (json, "bytes", totals.size);
+  sut_json_write_string (json, "index_sha256", index_hash);
   sut_json_write_array (json, "tensors");
   for (guint i = 0; i < checkpoint->entries->len; i++)
     if (sut_checkpoint_get (checkpoint, i)->tensor != NULL)

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
+from support.paths import RECIPE
+
 DROP = "drop decoder.final_layer_norm.weight"
 
 
@@ -41,7 +43,7 @@ def test_a_folder_keeps_its_other_files_but_no_stale_weights(cli, tmp_path, mode
     (sharded / "runs" / "log.txt").write_text("mine")
     (sharded / "added_tokens.json").write_text("{}")
     cli("edit", model, "-o", sharded, "--force", "--format", "pytorch")
-    wanted = set(contents(model)) - {"model.safetensors"} | {"pytorch_model.bin", "runs/log.txt"}
+    wanted = set(contents(model)) - {"model.safetensors"} | {"pytorch_model.bin", "runs/log.txt", RECIPE}
     assert set(contents(sharded)) == wanted
     assert cli.hashes(sharded) == cli.hashes(model)
 
@@ -49,7 +51,7 @@ def test_a_folder_keeps_its_other_files_but_no_stale_weights(cli, tmp_path, mode
 def test_side_files_are_copied_but_other_weights_are_not(cli, tmp_path, model):
     (model / "1_Pooling").mkdir()
     (model / "1_Pooling" / "config.json").write_text("{}")
-    wanted = set(contents(model))
+    wanted = set(contents(model)) | {RECIPE}
     for name in ["pytorch_model.bin", "tf_model.h5", "model.fp16.safetensors"]:
         (model / name).write_text("old weights")
     assert "tf_model.h5" in cli("edit", model, "-o", "out").stderr
@@ -73,7 +75,7 @@ def test_in_place_rewrites_only_the_changed_shard(cli, sharded):
     shard = index.pop("decoder.final_layer_norm.weight")
     cli("edit", sharded, "--in-place", "-e", DROP)
     changed = {path.name for path in sharded.iterdir() if path.stat().st_ino != before[path.name]}
-    assert changed == {shard, "model.safetensors.index.json"}
+    assert changed == {shard, "model.safetensors.index.json", RECIPE}
     assert set(cli.hashes(sharded)) == set(index)
 
 
@@ -111,7 +113,7 @@ def test_the_download_cache_is_read_through_its_links_and_never_written(cli, tmp
     env = {"HF_HUB_CACHE": str(cache.parent)}
     blobs = contents(cache / "blobs")
     cli("edit", "hf:org/tiny", "-o", "out", env=env)
-    assert set(contents(tmp_path / "out")) == set(contents(sample_base))
+    assert set(contents(tmp_path / "out")) == set(contents(sample_base)) | {RECIPE}
     assert not any(path.is_symlink() for path in (tmp_path / "out").iterdir())
     assert "hf:org/tiny" in cli.error("ls", "org/tiny", env=env)
     assert "hf download org/other" in cli.error("ls", "hf:org/other", env=env)
@@ -131,13 +133,13 @@ def test_a_pipeline_offers_its_parts_and_its_text_model_keeps_its_tokenizer(cli,
     for name in ["spiece.model", "tokenizer.json", "tokenizer_config.json"]:
         (model / name).rename(pipeline / "tokenizer" / name)
     model.rename(pipeline / "text_encoder")
-    before = set(contents(pipeline))
+    before = set(contents(pipeline)) | {f"text_encoder/{RECIPE}"}
 
     assert "text_encoder, unet" in cli.error("ls", pipeline)
     cli("edit", pipeline / "text_encoder", "-o", "out", "-e", DROP)
     assert set(contents(tmp_path / "out")) == {name for name in before if name.startswith("t")}
     cli("edit", pipeline / "unet", "-o", "unet", "--format", "pytorch")
-    assert os.listdir(tmp_path / "unet") == ["diffusion_pytorch_model.bin"]
+    assert sorted(os.listdir(tmp_path / "unet")) == ["diffusion_pytorch_model.bin", RECIPE]
     cli("edit", pipeline / "text_encoder", "--in-place", "-e", "cast * float16")
     assert set(contents(pipeline)) == before
 

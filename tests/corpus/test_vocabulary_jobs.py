@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from support.corpus import JOBS, assert_same_tensors, expectation, needs_corpus, read_json
+from support.paths import model_files
 from support.vocabularies import load_pretrained
 
 pytestmark = needs_corpus
@@ -25,7 +26,7 @@ def step(*words):
 def assert_same_folder(cli, folder, wanted, weights):
     """The same files; tensors bit for bit and in order, JSON as parsed values."""
     names = sorted(file.name for file in wanted.iterdir() if not file.name.endswith(".expect.json"))
-    assert sorted(file.name for file in folder.iterdir()) == names
+    assert model_files(folder) == names
     assert_same_tensors(cli.json("ls", folder / weights, "--hash"), expectation(wanted / weights))
     assert list(cli.hashes(folder / weights)) == list(cli.hashes(wanted / weights))
     for name in names:

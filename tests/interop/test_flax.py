@@ -8,6 +8,7 @@ from flax.training import train_state
 
 from support import jax_side
 from support.jax_side import normal
+from support.paths import RECIPE
 
 
 def new_state():
@@ -36,7 +37,11 @@ def test_a_run_of_files_opens_at_its_latest_step(cli, tmp_path):
     cli("edit", "run", "-o", "out", "-e", "slice w 1:")
     cli("edit", "run", "--in-place", "-e", "slice w 5:")
 
-    sizes = {str(f.relative_to(tmp_path)): jax_side.load_flax(f)["w"].size for f in tmp_path.glob("*/*")}
+    sizes = {
+        str(f.relative_to(tmp_path)): jax_side.load_flax(f)["w"].size
+        for f in tmp_path.glob("*/*")
+        if f.name != RECIPE
+    }
     assert sizes == {"out/checkpoint_10": 9, "run/checkpoint_10": 5, "run/checkpoint_9": 9}
 
 

@@ -87,7 +87,7 @@ def test_rows_move_without_decoding_and_columns_do_not(cli, tmp_path, model):
 def test_split_files_keep_their_layout_and_their_counts(cli, tmp_path, model, small_first_shard):
     (tmp_path / "split").mkdir()
     write(tmp_path / "split" / "tiny.gguf", split_max_tensors=5, small_first_shard=small_first_shard)
-    parts = sorted((tmp_path / "split").iterdir())
+    parts = sorted((tmp_path / "split").glob("*.gguf"))
 
     cli("edit", parts[1], "-o", "joined.gguf")
     assert (tmp_path / "joined.gguf").read_bytes() == model.read_bytes()
@@ -97,7 +97,7 @@ def test_split_files_keep_their_layout_and_their_counts(cli, tmp_path, model, sm
     assert [part.stat().st_ino for part in parts[:-1]] == before[:-1]
 
     cli("edit", tmp_path / "split", "--in-place", "-e", "drop norm Q6_K IQ2_XXS")
-    parts = sorted((tmp_path / "split").iterdir())
+    parts = sorted((tmp_path / "split").glob("*.gguf"))
     assert len(parts) == 2 + small_first_shard
     assert tensors(*parts) == {name: tensors(model)[name] for name in DECODED[:-1]}
     assert fields(model).items() <= fields(parts[0]).items()
@@ -113,7 +113,7 @@ def test_split_files_keep_their_layout_and_their_counts(cli, tmp_path, model, sm
 
 def test_a_file_splits_by_size(cli, tmp_path, model):
     cli("edit", model, "-o", "split", "--shard-size", "8KB")
-    parts = sorted((tmp_path / "split").iterdir())
+    parts = sorted((tmp_path / "split").glob("*.gguf"))
     assert len(parts) > 2
     assert tensors(*parts) == tensors(model)
     assert list(fields(parts[1])) == ["split.no", "split.count", "split.tensors.count"]

@@ -12,16 +12,13 @@ from flax import serialization
 
 from support import jax_side
 from support.jax_side import describe, flatten, load_orbax, normal
+from support.paths import model_files
 
 
 def save(path, tree, **options):
     arguments = jax.tree.map(lambda _: ocp.SaveArgs(chunk_byte_size=2048), tree)
     with ocp.Checkpointer(ocp.PyTreeCheckpointHandler(**options)) as checkpointer:
         checkpointer.save(path, args=ocp.args.PyTreeSave(tree, save_args=arguments))
-
-
-def names(folder):
-    return sorted(child.name for child in folder.iterdir())
 
 
 @pytest.mark.parametrize("use_zarr3", [False, True])
@@ -38,7 +35,7 @@ def test_every_layout_is_edited_in_place(cli, tmp_path, use_ocdbt, use_zarr3):
     assert describe(flatten(restored)) == describe(
         flatten({"table": tree["table"][3:20], "layers": tree["layers"]})
     )
-    assert names(tmp_path / "tree") == [
+    assert model_files(tmp_path / "tree") == [
         "_CHECKPOINT_METADATA",
         "_METADATA",
         "layers.0",
@@ -111,7 +108,7 @@ def test_a_manager_restores_the_result_without_arguments(cli, manager, tmp_path)
 def test_selecting_an_item_in_place_removes_the_others(cli, manager):
     cli("edit", manager, "--in-place", "-e", "select params")
 
-    assert names(manager / "10") == ["_CHECKPOINT_METADATA", "config", "params"]
+    assert model_files(manager / "10") == ["_CHECKPOINT_METADATA", "config", "params"]
     with ocp.CheckpointManager(manager) as result:
         assert sorted(result.restore(10).keys()) == ["config", "params"]
         assert sorted(result.restore(9).keys()) == ["config", "moments", "params"]
@@ -124,7 +121,7 @@ def test_a_model_folder_keeps_its_side_files(cli, sample_base, tmp_path):
 
     expected = cli.json("ls", sample_base, "--hash", "-e", "cast '*' bfloat16")
     assert describe(load_orbax(tmp_path / "tree")) == jax_side.describe_listing(expected)
-    assert names(tmp_path / "back") == names(sample_base)
+    assert model_files(tmp_path / "back") == model_files(sample_base)
     assert json.loads((tmp_path / "back/config.json").read_text())["model_type"] == "t5"
 
 

@@ -11,6 +11,7 @@ from flax import serialization
 
 from support import hub, jax_side, paths
 from support.jax_side import describe, load_t5x, normal, small_state, write_t5x
+from support.paths import model_files
 
 EMBEDDING = "target/token_embedder/embedding"
 GIN = "network.T5Config.vocab_size = 24\n"
@@ -27,10 +28,6 @@ def bytes_moved(*arguments):
 
 def inodes(folder):
     return {str(file.relative_to(folder)): file.stat().st_ino for file in folder.rglob("*") if file.is_file()}
-
-
-def names(folder):
-    return sorted(child.name for child in folder.iterdir())
 
 
 def tiny_model(hub_model):
@@ -61,7 +58,7 @@ def test_slicing_in_place_touches_one_array(tmp_path, hub_model, model, key):
     assert describe(load_t5x(step)) == describe(state | {EMBEDDING: table[:1128]})
     changed = {name for name, inode in inodes(step).items() if before.get(name) != inode}
     assert {name.split("/")[0] for name in changed} == {"checkpoint", "target.token_embedder.embedding"}
-    assert names(step / "target.token_embedder.embedding") == [".zarray", "0.0"]
+    assert model_files(step / "target.token_embedder.embedding") == [".zarray", "0.0"]
 
 
 @pytest.fixture
@@ -78,9 +75,9 @@ def run(tmp_path):
 def test_the_result_is_a_run_with_one_step(cli, run, tmp_path, named):
     cli("edit", run / named, "-o", "out", "-e", "drop target/dense")
 
-    assert names(tmp_path / "out") == ["checkpoint_1000", "config.gin"]
+    assert model_files(tmp_path / "out") == ["checkpoint_1000", "config.gin"]
     assert (tmp_path / "out/config.gin").read_text() == GIN
-    assert names(tmp_path / "out/checkpoint_1000") == [
+    assert model_files(tmp_path / "out/checkpoint_1000") == [
         "checkpoint",
         "target.embed.embedding",
         "train_ds-000-of-001",
@@ -107,7 +104,7 @@ def test_in_place_replaces_only_the_step(cli, run, named):
 
     after = inodes(run)
     assert run.stat().st_ino == run_inode
-    assert names(run / "checkpoint_1000") == ["checkpoint", "target.head.kernel", "train_ds-000-of-001"]
+    assert model_files(run / "checkpoint_1000") == ["checkpoint", "target.head.kernel", "train_ds-000-of-001"]
     assert (
         after["checkpoint_1000/target.head.kernel/1.2"] == before["checkpoint_1000/target.dense.kernel/1.2"]
     )
@@ -143,7 +140,7 @@ def test_saving_into_a_run_leaves_its_other_steps(cli, run, tmp_path):
     result = cli("edit", run / "checkpoint_900", "-o", "other", "--force", "-e", "drop target/dense")
 
     assert "checkpoint_1000" in result.stdout + result.stderr
-    assert names(tmp_path / "other/checkpoint_900") == ["checkpoint", "target.embed.embedding"]
+    assert model_files(tmp_path / "other/checkpoint_900") == ["checkpoint", "target.embed.embedding"]
     assert describe(load_t5x(tmp_path / "other/checkpoint_1000")) == describe(small_state(1000))
 
 
@@ -153,7 +150,7 @@ def test_a_model_folder_becomes_a_run_and_comes_back(cli, sample_base, tmp_path)
 
     expected = jax_side.describe_listing(cli.json("ls", sample_base, "--hash"))
     assert describe(load_t5x(tmp_path / "run/checkpoint_0")) == expected
-    assert names(tmp_path / "back") == names(sample_base)
+    assert model_files(tmp_path / "back") == model_files(sample_base)
     assert cli.hashes("back") == cli.hashes(sample_base)
 
 
@@ -172,8 +169,8 @@ def test_a_large_array_is_cut_into_padded_chunks(cli, tmp_path):
 
     cli("edit", "in.npz", "-o", "out", "--format", "t5x")
 
-    assert names(tmp_path / "out/target.rows") == [".zarray", "0.0", "1.0"]
-    assert names(tmp_path / "out/target.long_rows") == [".zarray", "0.0", "0.1", "1.0", "1.1"]
+    assert model_files(tmp_path / "out/target.rows") == [".zarray", "0.0", "1.0"]
+    assert model_files(tmp_path / "out/target.long_rows") == [".zarray", "0.0", "0.1", "1.0", "1.1"]
     assert describe(load_t5x(tmp_path / "out")) == describe(arrays)
 
 
@@ -185,7 +182,7 @@ def test_keys_do_not_steer_the_output(cli, tmp_path):
 
     cli("edit", "in.msgpack", "-o", "out", "--format", "t5x")
 
-    assert names(tmp_path) == ["in.msgpack", "out"]
+    assert model_files(tmp_path) == ["in.msgpack", "out"]
     assert describe(load_t5x(tmp_path / "out")) == describe(jax_side.load_flax(tmp_path / "in.msgpack"))
 
 

@@ -13,3 +13,10 @@ APP = BUILD / "src/app/suture"
 SAMPLE = SOURCE / "data/sample"
 SAMPLE_BASE = SAMPLE / "base"
 SAMPLE_FINETUNE = SAMPLE / "finetune"
+
+# What every saved folder holds besides the model.
+RECIPE = "made-by-suture.recipe"
+
+
+def model_files(folder):
+    return sorted(child.name for child in folder.iterdir() if child.name != RECIPE)

@@ -103,3 +103,23 @@ sut_hash_compute_all (const GPtrArray *tensors, SutHash *hashes, SutJob *job, GE
     hashes[i] = hashes[firsts[i]];
   return TRUE;
 }
+
+char *
+sut_hash_index (SutCheckpoint *checkpoint)
+{
+  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
+
+  for (guint i = 0; i < checkpoint->entries->len; i++)
+    {
+      const SutEntry *entry = sut_checkpoint_get (checkpoint, i);
+      g_autofree char *shape = entry->tensor ? sut_tensor_dup_shape_text (entry->tensor) : NULL;
+      g_autofree char *line =
+          shape ? g_strconcat (entry->path->key, "\t", sut_tensor_get_type_name (entry->tensor), "\t", shape,
+                               "\n", NULL)
+                : NULL;
+
+      if (line)
+        g_checksum_update (checksum, (const guchar *) line, -1);
+    }
+  return g_strdup (g_checksum_get_string (checksum));
+}

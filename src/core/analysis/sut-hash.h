@@ -1,7 +1,7 @@
 /* SHA-256 of tensors, for telling them apart across files and programs. */
 #pragma once
 
-#include "core/tensor/sut-tensor.h"
+#include "core/formats/sut-checkpoint.h"
 
 /* In lower-case hexadecimal; "" where there is none. */
 typedef struct
@@ -16,3 +16,6 @@ typedef struct
 /* Hashes each of @tensors (of SutTensor) into as many @hashes, on all cores; a repeated tensor is read once.
  * Blocks. Announces its own work to @job. */
 gboolean sut_hash_compute_all (const GPtrArray *tensors, SutHash *hashes, SutJob *job, GError **error);
+/* Reads no data. Returns: (transfer full): the hash of one line `KEY<tab>DTYPE<tab>[2, 3]` per tensor, in
+ * order. */
+char *sut_hash_index (SutCheckpoint *checkpoint);

@@ -86,6 +86,7 @@ open_path (const char *path, gboolean may_be_index, SutJob *job, GError **error)
       probe.file = file = sut_file_open (absolute, error);
       if (!file)
         return NULL;
+      sut_file_protect (file);
       probe.head_size = (gsize) MIN (sut_file_get_size (file), SUT_PROBE_SIZE);
       if (!sut_file_read (file, 0, head, (gint64) probe.head_size, error))
         return NULL;

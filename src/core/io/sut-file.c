@@ -25,15 +25,24 @@ struct _SutFile
   int fd;
   int users;
   GList link;
+  GList protection; /* has data while it is in @protected_files */
 };
 
 static GMutex pool_lock;
 static GQueue pool = G_QUEUE_INIT; /* files with a descriptor, the latest used first */
 
+static GQueue protected_files = G_QUEUE_INIT;
+
+static gboolean
+is_same_file (SutFile *self, const struct stat *status)
+{
+  return status->st_dev == self->device && status->st_ino == self->inode;
+}
+
 static gboolean
 matches_stamp (SutFile *self, const struct stat *status)
 {
-  return status->st_dev == self->device && status->st_ino == self->inode && status->st_size == self->size
+  return is_same_file (self, status) && status->st_size == self->size
          && status->st_mtim.tv_sec == self->modified.tv_sec
          && status->st_mtim.tv_nsec == self->modified.tv_nsec;
 }
@@ -205,6 +214,8 @@ file_clear (gpointer data)
   fd = self->fd;
   if (fd >= 0)
     g_queue_unlink (&pool, &self->link);
+  if (self->protection.data)
+    g_queue_unlink (&protected_files, &self->protection);
   g_mutex_unlock (&pool_lock);
   if (fd >= 0)
     close (fd);
@@ -326,6 +337,41 @@ sut_file_check (SutFile *self, GError **error)
   struct stat status;
 
   return (stat (self->path, &status) == 0 && matches_stamp (self, &status)) || fail_changed (self, error);
+}
+
+void
+sut_file_protect (SutFile *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool_lock);
+
+  if (self->protection.data)
+    return;
+  self->protection.data = self;
+  g_queue_push_head_link (&protected_files, &self->protection);
+}
+
+gboolean
+sut_file_is_protected (const char *path)
+{
+  g_autoptr (GMutexLocker) locker = NULL;
+  struct stat status;
+
+  if (stat (path, &status) != 0)
+    return FALSE;
+  locker = g_mutex_locker_new (&pool_lock);
+  /* The whole stamp counts, since the inode of a deleted file is given out again. */
+  for (GList *link = protected_files.head; link; link = link->next)
+    if (matches_stamp (link->data, &status))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+sut_file_is_at (SutFile *self, const char *path)
+{
+  struct stat status;
+
+  return stat (path, &status) == 0 && is_same_file (self, &status);
 }
 
 char *

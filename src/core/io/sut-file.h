@@ -32,6 +32,13 @@ GBytes *sut_file_load (const char *path, gint64 limit, GError **error);
 /* Fails unless the path still names the file that was opened, unchanged. */
 gboolean sut_file_check (SutFile *self, GError **error);
 
+/* For as long as @self lives, sut-output.h replaces it only with SUT_OUTPUT_MODEL. */
+void sut_file_protect (SutFile *self);
+/* Whether @path names a protected file, by whatever link. */
+gboolean sut_file_is_protected (const char *path);
+/* Whether @path leads to @self, by whatever link. */
+gboolean sut_file_is_at (SutFile *self, const char *path);
+
 /* Joins @name, which came out of a file, to @folder. Refuses absolute names and `..`, naming @named_in.
  * Returns: (transfer full) */
 char *sut_file_resolve_inside (const char *folder, const char *name, const char *named_in, GError **error);

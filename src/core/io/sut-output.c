@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib/gi18n-lib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -15,6 +16,7 @@ struct _SutOutput
   char *path;
   SutOutputFlags flags;
   SutStage *stage;
+  gboolean is_uncached;
 
   GMutex lock;         /* guards the three below */
   GHashTable *sinks;   /* those still open */
@@ -72,6 +74,10 @@ sut_output_check (const char *path, SutOutputFlags flags, GError **error)
         error, SUT_ERROR_USAGE,
         _ ("%s is a mount point, which cannot be replaced in one move. Save to a folder inside it."),
         destination);
+  if (!(flags & SUT_OUTPUT_MODEL) && sut_file_is_protected (destination))
+    return sut_fail (error, SUT_ERROR_USAGE,
+                     _ ("%s belongs to a model that is being read, and would be lost. Choose another name."),
+                     destination);
   if (!(flags & SUT_OUTPUT_REPLACE) && !(S_ISDIR (status.st_mode) && is_empty_folder (destination)))
     return sut_fail (error, SUT_ERROR_EXISTS,
                      _ ("%s already exists. Choose another name, or replace it with --force."), destination);
@@ -137,7 +143,8 @@ sut_output_begin (const char *path, SutOutputFlags flags, gint64 size, GError **
   if (!sut_output_check (self->path, flags, error))
     return NULL;
   self->stage = sut_stage_new (self->path, error);
-  if (!self->stage || !check_space (self->path, size, error))
+  /* Again, since the stage's sweep may have put back what a killed save had moved aside. */
+  if (!self->stage || !sut_output_check (self->path, flags, error) || !check_space (self->path, size, error))
     return NULL;
   if ((flags & SUT_OUTPUT_FOLDER) && !make_folder (self, sut_stage_get_new_path (self->stage), error))
     return NULL;
@@ -258,6 +265,39 @@ sut_output_add_bytes (SutOutput *self, const char *name, const void *data, gint6
   return sink && sut_sink_write (sink, data, size, error) && sut_sink_close (sink, error);
 }
 
+static gboolean
+sync_all (SutOutput *self, GError **error)
+{
+  for (guint i = 0; i < self->unsynced->len; i++)
+    if (sut_disk_sync (g_ptr_array_index (self->unsynced, i)) != 0)
+      return _sut_fail_writing (self->path, errno, error);
+  return TRUE;
+}
+
+static void
+drop_from_cache (gpointer path, gpointer unused)
+{
+  int fd = open (path, O_RDONLY | O_CLOEXEC);
+
+  if (fd < 0)
+    return;
+  posix_fadvise (fd, 0, 0, POSIX_FADV_DONTNEED);
+  close (fd);
+}
+
+char *
+sut_output_read_back (SutOutput *self, const char *name, GError **error)
+{
+  if (!self->is_uncached)
+    {
+      if (!sync_all (self, error))
+        return NULL;
+      g_ptr_array_foreach (self->unsynced, drop_from_cache, NULL);
+      self->is_uncached = TRUE;
+    }
+  return *name ? prepare_path (self, name, error) : g_strdup (sut_stage_get_new_path (self->stage));
+}
+
 /* Keeping what else a replaced folder holds. */
 typedef struct
 {
@@ -348,10 +388,7 @@ sut_output_commit (SutOutput *self, SutStaleFunc is_stale, gpointer data, GError
       if (!carry_over (&carry, "", error))
         return FALSE;
     }
-  for (guint i = 0; i < self->unsynced->len; i++)
-    if (sut_disk_sync (g_ptr_array_index (self->unsynced, i)) != 0)
-      return _sut_fail_writing (self->path, errno, error);
-  if (!sut_stage_install (self->stage, replace, error))
+  if (!sync_all (self, error) || !sut_stage_install (self->stage, replace, error))
     return FALSE;
 
   carry.from = sut_stage_get_old_path (self->stage);

@@ -15,6 +15,7 @@ typedef enum
   SUT_OUTPUT_FOLDER = 1 << 0,
   SUT_OUTPUT_REPLACE = 1 << 1, /* else an existing destination is SUT_ERROR_EXISTS (an empty folder is not) */
   SUT_OUTPUT_LINK = 1 << 2,    /* copies may be hard links, since their originals are being replaced */
+  SUT_OUTPUT_MODEL = 1 << 3,   /* a model may take the place of an input; a picture or a table may not */
 } SutOutputFlags;
 
 /* Says whether @name, relative to a folder that is being replaced, goes away with it. */
@@ -34,6 +35,10 @@ SutSink *sut_output_create (SutOutput *self, const char *name, GError **error);
 gboolean sut_output_copy (SutOutput *self, const char *name, SutFile *file, SutJob *job, GError **error);
 gboolean sut_output_add_bytes (SutOutput *self, const char *name, const void *data, gint64 size,
                                GError **error);
+
+/* Syncs what was written and drops it from the cache, so that reading it tests the disk.
+ * Returns: (transfer full): where @name lies until the commit. */
+char *sut_output_read_back (SutOutput *self, const char *name, GError **error);
 
 /* Syncs everything and puts it in place. What a replaced folder held is carried over, unless it was
  * written anew or @is_stale (nullable) says so. */

@@ -74,7 +74,8 @@ remove_stage (const char *stage, int lock)
   gboolean may_go = restore_old (stage);
 
   /* Closed first, since NFS keeps a folder that holds an open file. */
-  close (lock);
+  if (lock >= 0)
+    close (lock);
   if (may_go)
     sut_disk_remove_tree (stage);
 }
@@ -99,25 +100,75 @@ sut_stage_sweep (const char *folder)
     }
 }
 
+static gboolean
+is_locked (const char *stage)
+{
+  g_autofree char *path = g_build_filename (stage, "lock", NULL);
+  int fd = open (path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+  gboolean locked = fd >= 0 && flock (fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+
+  if (fd >= 0)
+    close (fd);
+  return locked;
+}
+
+/* Each save locks its stage before it looks for others, so of two at least one sees the other. */
+static gboolean
+has_rival (const char *folder, const char *prefix, const char *own)
+{
+  g_auto (GStrv) names = sut_file_list_folder (folder, NULL);
+
+  for (guint i = 0; names && names[i]; i++)
+    {
+      g_autofree char *stage = g_build_filename (folder, names[i], NULL);
+
+      if (g_str_has_prefix (names[i], prefix) && !g_str_equal (names[i], own) && is_locked (stage))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* The names of all stages for one destination begin alike. */
+static char *
+dup_prefix (const char *destination)
+{
+  g_autofree char *name = g_path_get_basename (destination);
+  g_autofree char *hash = g_compute_checksum_for_string (G_CHECKSUM_SHA256, name, -1);
+
+  return g_strdup_printf (PREFIX "%.12s-", hash);
+}
+
 SutStage *
 sut_stage_new (const char *destination, GError **error)
 {
   g_autofree char *folder = g_path_get_dirname (destination);
+  g_autofree char *prefix = dup_prefix (destination);
+  int cause = EWOULDBLOCK;
 
   sut_stage_sweep (folder);
-  /* Another save's sweep can take a stage in the moment before it is locked. */
+  sut_stage_sweep (destination);
+  /* Another save's sweep can take a stage in the moment before it is locked, and two that start together
+   * both step back. */
   for (int attempt = 0; attempt < 8; attempt++)
     {
-      g_autofree char *name = g_strdup_printf (PREFIX "%08x%08x", g_random_int (), g_random_int ());
+      g_autofree char *name = g_strdup_printf ("%s%08x%08x", prefix, g_random_int (), g_random_int ());
       g_autofree char *path = g_build_filename (folder, name, NULL);
       SutStage *self;
       int lock;
 
       if (sut_disk_mkdir (path, 0700) != 0)
-        break;
+        {
+          cause = errno;
+          break;
+        }
       lock = take_lock (path, FALSE);
-      if (lock < 0)
-        continue;
+      cause = lock < 0 ? errno : EWOULDBLOCK;
+      if (lock < 0 || has_rival (folder, prefix, name))
+        {
+          remove_stage (path, lock);
+          g_usleep ((gulong) g_random_int_range (1000, 20000));
+          continue;
+        }
 
       self = g_new0 (SutStage, 1);
       self->destination = g_strdup (destination);
@@ -126,7 +177,11 @@ sut_stage_new (const char *destination, GError **error)
       self->lock = lock;
       return self;
     }
-  _sut_fail_writing (destination, errno, error);
+  if (cause == EWOULDBLOCK)
+    return sut_fail_null (error, SUT_ERROR_IO,
+                          _ ("Another save to %s is running. Wait until it ends, or choose another name."),
+                          destination);
+  _sut_fail_writing (destination, cause, error);
   return NULL;
 }
 

@@ -5,6 +5,7 @@
  *  2. The last happens only where two folders cannot be exchanged (NFS), and only after the stage's `journal`
  *     names the destination.
  *  3. A stage that nobody has locked is abandoned. Sweeping puts its `old` back if need be, then removes it.
+ *  4. Where the file system has locks, a destination has one stage in use at a time.
  */
 #pragma once
 
@@ -12,7 +13,8 @@
 
 typedef struct _SutStage SutStage;
 
-/* Sweeps beside @destination first. Returns: (transfer full) */
+/* Sweeps beside @destination and in it first. Fails while another save to it runs. Returns: (transfer full)
+ */
 SutStage *sut_stage_new (const char *destination, GError **error);
 /* Removes the stage with all that is still in it. */
 void sut_stage_free (SutStage *self);

@@ -13,6 +13,7 @@ core_sources += files(
   'sut-save-place.c',
   'sut-save-plan.c',
   'sut-save-run.c',
+  'sut-save-verify.c',
   'sut-save.c',
   'sut-side-file.c',
   'sut-side-files-find.c',

@@ -90,6 +90,18 @@ fail_absent (const char *address, const char *path, GError **error)
   return sut_fail_null (error, SUT_ERROR_NOT_FOUND, _ ("%s was not found. Check the path."), path);
 }
 
+/* A killed save may have moved aside a folder on the way to @path, or one in it, such as a run's latest step.
+ */
+static void
+recover (const char *path)
+{
+  g_autofree char *parent = g_path_get_dirname (path);
+
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    recover (parent);
+  sut_stage_sweep (path);
+}
+
 char *
 sut_address_resolve (const char *address, GError **error)
 {
@@ -111,15 +123,9 @@ sut_address_resolve (const char *address, GError **error)
   if (!path)
     return NULL;
 
+  recover (path);
   if (!g_file_test (path, G_FILE_TEST_EXISTS))
-    {
-      g_autofree char *parent = g_path_get_dirname (path);
-      g_autofree char *grandparent = g_path_get_dirname (parent);
-
-      sut_stage_sweep (g_file_test (parent, G_FILE_TEST_EXISTS) ? parent : grandparent);
-      if (!g_file_test (path, G_FILE_TEST_EXISTS))
-        return fail_absent (address, path, error);
-    }
+    return fail_absent (address, path, error);
   name = g_path_get_basename (path);
   snapshot = g_str_has_prefix (name, REPOSITORY_PREFIX) ? find_snapshot (path, NULL) : NULL;
   return snapshot ? snapshot : g_steal_pointer (&path);

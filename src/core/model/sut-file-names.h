@@ -3,6 +3,9 @@
 
 #include "core/formats/sut-format.h"
 
+/* In a saved folder: the steps that made it. It is of that folder, and no side file of the model. */
+#define SUT_RECIPE_FILE_NAME "made-by-suture.recipe"
+
 /* A folder may hold one set of weights of each family, in any format. */
 typedef enum
 {

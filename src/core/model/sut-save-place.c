@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include <glib/gi18n-lib.h>
+#include <sys/stat.h>
 
 #include "core/formats/sut-shards.h"
 #include "core/model/sut-address.h"
@@ -144,15 +145,67 @@ choose_format (SutSaveWork *work, const SutSaveOptions *options, GError **error)
   return TRUE;
 }
 
+/* Whether @path is @folder or lies in it, by whatever link. */
+static gboolean
+is_within (const char *path, const char *folder)
+{
+  g_autofree char *real = realpath (path, NULL);
+  g_autofree char *top = realpath (folder, NULL);
+  gsize length = top ? strlen (top) : 0;
+
+  return real && top && g_str_has_prefix (real, top) && (real[length] == '\0' || real[length] == '/');
+}
+
+gboolean
+_sut_save_holds_working_folder (const SutSavePlan *plan)
+{
+  return is_within (".", plan->path);
+}
+
+guint64
+_sut_save_identify_folder (const char *path)
+{
+  struct stat status;
+
+  return stat (path, &status) == 0 ? status.st_ino : 0;
+}
+
+static gboolean
+is_part_of_input (SutModel *opened, const char *path)
+{
+  g_autofree char *parent = g_path_get_dirname (path);
+  SutShards *shards = sut_checkpoint_get_shards (opened->checkpoint);
+
+  if (g_file_test (opened->location->weights_path, G_FILE_TEST_IS_DIR))
+    return is_within (parent, opened->location->weights_path) && g_file_test (path, G_FILE_TEST_EXISTS);
+  for (guint i = 0; shards && i < shards->shards->len; i++)
+    if (sut_file_is_at (((SutCheckpoint *) g_ptr_array_index (shards->shards, i))->structure->file, path))
+      return TRUE;
+  return shards && sut_file_is_at (shards->parent.file, path);
+}
+
+/* Replacing all of the input is what --force asks for. Replacing a part would leave the rest useless. */
+static gboolean
+check_spares_input (SutSaveWork *work, GError **error)
+{
+  SutModel *opened = sut_model_get_opened (work->model);
+  const char *path = work->public.path;
+  gboolean is_part = is_part_of_input (opened, path);
+
+  for (guint i = 0; !is_part && i < opened->side_files->len; i++)
+    is_part = sut_file_is_at (((SutSideFile *) g_ptr_array_index (opened->side_files, i))->file, path)
+              && sut_file_is_protected (path);
+  return !is_part
+         || sut_fail (
+             error, SUT_ERROR_USAGE,
+             _ ("%s is a part of %s, which would no longer open. Choose another name, or save in place."),
+             path, opened->location->name);
+}
+
 static void
 warn_of_working_folder (SutSavePlan *plan)
 {
-  g_autofree char *working = realpath (".", NULL);
-  g_autofree char *replaced = realpath (plan->path, NULL);
-  gsize length = replaced ? strlen (replaced) : 0;
-
-  if (working && replaced && g_str_has_prefix (working, replaced)
-      && (working[length] == '\0' || working[length] == '/'))
+  if (_sut_save_holds_working_folder (plan))
     sut_notes_add (
         plan->notes, SUT_NOTE_INFO,
         _ ("%s is replaced whole, so a shell that is inside it must enter it again, with “cd \"$PWD\"”."),
@@ -170,7 +223,7 @@ holds_anything (const char *path)
 SutOutputFlags
 _sut_save_get_flags (const SutSaveWork *work)
 {
-  return (work->public.is_folder ? SUT_OUTPUT_FOLDER : SUT_OUTPUT_FILE)
+  return SUT_OUTPUT_MODEL | (work->public.is_folder ? SUT_OUTPUT_FOLDER : SUT_OUTPUT_FILE)
          | (work->in_place || work->options.force ? SUT_OUTPUT_REPLACE : 0)
          | (work->in_place ? SUT_OUTPUT_LINK : 0);
 }
@@ -202,6 +255,8 @@ _sut_save_choose_place (SutSaveWork *work, const SutSaveOptions *options, GError
   if (!_sut_save_place_step (work, needs_side_files, error))
     return FALSE;
   plan->replaces = holds_anything (plan->path);
+  if (plan->replaces && !work->in_place && !check_spares_input (work, error))
+    return FALSE;
 
   if (!plan->is_folder && !check_one_file (work, changed, error))
     return FALSE;

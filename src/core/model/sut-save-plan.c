@@ -202,6 +202,26 @@ add_run_metadata (SutSaveWork *work)
     add_item (work, "", name, (SutSaveItem){ .file = file });
 }
 
+/* A recipe that is there already tells of another model, so it is neither carried along nor kept. */
+static void
+add_recipe (SutSaveWork *work, GBytes *recipe)
+{
+  const char *folders[] = { work->weights_folder, work->step_name, NULL };
+
+  if (recipe && !work->options.no_side_files)
+    add_item (work, work->weights_folder, SUT_RECIPE_FILE_NAME,
+              (SutSaveItem){ .bytes = g_bytes_ref (recipe), .is_recipe = TRUE });
+  for (guint i = 0; folders[i]; i++)
+    {
+      g_autofree char *name = g_build_filename (folders[i], SUT_RECIPE_FILE_NAME, NULL);
+      g_autofree char *path = g_build_filename (work->public.path, name, NULL);
+
+      g_hash_table_add (work->reserved, g_strdup (name));
+      if (!is_planned (work, name) && g_file_test (path, G_FILE_TEST_EXISTS))
+        g_hash_table_add (work->stale, g_steal_pointer (&name));
+    }
+}
+
 static gboolean
 has_tokenizer (SutModel *model)
 {
@@ -319,6 +339,7 @@ sut_save_plan_new (SutModel *model, const SutSaveOptions *options, GError **erro
   work->model = sut_model_ref (model);
   work->options = *options;
   work->options.path = NULL;
+  work->options.recipe = NULL;
   work->items = g_array_new (FALSE, FALSE, sizeof (SutSaveItem));
   g_array_set_clear_func (work->items, item_clear);
   work->stale = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -326,12 +347,15 @@ sut_save_plan_new (SutModel *model, const SutSaveOptions *options, GError **erro
 
   if (!_sut_save_choose_place (work, options, error) || !add_weights (work, error))
     return NULL;
+  self->verifies = options->verify && self->format->open;
   if (work->with_side_files)
     add_side_files (work);
   if (work->step_name)
     add_run_metadata (work);
   if (self->is_folder)
     {
+      work->replaced_inode = _sut_save_identify_folder (self->path);
+      add_recipe (work, options->recipe);
       find_stale (work);
       _sut_save_find_stale_arrays (work);
     }

@@ -1,5 +1,5 @@
 /* A save plan from the inside. sut-save-place.c decides where the result goes, sut-save-plan.c what it is
- * made of, and sut-save.c writes it. */
+ * made of, sut-save.c writes it, and sut-save-verify.c reads it back. */
 #pragma once
 
 #include "core/model/sut-save.h"
@@ -11,14 +11,16 @@ typedef struct
   SutCheckpoint *weights; /* as the format's adapt() returned it */
   SutFile *file;
   GBytes *bytes;
+  gboolean is_recipe;
 } SutSaveItem;
 
 typedef struct
 {
   SutSavePlan public;
   SutModel *model;
-  SutSaveOptions options; /* without its path */
+  SutSaveOptions options; /* without its path and recipe */
   gboolean in_place;
+  guint64 replaced_inode; /* of the folder whose files the plan saw, or 0 */
   gboolean with_side_files;
   /* In a folder: where weights and configuration go, and where the tokenizer does. "" is the folder itself.
    */
@@ -42,3 +44,9 @@ void _sut_save_find_stale_arrays (SutSaveWork *work);
 SutOutputFlags _sut_save_get_flags (const SutSaveWork *work);
 /* A SutStaleFunc over a SutSaveWork. */
 gboolean _sut_save_is_stale (const char *name, gpointer data);
+/* Returns: the inode of the folder at @path, or 0. */
+guint64 _sut_save_identify_folder (const char *path);
+/* Compares what @output holds as @item with what it should. Advances @job by the item's size. */
+gboolean _sut_save_verify_item (SutSaveWork *work, const SutSaveItem *item, SutOutput *output, SutJob *job,
+                                GError **error);
+gboolean _sut_save_holds_working_folder (const SutSavePlan *plan);

@@ -1,3 +1,7 @@
+#include "config.h"
+
+#include <glib/gi18n-lib.h>
+
 #include "core/model/sut-save-private.h"
 
 #include "core/formats/zarr/sut-zarr.h"
@@ -71,21 +75,21 @@ is_already_there (SutSaveWork *work, const SutSaveItem *item)
   return work->in_place && item->file && g_str_equal (path, sut_file_get_path (item->file));
 }
 
-/* Returns: (nullable): the one file that differs in a folder saved in place. Replacing just that spares the
- * folder, which a shell may be in. */
+/* Returns: (nullable): the one file that differs, besides the recipe, in a folder that is saved in place from
+ * inside it. Replacing just that spares the shell its working folder. */
 static const SutSaveItem *
 find_only_change (SutSaveWork *work)
 {
   const SutSaveItem *only = NULL;
 
   if (!work->in_place || !work->public.is_folder || !work->public.format->weights_name
-      || g_hash_table_size (work->stale) > 0)
+      || g_hash_table_size (work->stale) > 0 || !_sut_save_holds_working_folder (&work->public))
     return NULL;
   for (guint i = 0; i < work->items->len; i++)
     {
       const SutSaveItem *item = &g_array_index (work->items, SutSaveItem, i);
 
-      if (is_already_there (work, item))
+      if (is_already_there (work, item) || item->is_recipe)
         continue;
       if (only || strchr (item->name, '/'))
         return NULL;
@@ -119,26 +123,71 @@ measure_new_bytes (SutSaveWork *work)
   return size;
 }
 
+static gboolean
+fill_output (SutSaveWork *work, const SutSaveItem *items, guint count, SutOutput *output, SutJob *job,
+             GError **error)
+{
+  for (guint i = 0; i < count; i++)
+    if (!write_item (work, &items[i], output, job, error))
+      return FALSE;
+  for (guint i = 0; work->public.verifies && i < count; i++)
+    if (!_sut_save_verify_item (work, &items[i], output, job, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+commit (SutSaveWork *work, SutOutput *output, SutJob *job, GError **error)
+{
+  return check_inputs (work, error) && sut_job_check (job, error)
+         && sut_output_commit (output, _sut_save_is_stale, work, error);
+}
+
+/* Returns: (transfer full): an output of its own that holds @item. */
+static SutOutput *
+stage_alone (SutSaveWork *work, const SutSaveItem *item, gint64 size, SutJob *job, GError **error)
+{
+  g_autofree char *path = g_build_filename (work->public.path, item->name, NULL);
+  g_autoptr (SutOutput) output = sut_output_begin (path, SUT_OUTPUT_MODEL | SUT_OUTPUT_REPLACE, size, error);
+
+  return output && fill_output (work, item, 1, output, job, error) ? g_steal_pointer (&output) : NULL;
+}
+
+/* The model changes in one rename, and its recipe follows in a second. */
+static gboolean
+save_only_change (SutSaveWork *work, const SutSaveItem *only, SutJob *job, GError **error)
+{
+  const SutSaveItem *last = &g_array_index (work->items, SutSaveItem, work->items->len - 1);
+  g_autoptr (SutOutput) change = stage_alone (work, only, measure_new_bytes (work), job, error);
+  g_autoptr (SutOutput) recipe = change && last->is_recipe ? stage_alone (work, last, 0, job, error) : NULL;
+
+  if (!change || (last->is_recipe && !recipe) || !commit (work, change, job, error))
+    return FALSE;
+  return !recipe || sut_output_commit (recipe, NULL, NULL, NULL)
+         || sut_fail (error, SUT_ERROR_IO,
+                      _ ("%s was saved, but its %s could not be written. Do not repeat the steps."),
+                      work->public.path, last->name);
+}
+
 gboolean
 sut_save_plan_run (SutSavePlan *self, SutJob *job, GError **error)
 {
   SutSaveWork *work = (SutSaveWork *) self;
   const SutSaveItem *only = find_only_change (work);
-  g_autofree char *path = g_build_filename (self->path, only ? only->name : NULL, NULL);
-  SutOutputFlags flags = only ? SUT_OUTPUT_FILE | SUT_OUTPUT_REPLACE : _sut_save_get_flags (work);
-  g_autoptr (SutOutput) output = sut_output_begin (path, flags, measure_new_bytes (work), error);
+  g_autoptr (SutOutput) output = NULL;
 
+  sut_job_expect (job, self->verifies ? 2 * self->size : self->size);
+  if (only)
+    return save_only_change (work, only, job, error);
+  output = sut_output_begin (self->path, _sut_save_get_flags (work), measure_new_bytes (work), error);
   if (!output)
     return FALSE;
-  sut_job_expect (job, self->size);
-  for (guint i = 0; i < work->items->len; i++)
-    {
-      const SutSaveItem *item = &g_array_index (work->items, SutSaveItem, i);
-
-      if (only && item != only ? !sut_job_advance (job, sut_file_get_size (item->file), error)
-                               : !write_item (work, item, output, job, error))
-        return FALSE;
-    }
-  return check_inputs (work, error) && sut_job_check (job, error)
-         && sut_output_commit (output, _sut_save_is_stale, work, error);
+  /* The plan knows which files go and which stay only for the folder that it saw. */
+  if (self->is_folder && _sut_save_identify_folder (self->path) != work->replaced_inode)
+    return sut_fail (error, SUT_ERROR_CHANGED,
+                     _ ("%s was written by something else just now, and was left alone. Save again."),
+                     self->path);
+  return fill_output (work, &g_array_index (work->items, SutSaveItem, 0), work->items->len, output, job,
+                      error)
+         && commit (work, output, job, error);
 }

@@ -11,6 +11,8 @@ typedef struct
   gboolean force;          /* may replace what is at @path */
   gboolean no_side_files;  /* write the weights alone, even if a step changed a side file */
   gint64 shard_size;       /* bytes; 0 keeps the input's layout */
+  gboolean verify;         /* read the result back and compare it, before it takes its place */
+  GBytes *recipe;          /* nullable: what a folder gets as SUT_RECIPE_FILE_NAME; see sut-provenance.h */
 } SutSaveOptions;
 
 typedef enum
@@ -34,6 +36,7 @@ typedef struct
   const SutFormat *format;
   gboolean is_folder;
   gboolean replaces; /* something is at @path now */
+  gboolean verifies; /* the result is read back */
   SutTotals totals;  /* of what will be written */
   gint64 size;       /* about how many bytes, side files included */
   GArray *files;     /* of SutPlannedFile */

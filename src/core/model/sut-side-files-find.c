@@ -47,9 +47,13 @@ add_file (SutModel *model, const char *name, const char *path, GError **error)
   g_autoptr (SutFile) file = sut_file_open (path, error);
   g_autoptr (SutSideFile) side_file = file ? sut_side_file_new (name, file) : NULL;
 
-  if (side_file)
-    sut_model_set_side_file (model, side_file);
-  return side_file != NULL;
+  if (!side_file)
+    return FALSE;
+  if (sut_is_tokenizer_file (name) || g_str_equal (name, "config.json")
+      || g_str_equal (name, SUT_GIN_FILE_NAME))
+    sut_file_protect (file);
+  sut_model_set_side_file (model, side_file);
+  return TRUE;
 }
 
 static void
@@ -98,7 +102,7 @@ add_all (Search *search, const char *prefix, int depth)
       gboolean is_folder = g_file_test (path, G_FILE_TEST_IS_DIR);
 
       if (g_hash_table_contains (search->weights, path) || (is_folder && names[i][0] == '.')
-          || sut_run_holds_weights (model->location, name))
+          || sut_run_holds_weights (model->location, name) || g_str_equal (name, SUT_RECIPE_FILE_NAME))
         continue;
       if (depth == 0 && is_edition (search, name))
         g_ptr_array_add (search->editions, g_steal_pointer (&name));

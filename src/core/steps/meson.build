@@ -20,6 +20,7 @@ core_sources += files(
   'sut-option.c',
   'sut-overflow.c',
   'sut-proposal.c',
+  'sut-provenance.c',
   'sut-recipe.c',
   'sut-rewrite.c',
   'sut-slice.c',

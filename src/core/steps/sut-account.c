@@ -131,6 +131,7 @@ write_output (SutSavePlan *plan, SutJsonWriter *writer)
   sut_json_write_string (writer, "format", plan->format->id);
   sut_json_write_bool (writer, "is_folder", plan->is_folder);
   sut_json_write_bool (writer, "replaces", plan->replaces);
+  sut_json_write_bool (writer, "verifies", plan->verifies);
   sut_json_write_int (writer, "tensors", plan->totals.tensors);
   sut_json_write_int (writer, "parameters", plan->totals.parameters);
   sut_json_write_int (writer, "size", plan->size);

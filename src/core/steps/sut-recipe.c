@@ -67,11 +67,10 @@ sut_recipe_load (const char *path, GError **error)
   return g_steal_pointer (&steps);
 }
 
-gboolean
-sut_recipe_save (SutHistory *history, const char *path, gboolean force, GError **error)
+GString *
+sut_recipe_print (SutHistory *history, const char *folder)
 {
-  g_autoptr (GString) text = g_string_new (HEADING G_STRINGIFY (VERSION) "\n");
-  g_autofree char *folder = g_path_get_dirname (path);
+  GString *text = g_string_new (HEADING G_STRINGIFY (VERSION) "\n");
 
   for (guint i = 0; i < sut_history_get_cursor (history); i++)
     {
@@ -80,6 +79,15 @@ sut_recipe_save (SutHistory *history, const char *path, gboolean force, GError *
       g_string_append_printf (text, "%s%s\n", sut_step_is_off (sut_history_get_step (history, i)) ? OFF : "",
                               line);
     }
+  return text;
+}
+
+gboolean
+sut_recipe_save (SutHistory *history, const char *path, gboolean force, GError **error)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autoptr (GString) text = sut_recipe_print (history, folder);
+
   return sut_output_save_bytes (path, force ? SUT_OUTPUT_REPLACE : SUT_OUTPUT_FILE, text->str,
                                 (gint64) text->len, error);
 }

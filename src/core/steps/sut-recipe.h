@@ -5,5 +5,7 @@
 
 /* Reads no file but @path. Errors name the line. Returns: (transfer full): of SutStep. */
 GPtrArray *sut_recipe_load (const char *path, GError **error);
+/* Returns: (transfer full): the steps in force. Paths below @folder (nullable) become relative. */
+GString *sut_recipe_print (SutHistory *history, const char *folder);
 /* Writes the steps in force, all or nothing. Paths below the recipe's folder become relative. */
 gboolean sut_recipe_save (SutHistory *history, const char *path, gboolean force, GError **error);
