@@ -114,6 +114,50 @@ def test_an_export_replays(cli, wanted, tmp_path, kind):
             assert [f"'{HOSTILE}", f"'{HOSTILE}", ""] in list(csv.reader(file))
 
 
+@pytest.mark.parametrize("step", ["link --map map.json", "link --auto"])
+def test_an_exported_recipe_spells_out_its_links(cli, wanted, tmp_path, step):
+    cli("mapping", "a.safetensors", "-f", "rules", "-o", "map.json")
+    write_recipe(tmp_path / "short", "link --replace kernel=weight --then transpose", step)
+    expected, account = apply(cli, tmp_path, "short")
+
+    cli("mapping", "a.safetensors", "-f", "short", "-o", "long.recipe")
+    (tmp_path / "map.json").unlink()
+
+    text = (tmp_path / "long.recipe").read_text()
+    assert step.split()[1] not in text
+    assert "--auto" in step or "link 'h.{n}.k' --to 'b.{n}.k'" in text
+    found, again = apply(cli, tmp_path, "long.recipe")
+    assert_same(found, expected)
+    assert again["mapping"] == account["mapping"]
+
+
+def test_a_links_cast_counts_overflow(cli, tmp_path):
+    a = {"w": np.float32([1e6, 1, 1e6, -1e6, np.inf, 2]), "x": np.float32([7e4]), "y": np.float64([1e9, 1])}
+    save_file(a, tmp_path / "a.safetensors")
+    save_file({"head": np.zeros(2), "tail": np.zeros(4), "xy": np.zeros(3)}, tmp_path / "b.safetensors")
+    links = ["link w --to head tail --axis 0 --then cast=fp16", "link x y --to xy --then cast=bf16 cast=fp16"]
+    write_recipe(tmp_path / "rules", *links)
+
+    account = json.dumps(apply(cli, tmp_path, "rules")[1])
+
+    assert "5 values overflow float16" in account
+    assert "head (1)" in account and "tail (2)" in account
+
+
+@pytest.mark.parametrize("prefixes", [("model.", ""), ("", "net.")])
+@pytest.mark.parametrize("option", ["--mismatch", "--missing"])
+def test_a_namesake_behind_a_prefix_is_a_mismatch(cli, tmp_path, prefixes, option):
+    for side, prefix, length in zip("ab", prefixes, (5, 4), strict=True):
+        sizes = {"up.weight": 2, "down.weight": 3, "positions": length}
+        save_file({prefix + k: np.zeros(n) for k, n in sizes.items()}, tmp_path / f"{side}.safetensors")
+    steps = f"template b.safetensors\nlink --auto\nconform {option} template\n"
+    (tmp_path / "rules").write_text(steps)
+
+    account = apply(cli, tmp_path, "rules")[1]
+
+    assert account["shape_mismatch"] == [{"key": f"{prefixes[1]}positions", "found": [5], "template": [4]}]
+
+
 @pytest.mark.parametrize(
     "content",
     [

@@ -1,5 +1,7 @@
 #include "core/model/sut-links.h"
 
+#include <string.h>
+
 #define PAGE_LENGTH 256
 
 /* The links of a run of template keys. Sets of links share a page until one of them changes it. */
@@ -277,6 +279,60 @@ sut_mapping_count_targets (SutMapping *self, SutKeyStatus status)
   return count_fates (self->targets, self->links->template_model->checkpoint, status);
 }
 
+/* Returns: (transfer full) (nullable): what @wrapped has before @bare, such as "model/". */
+static char *
+dup_prefix (const char *wrapped, const char *bare)
+{
+  gsize length = strlen (wrapped) - strlen (bare);
+
+  if (strlen (wrapped) <= strlen (bare) || !sut_is_separator (wrapped[length - 1]))
+    return NULL;
+  for (const char *rest = wrapped + length; *bare; rest++, bare++)
+    if (*rest != *bare && !(sut_is_separator (*rest) && sut_is_separator (*bare)))
+      return NULL;
+  return g_strndup (wrapped, length);
+}
+
+/* Returns: (transfer full) (nullable): the prefix, of the source's keys or else the template's, that is all
+ * that most links change. */
+static char *
+find_prefix (SutLinks *self, gboolean in_source)
+{
+  SutCheckpoint *table = self->template_model->checkpoint;
+  g_autoptr (GHashTable) votes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  guint n_filled = 0;
+
+  for (guint i = 0; i < table->entries->len; i++)
+    n_filled += sut_links_is_filled (self, i);
+  for (guint i = 0; i < table->entries->len; i++)
+    if (sut_links_is_filled (self, i))
+      {
+        const char *from = sut_checkpoint_get (self->source, sut_links_get (self, i)->sources[0])->path->key;
+        const char *to = sut_checkpoint_get (table, i)->path->key;
+        char *prefix = in_source ? dup_prefix (from, to) : dup_prefix (to, from);
+        guint count = prefix ? GPOINTER_TO_UINT (g_hash_table_lookup (votes, prefix)) + 1 : 0;
+
+        if (count > n_filled / 2)
+          return prefix;
+        if (prefix)
+          g_hash_table_insert (votes, prefix, GUINT_TO_POINTER (count));
+      }
+  return NULL;
+}
+
+/* Either prefix may be NULL. */
+static gboolean
+find_namesake (SutLinks *self, const char *key, const char *source_prefix, const char *template_prefix,
+               guint *target)
+{
+  g_autofree char *wrapped = template_prefix ? g_strconcat (template_prefix, key, NULL) : NULL;
+
+  return sut_key_index_find (self->template_index, key, target)
+         || (wrapped && sut_key_index_find (self->template_index, wrapped, target))
+         || (source_prefix && g_str_has_prefix (key, source_prefix)
+             && sut_key_index_find (self->template_index, key + strlen (source_prefix), target));
+}
+
 SutMapping *
 sut_mapping_new_settled (SutLinks *open_links)
 {
@@ -284,6 +340,8 @@ sut_mapping_new_settled (SutLinks *open_links)
   g_autoptr (SutMapping) so_far = sut_mapping_new (open_links);
   SutCheckpoint *source = sut_links_get_source (links);
   SutCheckpoint *table = sut_links_get_template (links)->checkpoint;
+  g_autofree char *source_prefix = find_prefix (links, TRUE);
+  g_autofree char *template_prefix = find_prefix (links, FALSE);
 
   for (guint i = 0; i < source->entries->len; i++)
     {
@@ -291,7 +349,7 @@ sut_mapping_new_settled (SutLinks *open_links)
       guint target;
 
       if (so_far->sources[i].status == SUT_KEY_FREE
-          && sut_key_index_find (sut_links_get_template_index (links), entry->path->key, &target)
+          && find_namesake (links, entry->path->key, source_prefix, template_prefix, &target)
           && so_far->targets[target].status == SUT_KEY_FREE
           && !sut_tensor_same_shape (entry->tensor, sut_checkpoint_get (table, target)->tensor))
         {

@@ -2,6 +2,8 @@
 
 #include "core/model/sut-keys.h"
 #include "core/steps/sut-drop-fitting.h"
+#include "core/steps/sut-drop-match.h"
+#include "core/steps/sut-suggestion-steps.h"
 
 #include <string.h>
 
@@ -307,6 +309,59 @@ add_bias (SutProposal *result, SutState **state, const SutDrop *drop)
               TRUE);
 }
 
+static GStrv
+dup_keys (SutCheckpoint *table, const GArray *positions)
+{
+  GStrv keys = g_new0 (char *, positions->len + 1);
+
+  for (guint i = 0; i < positions->len; i++)
+    keys[i] = g_strdup (sut_checkpoint_get (table, g_array_index (positions, guint, i))->path->key);
+  return keys;
+}
+
+/* As if the keys of @suggestion had been dropped on each other. */
+static void
+add_in_all_layers (SutProposal *result, SutState **state, const SutSuggestion *suggestion)
+{
+  g_auto (GStrv) from = dup_keys ((*state)->model->checkpoint, suggestion->sources);
+  g_auto (GStrv) to = dup_keys (get_template_table (*state), suggestion->targets);
+  g_autoptr (GPtrArray) options = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+
+  if (suggestion->axis != SUT_NO_AXIS)
+    g_ptr_array_add (options, g_strdup_printf ("--axis=%d", suggestion->axis));
+  for (char **operation = suggestion->operations; *operation; operation++)
+    g_ptr_array_add (options, g_strconcat ("--then=", *operation, NULL));
+  add_best (result, state,
+            &(SutDrop){ (const char *const *) from, (const char *const *) to,
+                        (const char *const *) options->pdata },
+            TRUE);
+}
+
+/* Keys below the two nodes go by their names, and the rest as the matcher pairs them. */
+static void
+add_sub_tree (SutProposal *result, SutState **state, const char *from, const char *to, gboolean wide)
+{
+  g_autoptr (GPtrArray) suggestions = NULL;
+  g_autoptr (SutProposal) rest = NULL;
+  gint64 first;
+  gboolean in_layer = count_numbers (from, &first) > 0 && count_numbers (to, &first) > 0;
+
+  add_best (result, state,
+            &(SutDrop){ (const char *[]){ from, NULL }, (const char *[]){ to, NULL },
+                        (const char *[]){ NULL }, TRUE },
+            wide);
+  suggestions = sut_drop_match (*state, from, to);
+  for (guint i = 0; wide && in_layer && i < suggestions->len; i++)
+    {
+      const SutSuggestion *suggestion = suggestions->pdata[i];
+
+      if (!sut_links_is_filled ((*state)->links, g_array_index (suggestion->targets, guint, 0)))
+        add_in_all_layers (result, state, suggestion);
+    }
+  rest = sut_propose_suggestions (*state, suggestions);
+  sut_proposal_extend (result, state, rest);
+}
+
 static SutProposal *
 propose (SutState *state, const SutDrop *drop, gboolean wide)
 {
@@ -314,10 +369,7 @@ propose (SutState *state, const SutDrop *drop, gboolean wide)
   SutProposal *result = sut_proposal_new ();
 
   for (guint i = 0; drop->sub_trees && drop->from[i]; i++)
-    add_best (result, &after,
-              &(SutDrop){ (const char *[]){ drop->from[i], NULL }, (const char *[]){ drop->to[i], NULL },
-                          drop->options, TRUE },
-              wide);
+    add_sub_tree (result, &after, drop->from[i], drop->to[i], wide);
   if (!drop->sub_trees)
     add_best (result, &after, drop, wide);
   if (!drop->sub_trees && wide && result->count > 0)

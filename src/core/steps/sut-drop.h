@@ -7,10 +7,10 @@ typedef struct
 {
   const char *const *from, *const *to; /* keys, ended by NULL; neither is empty */
   const char *const *options;          /* further words for `link`, as a SutFitting has them */
-  gboolean sub_trees; /* @from and @to are pairs of nodes, whose keys go by their names below them */
+  gboolean sub_trees; /* @from and @to are pairs of nodes, whose keys go by their names, or by the matcher */
 } SutDrop;
 
-/* Each takes a state that has links, reads no file, and returns (transfer full) a proposal. */
+/* Each takes a state that has links, reads no tensor, and returns (transfer full) a proposal. */
 
 /* Links just these keys, in place of any links that they have. */
 SutProposal *sut_propose_pair (SutState *state, const SutDrop *drop);

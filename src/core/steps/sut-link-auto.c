@@ -44,22 +44,38 @@ note_open_keys (SutState *state, const GPtrArray *suggestions)
         unmatched->len, unmatched_list);
 }
 
+static SutProposal *
+propose_sure (SutState *state, const GPtrArray *suggestions)
+{
+  g_autoptr (GPtrArray) sure = g_ptr_array_new ();
+
+  for (guint i = 0; i < suggestions->len; i++)
+    if (((const SutSuggestion *) suggestions->pdata[i])->sure)
+      g_ptr_array_add (sure, suggestions->pdata[i]);
+  return sut_propose_suggestions (state, sure);
+}
+
+SutProposal *
+sut_link_auto_propose (SutState *state)
+{
+  g_autoptr (GPtrArray) suggestions =
+      sut_matcher_suggest (state->model, state->links, SUT_MATCH_BY_NAMES, NULL, NULL);
+
+  return suggestions ? propose_sure (state, suggestions) : NULL;
+}
+
 SutState *
 sut_link_auto (SutState *state, SutJob *job, GError **error)
 {
   g_autoptr (GPtrArray) suggestions =
       sut_matcher_suggest (state->model, state->links, SUT_MATCH_BY_NAMES, job, error);
-  g_autoptr (GPtrArray) sure = g_ptr_array_new ();
   g_autoptr (SutState) linked = sut_state_ref (state);
   g_autoptr (SutProposal) proposal = NULL;
   SutState *result;
 
   if (!suggestions)
     return NULL;
-  for (guint i = 0; i < suggestions->len; i++)
-    if (((const SutSuggestion *) suggestions->pdata[i])->sure)
-      g_ptr_array_add (sure, suggestions->pdata[i]);
-  proposal = sut_propose_suggestions (state, sure);
+  proposal = propose_sure (state, suggestions);
   for (guint i = 0; i < proposal->steps->len; i++)
     {
       g_autoptr (SutState) before = g_steal_pointer (&linked);

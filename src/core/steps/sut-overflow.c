@@ -1,8 +1,12 @@
+#include "config.h"
+
 #include "core/steps/sut-overflow.h"
 
 #include "core/io/sut-workers.h"
 #include "core/tensor/sut-convert.h"
 #include "core/tensor/sut-walk.h"
+
+#include <glib/gi18n-lib.h>
 
 #define RUN_LENGTH 1024
 #define MAX_ELEMENT_SIZE 16
@@ -66,4 +70,37 @@ sut_overflow_count (const GPtrArray *tensors, SutDtype dtype, SutJob *job, GErro
         sut_job_expect (job, tensor->count * sut_dtype_size (tensor->dtype));
     }
   return sut_workers_run (tensors->len, scan_tensor, &scan, job, error) ? g_steal_pointer (&counts) : NULL;
+}
+
+gboolean
+sut_overflow_check (const GPtrArray *tensors, const GPtrArray *keys, SutDtype dtype, SutNotes *notes,
+                    SutJob *job, GError **error)
+{
+  g_autoptr (GArray) counts = sut_overflow_count (tensors, dtype, job, error);
+  g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *list = NULL;
+  gint64 total = 0;
+
+  for (guint i = 0; counts && i < counts->len; i++)
+    {
+      SutDtypeKind from = sut_dtype_kind (((SutTensor *) tensors->pdata[i])->dtype);
+      gint64 count = g_array_index (counts, gint64, i);
+
+      total += count;
+      if (count > 0)
+        g_ptr_array_add (lines,
+                         g_strdup_printf ("%s (%" G_GINT64_FORMAT ")", (char *) keys->pdata[i], count));
+      if (from == SUT_KIND_COMPLEX && sut_dtype_kind (dtype) != SUT_KIND_COMPLEX)
+        sut_notes_add (notes, SUT_NOTE_WARNING, _ ("Complex numbers become their magnitudes."));
+      if (from == SUT_KIND_FLOAT && sut_dtype_kind (dtype) < SUT_KIND_FLOAT)
+        sut_notes_add (notes, SUT_NOTE_WARNING, _ ("Fractions are lost: a cast does not quantise."));
+    }
+  if (total == 0)
+    return counts != NULL;
+  list = sut_notes_list_names (lines);
+  sut_notes_add (
+      notes, SUT_NOTE_WARNING,
+      ngettext ("%lld value overflows %s, in: %s.", "%lld values overflow %s, in: %s.", (gulong) total),
+      (long long) total, sut_dtype_name (dtype), list);
+  return TRUE;
 }

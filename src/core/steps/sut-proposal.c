@@ -40,6 +40,22 @@ sut_proposal_add_step (SutProposal *self, SutState **state, const char *const *w
   return TRUE;
 }
 
+void
+sut_proposal_extend (SutProposal *self, SutState **state, const SutProposal *other)
+{
+  for (guint i = 0; i < other->steps->len; i++)
+    {
+      SutState *after = sut_step_run (other->steps->pdata[i], *state, NULL, NULL);
+
+      if (!after)
+        return;
+      g_ptr_array_add (self->steps, sut_step_ref (other->steps->pdata[i]));
+      sut_state_unref (*state);
+      *state = after;
+    }
+  self->count += other->count;
+}
+
 /* One side of a mapping. */
 typedef struct
 {

@@ -18,6 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutProposal, sut_proposal_free)
 
 /* Adds the step of @words and moves @state on by it, unless it does not apply. */
 gboolean sut_proposal_add_step (SutProposal *self, SutState **state, const char *const *words);
+/* The same for each step of @other, up to the first that does not apply. */
+void sut_proposal_extend (SutProposal *self, SutState **state, const SutProposal *other);
 
 /* Links keys of the same name, and those that differ by a wrapper such as `model/` on one side. */
 SutProposal *sut_propose_same_names (SutState *state);

@@ -4,6 +4,7 @@
 
 #include "core/io/sut-output.h"
 #include "core/io/sut-text.h"
+#include "core/steps/sut-spelling.h"
 #include "core/steps/sut-words.h"
 
 #include <glib/gi18n-lib.h>
@@ -74,10 +75,16 @@ sut_recipe_print (SutHistory *history, const char *folder)
 
   for (guint i = 0; i < sut_history_get_cursor (history); i++)
     {
-      g_autofree char *line = sut_step_to_text (sut_history_get_step (history, i), folder);
+      g_autoptr (GPtrArray) steps =
+          sut_step_spell_out (sut_history_get_step (history, i), sut_history_get_state (history, i),
+                              sut_history_get_state (history, i + 1));
 
-      g_string_append_printf (text, "%s%s\n", sut_step_is_off (sut_history_get_step (history, i)) ? OFF : "",
-                              line);
+      for (guint j = 0; j < steps->len; j++)
+        {
+          g_autofree char *line = sut_step_to_text (steps->pdata[j], folder);
+
+          g_string_append_printf (text, "%s%s\n", sut_step_is_off (steps->pdata[j]) ? OFF : "", line);
+        }
     }
   return text;
 }

@@ -17,7 +17,7 @@ typedef struct
   GPtrArray *chosen;  /* the first entry of each tensor to cast */
   GPtrArray *spared;  /* keys that are not floating-point */
   GPtrArray *opaque;  /* keys without values */
-  GArray *overflows;  /* for each of @chosen */
+  SutNotes *losses;
   SutConfig *config;
 } Plan;
 
@@ -28,7 +28,7 @@ plan_free (Plan *plan)
   g_ptr_array_unref (plan->chosen);
   g_ptr_array_unref (plan->spared);
   g_ptr_array_unref (plan->opaque);
-  g_clear_pointer (&plan->overflows, g_array_unref);
+  g_clear_pointer (&plan->losses, g_ptr_array_unref);
   g_clear_pointer (&plan->config, sut_config_free);
   g_free (plan);
 }
@@ -70,6 +70,7 @@ cast_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 {
   g_autoptr (Plan) plan = g_new0 (Plan, 1);
   g_autoptr (GPtrArray) tensors = g_ptr_array_new ();
+  g_autoptr (GPtrArray) keys = g_ptr_array_new ();
 
   plan->chosen = g_ptr_array_new ();
   plan->spared = g_ptr_array_new ();
@@ -86,40 +87,16 @@ cast_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
                           sut_tensor_get_type_name (((SutEntry *) plan->matched->pdata[0])->tensor));
 
   for (guint i = 0; i < plan->chosen->len; i++)
-    g_ptr_array_add (tensors, ((SutEntry *) plan->chosen->pdata[i])->tensor);
-  plan->overflows = sut_overflow_count (tensors, plan->dtype, job, error);
-  plan->config = sut_config_read (state->model);
-  return plan->overflows ? g_steal_pointer (&plan) : NULL;
-}
-
-static void
-warn_of_losses (const Plan *plan, SutNotes *notes)
-{
-  g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);
-  g_autofree char *list = NULL;
-  gint64 total = 0;
-
-  for (guint i = 0; i < plan->chosen->len; i++)
     {
-      const SutEntry *entry = g_ptr_array_index (plan->chosen, i);
-      SutDtypeKind from = sut_dtype_kind (entry->tensor->dtype);
-      gint64 count = g_array_index (plan->overflows, gint64, i);
+      const SutEntry *entry = plan->chosen->pdata[i];
 
-      total += count;
-      if (count > 0)
-        g_ptr_array_add (lines, g_strdup_printf ("%s (%" G_GINT64_FORMAT ")", entry->path->key, count));
-      if (from == SUT_KIND_COMPLEX && sut_dtype_kind (plan->dtype) != SUT_KIND_COMPLEX)
-        sut_notes_add (notes, SUT_NOTE_WARNING, _ ("Complex numbers become their magnitudes."));
-      if (from == SUT_KIND_FLOAT && sut_dtype_kind (plan->dtype) < SUT_KIND_FLOAT)
-        sut_notes_add (notes, SUT_NOTE_WARNING, _ ("Fractions are lost: a cast does not quantise."));
+      g_ptr_array_add (tensors, entry->tensor);
+      g_ptr_array_add (keys, (gpointer) entry->path->key);
     }
-  if (total == 0)
-    return;
-  list = sut_notes_list_names (lines);
-  sut_notes_add (
-      notes, SUT_NOTE_WARNING,
-      ngettext ("%lld value overflows %s, in: %s.", "%lld values overflow %s, in: %s.", (gulong) total),
-      (long long) total, sut_dtype_name (plan->dtype), list);
+  plan->losses = sut_notes_new ();
+  plan->config = sut_config_read (state->model);
+  return sut_overflow_check (tensors, keys, plan->dtype, plan->losses, job, error) ? g_steal_pointer (&plan)
+                                                                                   : NULL;
 }
 
 static void
@@ -144,7 +121,7 @@ describe (const Plan *plan, SutNotes *notes)
                    ngettext ("Left alone %u tensor whose values cannot be read: %s.",
                              "Left alone %u tensors whose values cannot be read: %s.", plan->opaque->len),
                    plan->opaque->len, opaque);
-  warn_of_losses (plan, notes);
+  sut_notes_extend (notes, plan->losses);
 }
 
 static SutState *

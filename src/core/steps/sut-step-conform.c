@@ -2,6 +2,7 @@
 
 #include "core/formats/sut-tree.h"
 #include "core/steps/sut-config.h"
+#include "core/steps/sut-link-casts.h"
 #include "core/steps/sut-mapping-account.h"
 #include "core/steps/sut-step.h"
 
@@ -29,18 +30,55 @@ option_is (SutStep *step, const char *name, const char *choice)
   return g_str_equal (sut_step_get (step, name), choice);
 }
 
+typedef struct
+{
+  SutConfig *config;
+  SutNotes *losses; /* of the links' casts */
+} Plan;
+
+static void
+plan_free (Plan *plan)
+{
+  g_clear_pointer (&plan->config, sut_config_free);
+  g_ptr_array_unref (plan->losses);
+  g_free (plan);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Plan, plan_free)
+
 static gpointer
 conform_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 {
   SutModel *template_model = sut_links_get_template (state->links);
+  g_autoptr (Plan) plan = g_new (Plan, 1);
 
-  return sut_config_read (sut_model_get_side_file (template_model, SUT_CONFIG_NAME) ? template_model
-                                                                                    : state->model);
+  plan->config = sut_config_read (sut_model_get_side_file (template_model, SUT_CONFIG_NAME) ? template_model
+                                                                                            : state->model);
+  plan->losses = sut_notes_new ();
+  return sut_link_casts_check (state->links, plan->losses, job, error) ? g_steal_pointer (&plan) : NULL;
+}
+
+/* A key whose namesake has a prefix was never linked, so either option may keep the template's values. */
+static gboolean
+allows_mismatches (SutStep *step, SutLinks *open_links, SutMapping *mapping)
+{
+  SutCheckpoint *table = sut_links_get_template (open_links)->checkpoint;
+  guint source;
+
+  if (option_is (step, "mismatch", "template"))
+    return TRUE;
+  for (guint i = 0; i < table->entries->len; i++)
+    if (mapping->targets[i].status == SUT_KEY_MISMATCHED
+        && (sut_links_get (open_links, i)
+            || sut_key_index_find (sut_links_get_source_index (open_links),
+                                   sut_checkpoint_get (table, i)->path->key, &source)))
+      return FALSE;
+  return option_is (step, "missing", "template");
 }
 
 /* One error names everything that is open, so that the user need not find it out in three runs. */
 static gboolean
-check_leftovers (SutStep *step, const Leftovers *left, GError **error)
+check_leftovers (SutStep *step, const Leftovers *left, gboolean may_mismatch, GError **error)
 {
   g_autofree char *missing = sut_notes_list_names (left->missing);
   g_autofree char *mismatched = sut_notes_list_names (left->mismatched);
@@ -56,7 +94,7 @@ check_leftovers (SutStep *step, const Leftovers *left, GError **error)
                   "template’s values with --missing template.",
                   left->missing->len),
         left->missing->len, missing);
-  if (left->mismatched->len > 0 && option_is (step, "mismatch", "error"))
+  if (left->mismatched->len > 0 && !may_mismatch)
     g_string_append_printf (
         g_string_append_c (problems, ' '),
         ngettext ("%u key has the wrong shape: %s. Keep the template’s values with --mismatch "
@@ -266,6 +304,7 @@ describe (SutMapping *mapping, SutNotes *notes)
 static SutState *
 conform_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
 {
+  const Plan *plan = prepared;
   SutModel *template_model = sut_links_get_template (state->links);
   gboolean keep_extras = option_is (step, "extra", "keep");
   g_autoptr (SutMapping) mapping = sut_mapping_new_settled (state->links);
@@ -278,7 +317,7 @@ conform_apply (SutStep *step, SutState *state, gpointer prepared, GError **error
   g_autoptr (SutModel) model = NULL;
   SutState *result;
 
-  if (!check_leftovers (step, &left, error))
+  if (!check_leftovers (step, &left, allows_mismatches (step, state->links, mapping), error))
     return NULL;
   mapping->keeps_extras = keep_extras;
   checkpoint = fill_template (mapping, keep_extras, error);
@@ -290,9 +329,10 @@ conform_apply (SutStep *step, SutState *state, gpointer prepared, GError **error
   result->mapping = sut_mapping_ref (mapping);
   describe (mapping, result->notes);
   describe_leftovers (&left, keep_extras, result->notes);
+  sut_notes_extend (result->notes, plan->losses);
   warn_of_broken_ties (template_model->checkpoint, checkpoint, result->notes);
   take_side_files (model, state->model, template_model, result->notes);
-  sut_config_update_dtype (prepared, model, result->notes);
+  sut_config_update_dtype (plan->config, model, result->notes);
   return result;
 }
 
@@ -316,6 +356,6 @@ const SutStepType sut_step_conform = {
   .options = options,
   .while_mapping = TRUE,
   .prepare = conform_prepare,
-  .free_prepared = (GDestroyNotify) sut_config_free,
+  .free_prepared = (GDestroyNotify) plan_free,
   .apply = conform_apply,
 };

@@ -9,8 +9,9 @@
 typedef struct
 {
   const char *name, *sources, *targets;
-  const char *earlier;         /* nullable: a step */
-  const char *source, *target; /* what is dropped on what; NULL for Link Same Names */
+  const char *earlier; /* nullable: a step */
+  const char *source,
+      *target; /* what is dropped on what; NULL for Link Same Names; a final `.` marks a node */
   const char *expected;
   guint count;
 } Case;
@@ -37,6 +38,16 @@ static const Case cases[] = {
   { "correction", "#.q #.k", "#.query", "link '{n}.k' --to '{n}.query'", "0.q", "0.query",
     "unlink '{n}.query'; link '{n}.q' --to '{n}.query'", 3 },
   { "odd-key", "--a* --a*.b", "{c}", NULL, "--a*", "{c}", "link '\\--a\\*{$}' --to '\\{c\\}'", 1 },
+  { "sub-tree", "h.#.attn.q h.#.attn.k", "b.#.mix.q b.#.mix.k", NULL, "h.0.attn.", "b.0.mix.",
+    "link 'h.{n}.attn' --to 'b.{n}.mix'", 6 },
+  { "sub-tree-by-matcher", "h.#.attn.wv.weight h.#.attn.wo.weight h.#.mix.o_proj.weight",
+    "h.#.mix.value.weight h.#.mix.o_proj.weight", NULL, "h.1.attn.", "h.1.mix.",
+    "link 'h.{n}.attn.wv.weight' --to 'h.{n}.mix.value.weight'; link 'h.{n}.attn.wo.weight' --to "
+    "'h.{n}.mix.o_proj.weight'",
+    6 },
+  { "sub-tree-with-layers", "encoder.#.wv.weight decoder.#.wv.weight",
+    "encoder.#.value.weight decoder.#.value.weight", NULL, "encoder.", "decoder.",
+    "link 'encoder.{n}.wv.weight' --to 'decoder.{n}.value.weight'", 3 },
   { "same", "a b", "a c", NULL, NULL, NULL, "link --same", 1 },
   { "wrapped-source", "model/h.#.w ema/h.#.w", "h.#.w", NULL, NULL, NULL, "link 'model/{key*}' --to '{key*}'",
     3 },
@@ -83,6 +94,17 @@ make_state (const Case *c)
   return earlier ? sut_step_run (earlier, state, NULL, NULL) : sut_state_ref (state);
 }
 
+static SutProposal *
+propose_drop (SutState *state, const Case *c)
+{
+  gboolean nodes = g_str_has_suffix (c->source, ".");
+  g_autofree char *from = g_strndup (c->source, strlen (c->source) - nodes);
+  g_autofree char *to = g_strndup (c->target, strlen (c->target) - nodes);
+
+  return sut_propose_rule (state, &(SutDrop){ (const char *[]){ from, NULL }, (const char *[]){ to, NULL },
+                                              (const char *[]){ NULL }, nodes });
+}
+
 static void
 test_proposal (gconstpointer data)
 {
@@ -91,13 +113,7 @@ test_proposal (gconstpointer data)
   g_autoptr (SutProposal) proposal = NULL;
   g_autoptr (GString) text = g_string_new (NULL);
 
-  if (c->source)
-    proposal =
-        sut_propose_rule (state, &(SutDrop){ (const char *[]){ c->source, NULL },
-                                             (const char *[]){ c->target, NULL }, (const char *[]){ NULL } });
-  else
-    proposal = sut_propose_same_names (state);
-
+  proposal = c->source ? propose_drop (state, c) : sut_propose_same_names (state);
   for (guint i = 0; i < proposal->steps->len; i++)
     {
       g_autofree char *line = sut_step_to_text (proposal->steps->pdata[i], NULL);

@@ -107,7 +107,8 @@ take_linked (Matcher *self, const SutMapping *mapping)
                self->targets->module_of[i]->role);
     }
   for (guint i = 0; i < self->sources->table->entries->len; i++)
-    self->sources->taken[i] = mapping->sources[i].status == SUT_KEY_LINKED;
+    self->sources->taken[i] =
+        mapping->sources[i].status == SUT_KEY_LINKED || mapping->sources[i].status == SUT_KEY_VALUE;
 }
 
 /* One name with two sizes is a mismatch to report, not a reason to look for other partners. */
