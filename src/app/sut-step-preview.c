@@ -95,12 +95,13 @@ static void
 show_side (const Pictures *pictures, int side, GtkPicture *picture, GtkLabel *label)
 {
   const SutHeatmap *both[] = { pictures->heatmaps[side], pictures->heatmaps[!side] };
-  g_autoptr (GdkTexture) texture =
-      both[0] != NULL ? sut_thumbnail_paint (both, both[1] != NULL ? 2 : 1, WIDTH, HEIGHT) : NULL;
+  int density = gtk_widget_get_scale_factor (GTK_WIDGET (picture));
+  g_autoptr (GdkPaintable) paintable =
+      both[0] != NULL ? sut_thumbnail_paint (both, both[1] != NULL ? 2 : 1, WIDTH, HEIGHT, density) : NULL;
   g_autofree char *shape =
       pictures->tensors[side] != NULL ? sut_word_shape (pictures->tensors[side]) : g_strdup (_ ("absent"));
 
-  gtk_picture_set_paintable (picture, GDK_PAINTABLE (texture));
+  gtk_picture_set_paintable (picture, paintable);
   sut_label_take (label, side == 0 ? g_strdup_printf (_ ("Before: %s"), shape)
                                    : g_strdup_printf (_ ("After: %s"), shape));
 }

@@ -129,7 +129,8 @@ static void
 draw_minimap (const SutPlot *self, SutPen *pen, const graphene_rect_t *box)
 {
   const SutRegion *region = &self->frame.region;
-  SutFrame frame = { .width = (int) box->size.width, .height = (int) box->size.height };
+  int density = gtk_widget_get_scale_factor (self->widget);
+  SutFrame frame = { .width = (int) box->size.width * density, .height = (int) box->size.height * density };
   guint32 *pixels = g_new0 (guint32, (gsize) frame.width * frame.height);
   double width, height;
 
@@ -139,12 +140,15 @@ draw_minimap (const SutPlot *self, SutPen *pen, const graphene_rect_t *box)
   sut_pen_paint (pen, pixels, frame.width, frame.height, box);
   draw_frame (pen, *box);
 
+  frame.cell_width /= density;
+  frame.cell_height /= density;
   width = MAX (round (region->columns * frame.cell_width), 4);
   height = MAX (round (region->rows * frame.cell_height), 4);
-  draw_frame (pen, GRAPHENE_RECT_INIT (
-                       box->origin.x + MIN (round (region->column * frame.cell_width), frame.width - width),
-                       box->origin.y + MIN (round (region->row * frame.cell_height), frame.height - height),
-                       width, height));
+  draw_frame (pen,
+              GRAPHENE_RECT_INIT (
+                  box->origin.x + MIN (round (region->column * frame.cell_width), box->size.width - width),
+                  box->origin.y + MIN (round (region->row * frame.cell_height), box->size.height - height),
+                  width, height));
 }
 
 /* Over the picture */

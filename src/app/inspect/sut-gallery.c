@@ -42,11 +42,12 @@ tile_done (gpointer owner, gpointer result, const GError *error)
 {
   SutGallery *self = owner;
   g_autoptr (SutHeatmap) heatmap = result;
-  g_autoptr (GdkTexture) texture =
-      heatmap != NULL ? sut_thumbnail_paint ((const SutHeatmap *[]){ heatmap }, 1, TILE_WIDTH, TILE_HEIGHT)
+  g_autoptr (GdkPaintable) picture =
+      heatmap != NULL ? sut_thumbnail_paint ((const SutHeatmap *[]){ heatmap }, 1, TILE_WIDTH, TILE_HEIGHT,
+                                             gtk_widget_get_scale_factor (owner))
                       : NULL;
 
-  gtk_picture_set_paintable (g_ptr_array_index (self->pictures, self->n_painted++), GDK_PAINTABLE (texture));
+  gtk_picture_set_paintable (g_ptr_array_index (self->pictures, self->n_painted++), picture);
   resume (self);
 }
 
@@ -148,6 +149,7 @@ sut_gallery_init (SutGallery *self)
   self->tensors = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_tensor_unref);
   self->pictures = g_ptr_array_new ();
   gtk_widget_init_template (GTK_WIDGET (self));
+  g_signal_connect (self, "notify::scale-factor", G_CALLBACK (repaint), NULL);
   g_signal_connect_object (adw_style_manager_get_default (), "notify::dark", G_CALLBACK (repaint), self,
                            G_CONNECT_SWAPPED);
 }

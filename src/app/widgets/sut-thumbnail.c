@@ -11,8 +11,8 @@ sut_thumbnail_compute (SutTensor *tensor, int width, int height, SutJob *job, GE
 }
 
 /* Stretched here, because a renderer would blur the cells of a small matrix. */
-GdkTexture *
-sut_thumbnail_paint (const SutHeatmap *const *heatmaps, guint count, int width, int height)
+static GdkTexture *
+paint (const SutHeatmap *const *heatmaps, guint count, int width, int height)
 {
   const SutHeatmap *heatmap = heatmaps[0];
   g_autofree guint32 *cells = g_new (guint32, (gsize) heatmap->width * heatmap->height);
@@ -28,4 +28,14 @@ sut_thumbnail_paint (const SutHeatmap *const *heatmaps, guint count, int width, 
       pixels[y * width + x] =
           cells[y * heatmap->height / height * heatmap->width + x * heatmap->width / width];
   return sut_texture_new_take (pixels, width, height);
+}
+
+GdkPaintable *
+sut_thumbnail_paint (const SutHeatmap *const *heatmaps, guint count, int width, int height, int density)
+{
+  g_autoptr (GdkTexture) texture = paint (heatmaps, count, width * density, height * density);
+  GtkSnapshot *snapshot = gtk_snapshot_new ();
+
+  gtk_snapshot_append_texture (snapshot, texture, &GRAPHENE_RECT_INIT (0, 0, width, height));
+  return gtk_snapshot_free_to_paintable (snapshot, &GRAPHENE_SIZE_INIT (width, height));
 }

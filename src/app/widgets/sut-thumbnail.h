@@ -7,5 +7,7 @@
 
 /* Blocks. Returns: (transfer full) */
 SutHeatmap *sut_thumbnail_compute (SutTensor *tensor, int width, int height, SutJob *job, GError **error);
-/* Paints the first of @heatmaps on a colour scale that suits all @count. Returns: (transfer full) */
-GdkTexture *sut_thumbnail_paint (const SutHeatmap *const *heatmaps, guint count, int width, int height);
+/* Paints the first of @heatmaps on a colour scale that suits all @count. @density is the scale factor
+ * of the screen. Returns: (transfer full) */
+GdkPaintable *sut_thumbnail_paint (const SutHeatmap *const *heatmaps, guint count, int width, int height,
+                                   int density);
