@@ -57,6 +57,7 @@
     <file alias="suture-inspect-symbolic.svg">icons/suture-inspect-symbolic.svg</file>
     <file alias="suture-keys-symbolic.svg">icons/suture-keys-symbolic.svg</file>
     <file alias="suture-swap-symbolic.svg">icons/suture-swap-symbolic.svg</file>
+    <file alias="suture-unsure-symbolic.svg">icons/suture-unsure-symbolic.svg</file>
     <file alias="suture-vocabulary-symbolic.svg">icons/suture-vocabulary-symbolic.svg</file>
   </gresource>
   <!-- So that it shows before it is installed. -->

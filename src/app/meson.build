@@ -24,6 +24,7 @@ app_sources = files(
   'sut-document-requests.c',
   'sut-document.c',
   'sut-drop-zones.c',
+  'sut-exporting.c',
   'sut-message.c',
   'sut-model-button.c',
   'sut-option-row.c',

@@ -27,6 +27,7 @@ sut_request_new (SutRequestFunc run, const SutReply *reply)
 void
 sut_request_free (SutRequest *self)
 {
+  g_clear_pointer (&self->data, self->free_data);
   g_free (self->activity);
   g_free ((char *) self->reply.toast);
   g_free ((char *) self->reply.button);

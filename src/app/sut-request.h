@@ -29,6 +29,8 @@ struct _SutRequest
   gboolean saves;
   gboolean swaps;
   gboolean closes_b;
+  gpointer data; /* nullable: whatever else @run needs */
+  GDestroyNotify free_data;
 
   /* The document's, when the request starts */
   SutHistory *history;

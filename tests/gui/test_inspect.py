@@ -227,7 +227,7 @@ def test_planes_and_the_maximum(launch, tmp_path):
 
     choose(app, "Values", "Export NumPy Array…")
     app.choose_file("Export", tmp_path / "conv.npy")
-    app.find("Exported")
+    app.find(re.compile("^Exported “"))
     assert np.array_equal(np.load(tmp_path / "conv.npy"), kernels)
 
 
@@ -281,6 +281,6 @@ def test_a_tensor_is_extracted_without_its_containers(launch, tmp_path):
     row(app, TREE, "encoder/w").click(button=3)
     app.find("Extract…", role="menu item").click()
     app.choose_file("Extract", tmp_path / "w.pt")
-    app.find("Extracted")
+    app.find(re.compile("^Exported “"))
     saved = torch.load(tmp_path / "w.pt", weights_only=True)
     assert {key: tensor.tolist() for key, tensor in saved.items()} == {"w": [0, 1, 2]}

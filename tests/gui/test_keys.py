@@ -1,6 +1,7 @@
 """The Keys view, with a real pointer and keyboard."""
 
 import re
+import runpy
 
 import numpy as np
 import pytest
@@ -138,6 +139,102 @@ def test_a_sub_tree_drags_a_rule_is_previewed_and_the_mapping_exports(launch, tm
 
     app.wait((tmp_path / "map.csv").exists, "the export")
     assert "x,y,cast=float16" in (tmp_path / "map.csv").read_text().splitlines()
+
+
+def choose(app, item):
+    app.find("More Ways to Link", "button").click()
+    app.find(item).click()
+
+
+@pytest.mark.slow
+def test_drops_split_stack_unstack_and_permute(launch, cli, tmp_path):
+    shapes = {"conv": (2, 3, 4, 5), "downs": (3, 7)}
+    shapes |= {f"h.{n}.{name}": shape for n in LAYERS for name, shape in (("kv", (6, 2)), ("up", (5,)))}
+    a = {key: np.random.default_rng(i).normal(size=shape) for i, (key, shape) in enumerate(shapes.items())}
+    wanted = {"patch": a["conv"].transpose(3, 2, 0, 1), "ups": np.stack([a[f"h.{n}.up"] for n in LAYERS])}
+    for n in LAYERS:
+        wanted[f"b.{n}.k"], wanted[f"b.{n}.v"] = np.split(a[f"h.{n}.kv"], [2])
+        wanted[f"b.{n}.down"] = a["downs"][n]
+    save_file(a, tmp_path / "a.safetensors")
+    save_file({key: np.zeros(array.shape) for key, array in wanted.items()}, tmp_path / "b.safetensors")
+    app, keys_a, keys_b = open_keys(launch, "a.safetensors", "b.safetensors")
+
+    for source, target, choice in (
+        ("conv", "patch", "permute=3,2,0,1"),
+        ("h.{n}.up", "ups", "Stack the Layers on Axis 0"),
+        ("downs", "b.{n}.down", "Take the Layers From Axis 0"),
+    ):
+        keys_a.find(source).drag_to(keys_b.find(target))
+        app.find(re.compile(f"{choice}$"), "button").click()
+        app.find(re.compile(f"^link .*{re.escape(target)}"), "label")
+    keys_b.find("b.{n}.k").click()
+    keys_b.find("b.{n}.v").click(hold="ctrl")
+    keys_b.find("b.{n}.v").drag_to(keys_a.find("h.{n}.kv"))
+    app.find("Split Along Axis 0", "button").click()
+    app.find(re.compile("^link .*kv"), "label")
+
+    for item, name in (("Export as Python…", "convert.py"), ("Export as JSON…", "map.json")):
+        choose(app, item)
+        app.choose_file("Export Mapping", tmp_path / name)
+        app.find(f"Exported “{name}”", "label")
+    np.testing.assert_equal(runpy.run_path(str(tmp_path / "convert.py"))["convert"](a), wanted)
+    steps = ["-e", "template b.safetensors", "-e", "link --map map.json", "-e", "conform"]
+    cli("edit", "a.safetensors", *steps, "-o", "out.npz")
+    np.testing.assert_equal(dict(np.load(tmp_path / "out.npz")), wanted)
+
+
+@pytest.mark.slow
+def test_values_suggest_what_names_cannot(launch, tmp_path):
+    one, two = np.random.default_rng(0).normal(size=(2, 16, 16))
+    save_file({"a": one, "b": two}, tmp_path / "a.safetensors")
+    save_file({"x": two.T.copy(), "y": one}, tmp_path / "b.safetensors")
+    app, _, b = open_keys(launch, "a.safetensors", "b.safetensors")
+
+    choose(app, "Suggest by Values")
+    app.find("Accept 2 Suggestions", "button")
+    b.find("x").click()
+    app.find(re.compile("^b → transpose → x\\nSuggested: "), "label")
+    app.find("Heatmap of A")
+    app.find("Accept", "button").click()
+
+    app.find("link b --to x --then transpose", "label")
+    wait_for_left(app, 1, 2)
+
+
+@pytest.mark.slow
+def test_an_imported_map_shows_in_the_filters(launch, tmp_path):
+    for side, shapes in (
+        ("a", {"plain": 2, "turned": (2, 3), "short": 4, "foo": 9}),
+        ("b", {"copy": 2, "round": (3, 2), "long": 5, "bar": 9, "new": 11}),
+    ):
+        save_file({key: np.zeros(shape) for key, shape in shapes.items()}, tmp_path / f"{side}.safetensors")
+    (tmp_path / "map.csv").write_text("plain,copy\nturned,round,transpose\nshort,long\n")
+    app, _, b = open_keys(launch, "a.safetensors", "b.safetensors")
+
+    choose(app, "Import CSV or JSON…")
+    app.choose_file("Import Mapping", tmp_path / "map.csv")
+
+    shown = {"Transformed": {"round"}, "Mismatched": {"long"}, "Unsure": {"bar"}}
+    for name, keys in (shown | {"Unlinked": {"long", "bar", "new"}}).items():
+        app.find(name, "button").click()
+        app.wait(lambda keys=keys: set(filter(str.isalpha, b.texts())) == keys, f"the filter {name}")
+        app.find(name, "button").click()
+
+
+@pytest.mark.slow
+def test_a_drag_scrolls_the_list_at_its_edge(launch, tmp_path):
+    save_file({"w": np.zeros(2)}, tmp_path / "a.safetensors")
+    names = [first + second for first in "abc" for second in "abcdefghijklmnop"]
+    save_file({name: np.zeros(2) for name in names}, tmp_path / "b.safetensors")
+    app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
+    b.find("aa")
+    assert "cp" not in b.texts()
+
+    a.find("w").drag_to(b, target_at=(0.5, 0.98), drop=False)
+    b.find("cp").hover()
+    app.drop()
+
+    app.find("link w --to cp", "label")
 
 
 def test_the_keyboard_links_and_unlinks(launch, models):

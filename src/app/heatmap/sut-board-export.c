@@ -6,6 +6,7 @@
 
 #include "app/heatmap/sut-board-private.h"
 #include "app/sut-chooser.h"
+#include "app/sut-exporting.h"
 #include "app/widgets/sut-wording.h"
 #include "core/analysis/sut-export.h"
 #include "core/analysis/sut-figure.h"
@@ -13,19 +14,15 @@
 #define FIGURE_WIDTH 1200
 #define FIGURE_HEIGHT 900
 
-typedef struct Export Export;
-
-struct Export
+typedef struct
 {
-  gboolean (*write) (Export *self, SutJob *job, GError **error);
-  char *path;
   SutTensor *tensor, *matrix;
   SutRegion region; /* of @matrix */
   gboolean is_selection;
   SutTokenLabels *labels; /* nullable */
   char *title, *subtitle;
   SutColorScale scale;
-};
+} Export;
 
 static void
 export_free (gpointer data)
@@ -35,7 +32,6 @@ export_free (gpointer data)
   sut_tensor_unref (self->tensor);
   sut_tensor_unref (self->matrix);
   g_clear_pointer (&self->labels, sut_token_labels_unref);
-  g_free (self->path);
   g_free (self->title);
   g_free (self->subtitle);
   g_free (self);
@@ -56,25 +52,27 @@ export_new (SutHeatmapBoard *board, const SutPlot *plot)
 }
 
 static gboolean
-write_npy (Export *self, SutJob *job, GError **error)
+write_npy (gpointer input, const char *path, SutNotes *notes, SutJob *job, GError **error)
 {
+  Export *self = input;
   g_autoptr (SutTensor) part = sut_matrix_new_region (self->matrix, &self->region);
 
-  return sut_export_npy (self->is_selection ? part : self->tensor, self->path, SUT_OUTPUT_REPLACE, job,
-                         error);
+  return sut_export_npy (self->is_selection ? part : self->tensor, path, SUT_OUTPUT_REPLACE, job, error);
 }
 
 static gboolean
-write_csv (Export *self, SutJob *job, GError **error)
+write_csv (gpointer input, const char *path, SutNotes *notes, SutJob *job, GError **error)
 {
+  Export *self = input;
   g_autoptr (SutTensor) part = sut_matrix_new_region (self->matrix, &self->region);
 
-  return sut_export_csv (part, self->labels, self->region.row, self->path, SUT_OUTPUT_REPLACE, job, error);
+  return sut_export_csv (part, self->labels, self->region.row, path, SUT_OUTPUT_REPLACE, job, error);
 }
 
 static gboolean
-write_png (Export *self, SutJob *job, GError **error)
+write_png (gpointer input, const char *path, SutNotes *notes, SutJob *job, GError **error)
 {
+  Export *self = input;
   g_autoptr (SutHeatmap) heatmap = sut_heatmap_compute (self->matrix, &self->region, FIGURE_WIDTH,
                                                         FIGURE_HEIGHT, SUT_HEATMAP_EXACT, job, error);
   SutFigure figure = { .title = self->title,
@@ -87,27 +85,8 @@ write_png (Export *self, SutJob *job, GError **error)
   g_autoptr (GBytes) png = heatmap != NULL ? sut_figure_render_png (&figure, NULL, error) : NULL;
 
   return png != NULL
-         && sut_output_save_bytes (self->path, SUT_OUTPUT_REPLACE, g_bytes_get_data (png, NULL),
+         && sut_output_save_bytes (path, SUT_OUTPUT_REPLACE, g_bytes_get_data (png, NULL),
                                    g_bytes_get_size (png), error);
-}
-
-static gpointer
-export_run (gpointer input, SutJob *job, GError **error)
-{
-  Export *self = input;
-
-  return self->write (self, job, error) ? self : NULL;
-}
-
-static void
-export_done (gpointer owner, gpointer result, const GError *error)
-{
-  SutDocument *document = SUT_HEATMAP_BOARD (owner)->document;
-
-  if (error != NULL)
-    sut_document_show_error (document, _ ("Could Not Export"), error);
-  else
-    sut_document_show_toast (document, _ ("Exported"));
 }
 
 static SutEntry *
@@ -117,24 +96,21 @@ get_active_entry (SutHeatmapBoard *self)
 }
 
 static void
-start_export (SutHeatmapBoard *self, const char *path, gboolean (*write) (Export *, SutJob *, GError **))
+start_export (SutHeatmapBoard *self, const char *path, SutExportFunc write)
 {
-  static const SutTaskType type = { export_run, export_done, export_free, NULL };
   const SutPlot *plot = sut_board_get_plot (self);
   Export *export;
 
   if (plot == NULL || sut_pictures_get_scale (plot->pictures) == NULL)
     return;
   export = export_new (self, plot);
-  export->write = write;
-  export->path = g_strdup (path);
   export->title = g_strdup (get_active_entry (self)->path->key);
   export->subtitle =
       self->active == PANEL_DIFFERENCE ? g_strdup (_ ("A − B")) : sut_word_entry (get_active_entry (self));
   export->scale = *sut_pictures_get_scale (plot->pictures);
   if (write == write_png && !export->is_selection)
     export->region = plot->frame.region;
-  sut_task_start (&self->exporting, &type, self, export);
+  sut_document_export (self->document, path, write, export, export_free);
 }
 
 static void
@@ -162,9 +138,7 @@ export_action (GtkWidget *widget, const char *name, GVariant *parameter)
   const char *suffix = g_variant_get_string (parameter, NULL);
   g_autofree char *file = NULL;
 
-  if (self->exporting != NULL)
-    sut_document_show_toast (self->document, _ ("An export is still being written"));
-  if (self->exporting != NULL || sut_board_get_plot (self) == NULL)
+  if (sut_board_get_plot (self) == NULL)
     return;
   file = sut_word_file_name (get_active_entry (self)->path->key, suffix);
   sut_choose (self, SUT_CHOOSE_NEW_FILE, _ ("Export"), file,

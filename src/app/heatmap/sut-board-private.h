@@ -43,7 +43,7 @@ struct _SutHeatmapBoard
 
   /* sut-board-commands.c */
   gboolean (*answered) (SutHeatmapBoard *self, const char *text);
-  SutTask *locating, *copying, *exporting;
+  SutTask *locating, *copying;
 };
 
 /* sut-board-commands.c */

@@ -243,7 +243,6 @@ sut_heatmap_board_dispose (GObject *object)
 
   sut_task_clear (&self->locating);
   sut_task_clear (&self->copying);
-  sut_task_clear (&self->exporting);
   clear_entries (self);
   gtk_widget_dispose_template (GTK_WIDGET (object), SUT_TYPE_HEATMAP_BOARD);
   G_OBJECT_CLASS (sut_heatmap_board_parent_class)->dispose (object);

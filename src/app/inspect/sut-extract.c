@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "app/inspect/sut-extract.h"
+#include "app/sut-exporting.h"
 #include "core/analysis/sut-settings.h"
 #include "core/model/sut-keys.h"
 #include "core/tensor/sut-pattern.h"
@@ -13,7 +14,6 @@ typedef struct
   SutModel *model;
   char *leaf; /* a pattern for the one leaf to keep, or NULL for all */
   char *root; /* a pattern for the node that becomes the file's root, or NULL */
-  char *path;
 } Extract;
 
 static void
@@ -24,7 +24,6 @@ extract_free (gpointer data)
   sut_model_unref (self->model);
   g_free (self->leaf);
   g_free (self->root);
-  g_free (self->path);
   g_free (self);
 }
 
@@ -61,24 +60,15 @@ dup_container (const SutPath *path)
   return *key != '\0' ? sut_pattern_escape_node (key) : NULL;
 }
 
-static gpointer
-extract_run (gpointer input, SutJob *job, GError **error)
+static gboolean
+extract_run (gpointer input, const char *path, SutNotes *notes, SutJob *job, GError **error)
 {
   Extract *self = input;
-  SutSaveOptions options = { .path = self->path, .force = TRUE, .no_side_files = TRUE };
+  SutSaveOptions options = { .path = path, .force = TRUE, .no_side_files = TRUE };
   g_autoptr (SutState) state = narrow (self, job, error);
   g_autoptr (SutSavePlan) plan = state != NULL ? sut_save_plan_new (state->model, &options, error) : NULL;
 
-  return plan != NULL && sut_save_plan_run (plan, job, error) ? self : NULL;
-}
-
-static void
-extract_done (gpointer owner, gpointer result, const GError *error)
-{
-  if (error != NULL)
-    sut_document_show_error (sut_browser_get_document (owner), _ ("Could Not Extract"), error);
-  else
-    sut_document_show_toast (sut_browser_get_document (owner), _ ("Extracted"));
+  return plan != NULL && sut_save_plan_run (plan, job, error);
 }
 
 static gboolean
@@ -92,22 +82,19 @@ is_own_file (SutModel *model, const char *path)
 }
 
 void
-sut_extract_start (SutBrowser *view, SutTask **slot, SutModel *model, const GPtrArray *settings,
-                   const SutOutlineNode *node, const char *path)
+sut_extract_start (SutBrowser *view, SutModel *model, const GPtrArray *settings, const SutOutlineNode *node,
+                   const char *path)
 {
-  static const SutTaskType type = { extract_run, extract_done, extract_free, NULL };
   Extract *self;
 
-  if (*slot != NULL || is_own_file (model, path))
+  if (is_own_file (model, path))
     {
       sut_document_show_toast (sut_browser_get_document (view),
-                               *slot != NULL ? _ ("An extract is still being written")
-                                             : _ ("That file belongs to the model. Choose another name."));
+                               _ ("That file belongs to the model. Choose another name."));
       return;
     }
   self = g_new0 (Extract, 1);
   self->model = settings != NULL ? sut_settings_extract (model, settings, node->key) : sut_model_ref (model);
-  self->path = g_strdup (path);
   if (settings == NULL && node->entry == NULL)
     self->root = sut_pattern_escape_node (node->key);
   else if (settings == NULL)
@@ -115,5 +102,5 @@ sut_extract_start (SutBrowser *view, SutTask **slot, SutModel *model, const GPtr
       self->leaf = sut_keys_dup_pattern (model->checkpoint, node->key);
       self->root = dup_container (node->entry->path);
     }
-  sut_task_start (slot, &type, view, self);
+  sut_document_export (sut_browser_get_document (view), path, extract_run, self, extract_free);
 }

@@ -3,9 +3,7 @@
 #pragma once
 
 #include "app/outline/sut-browser.h"
-#include "app/sut-task.h"
 
-/* @slot is a field of @view. @settings: (nullable): the list that @node comes from, if it is no key of
- * @model. */
-void sut_extract_start (SutBrowser *view, SutTask **slot, SutModel *model, const GPtrArray *settings,
+/* @settings: (nullable): the list that @node comes from, if it is no key of @model. */
+void sut_extract_start (SutBrowser *view, SutModel *model, const GPtrArray *settings,
                         const SutOutlineNode *node, const char *path);

@@ -37,7 +37,7 @@ struct _SutInspectView
   GHashTable *stored;  /* the tensors that the model had when it was opened */
   SutEntry *shown;     /* the leaf on the board */
   GPtrArray *settings; /* the outline's entries after the model's own */
-  SutTask *task, *extracting;
+  SutTask *task;
 };
 
 G_DEFINE_FINAL_TYPE (SutInspectView, sut_inspect_view, SUT_TYPE_BROWSER)
@@ -293,8 +293,8 @@ extract_chosen_cb (gpointer widget, const char *path)
   SutInspectView *self = widget;
   SutRow row = get_row (self);
 
-  sut_extract_start (widget, &self->extracting, self->model, row.is_setting ? self->settings : NULL,
-                     node_at (self, row.node), path);
+  sut_extract_start (widget, self->model, row.is_setting ? self->settings : NULL, node_at (self, row.node),
+                     path);
 }
 
 static void
@@ -410,7 +410,6 @@ sut_inspect_view_dispose (GObject *object)
   SutInspectView *self = SUT_INSPECT_VIEW (object);
 
   sut_task_clear (&self->task);
-  sut_task_clear (&self->extracting);
   G_OBJECT_CLASS (sut_inspect_view_parent_class)->dispose (object);
   g_clear_object (&self->labels);
   g_clear_pointer (&self->settings, g_ptr_array_unref);

@@ -104,6 +104,7 @@ only_this_clicked (gpointer owner)
 {
   SutGestures *self = owner;
   Gesture *gesture = g_steal_pointer (&self->last_rule);
+  g_autoptr (GPtrArray) further = g_ptr_array_new ();
 
   if (gesture == NULL)
     return;
@@ -111,6 +112,10 @@ only_this_clicked (gpointer owner)
     sut_document_replace (self->document, gesture->proposal->steps->pdata[i],
                           i < gesture->only_this->steps->len ? gesture->only_this->steps->pdata[i] : NULL,
                           NULL);
+  for (guint i = gesture->proposal->steps->len; i < gesture->only_this->steps->len; i++)
+    g_ptr_array_add (further, gesture->only_this->steps->pdata[i]);
+  if (further->len > 0)
+    sut_document_push_links (self->document, further, NULL);
   gesture_unref (gesture);
 }
 
@@ -129,7 +134,7 @@ describe (const Gesture *gesture)
   guint count = gesture->proposal->count;
 
   if (count == 0 && gesture->kind == LINK && gesture->drop->sub_trees)
-    return g_strdup (_ ("No unlinked keys below these have the same name and shape"));
+    return g_strdup (_ ("No unlinked keys below these clearly belong together"));
   if (count == 0)
     return g_strdup (gesture->kind == LINK_SAME_NAMES ? _ ("No unlinked keys have the same name and shape")
                                                       : _ ("Nothing to change"));

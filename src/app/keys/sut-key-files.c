@@ -3,14 +3,13 @@
 #include <glib/gi18n.h>
 
 #include "app/keys/sut-key-files.h"
-#include "app/sut-message.h"
+#include "app/sut-exporting.h"
 #include "core/io/sut-output.h"
 
 typedef struct
 {
   SutHistory *history;
   SutExportKind kind;
-  char *path;
 } Export;
 
 void
@@ -35,46 +34,24 @@ export_free (gpointer data)
   Export *export = data;
 
   sut_history_unref (export->history);
-  g_free (export->path);
   g_free (export);
 }
 
-/* Returns: (transfer full): what to tell the user. */
-static gpointer
-write_file (gpointer input, SutJob *job, GError **error)
+static gboolean
+write_file (gpointer input, const char *path, SutNotes *notes, SutJob *job, GError **error)
 {
   const Export *export = input;
-  g_autoptr (SutNotes) notes = sut_notes_new ();
   g_autofree char *text = sut_mapping_export (export->history, export->kind, notes, error);
-  g_autofree char *name = g_filename_display_basename (export->path);
-  const SutNote *warning = sut_notes_find_warning (notes);
 
-  if (text == NULL
-      || !sut_output_save_bytes (export->path, SUT_OUTPUT_REPLACE, text, (gint64) strlen (text), error))
-    return NULL;
-  if (warning != NULL)
-    /* Translators: a file's name, and a sentence. */
-    return g_strdup_printf (_ ("Exported “%s”. %s"), name, warning->text);
-  return g_strdup_printf (_ ("Exported “%s”"), name);
-}
-
-static void
-written (gpointer document, gpointer result, const GError *error)
-{
-  g_autofree char *text = result;
-
-  if (text != NULL)
-    sut_document_show_toast (document, text);
-  else
-    sut_document_show_error (document, _ ("Could Not Export the Mapping"), error);
+  return text != NULL
+         && sut_output_save_bytes (path, SUT_OUTPUT_REPLACE, text, (gint64) strlen (text), error);
 }
 
 void
-sut_key_files_export (SutDocument *document, SutTask **slot, SutExportKind kind, const char *path)
+sut_key_files_export (SutDocument *document, SutExportKind kind, const char *path)
 {
-  static const SutTaskType task_type = { write_file, written, export_free, g_free };
   Export *export = g_new (Export, 1);
 
-  *export = (Export){ sut_history_ref (sut_document_get_history (document)), kind, g_strdup (path) };
-  sut_task_start (slot, &task_type, document, export);
+  *export = (Export){ sut_history_ref (sut_document_get_history (document)), kind };
+  sut_document_export (document, path, write_file, export, export_free);
 }

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "app/sut-document.h"
-#include "app/sut-task.h"
 #include "core/steps/sut-mapping-export.h"
 
 /* Adds the step `link --map PATH`. */
 void sut_key_files_import (SutDocument *document, const char *path);
-/* Writes @path on a worker in @slot, replacing it, and has the window say how that went. */
-void sut_key_files_export (SutDocument *document, SutTask **slot, SutExportKind kind, const char *path);
+/* Writes @path on a worker, replacing it, and has the window say how that went. */
+void sut_key_files_export (SutDocument *document, SutExportKind kind, const char *path);

@@ -29,7 +29,7 @@ show_status (SutKeyRow *self, const SutKeyNode *node)
   if (node->marks & SUT_MARK_MISMATCHED)
     icon = "dialog-warning-symbolic", label = _ ("Linked to another shape");
   else if (node->marks & SUT_MARK_UNSURE)
-    icon = "dialog-question-symbolic", label = _ ("Not linked, with an unsure suggestion");
+    icon = "suture-unsure-symbolic", label = _ ("Not linked, with an unsure suggestion");
   else if (node->n_left > 0)
     icon = NULL, label = _ ("Not linked");
   else if (!(node->marks & SUT_MARK_LINKED))

@@ -78,12 +78,42 @@ sut_key_sheet_derive_state (SutState *state, SutModel *b)
   return result;
 }
 
+/* Returns: (transfer full): @links, and the namesakes of another shape that `conform` would report, unless a
+ * suggestion has a better idea. */
+static SutLinks *
+add_mismatches (SutLinks *links, const GPtrArray *suggestions)
+{
+  g_autoptr (SutMapping) settled = sut_mapping_new_settled (links);
+  SutLinks *result = sut_links_derive (settled->links);
+
+  for (guint i = 0; suggestions != NULL && i < suggestions->len; i++)
+    {
+      const GArray *targets = ((const SutSuggestion *) suggestions->pdata[i])->targets;
+
+      for (guint j = 0; j < targets->len; j++)
+        if (sut_links_get (links, g_array_index (targets, guint, j)) == NULL)
+          sut_links_set (result, g_array_index (targets, guint, j), NULL);
+    }
+  return result;
+}
+
+static gboolean
+has_any_link (SutLinks *links)
+{
+  for (guint i = 0; i < sut_links_get_template (links)->checkpoint->entries->len; i++)
+    if (sut_links_get (links, i) != NULL)
+      return TRUE;
+  return FALSE;
+}
+
 SutKeySheet *
 sut_key_sheet_new (SutState *state, const GPtrArray *suggestions)
 {
   SutKeySheet *self = g_atomic_rc_box_new0 (SutKeySheet);
   SutModel *models[SUT_N_SIDES] = { state->model, sut_links_get_template (state->links) };
-  g_autoptr (SutMapping) mapping = sut_mapping_new (state->links);
+  gboolean has_links = has_any_link (state->links);
+  SutLinks *links = has_links ? add_mismatches (state->links, suggestions) : sut_links_ref (state->links);
+  g_autoptr (SutMapping) mapping = sut_mapping_new (links);
   Builder builder = { self,
                       { marks_new (models[SUT_SIDE_A]->checkpoint, mapping->sources),
                         marks_new (models[SUT_SIDE_B]->checkpoint, mapping->targets) } };
@@ -92,8 +122,9 @@ sut_key_sheet_new (SutState *state, const GPtrArray *suggestions)
   self->edges = g_array_new (FALSE, FALSE, sizeof (SutKeyEdge));
   self->suggestions = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_suggestion_unref);
   self->layouts_differ = sut_fitting_layouts_differ (state->links);
-  add_links (&builder, state->links);
-  self->has_links = self->edges->len > 0;
+  self->links = links;
+  self->has_links = has_links;
+  add_links (&builder, links);
   for (guint i = 0; suggestions != NULL && i < suggestions->len; i++)
     add_suggestion (&builder, suggestions->pdata[i]);
   for (int side = 0; side < SUT_N_SIDES; side++)
@@ -125,6 +156,7 @@ sheet_clear (gpointer data)
   g_ptr_array_unref (self->suggestions);
   for (int side = 0; side < SUT_N_SIDES; side++)
     sut_key_tree_clear (&self->trees[side]);
+  sut_links_unref (self->links);
   sut_state_unref (self->state);
 }
 
@@ -170,6 +202,6 @@ sut_key_sheet_list_edges (SutKeySheet *self, SutSide side, const GArray *ranks)
 const SutLink *
 sut_key_sheet_get_link (SutKeySheet *self, const SutKeyEdge *edge)
 {
-  return sut_links_get (self->state->links,
+  return sut_links_get (self->links,
                         sut_key_tree_get (&self->trees[SUT_SIDE_B], edge->ranks[SUT_SIDE_B])->position);
 }

@@ -31,6 +31,7 @@ typedef struct
 typedef struct
 {
   SutState *state; /* has links, even if no `template` step has been made yet */
+  SutLinks *links; /* those, and namesakes of another shape */
   SutKeyTree trees[SUT_N_SIDES];
   GArray *edges;          /* of SutKeyEdge; the links come first */
   GPtrArray *suggestions; /* for keys that are still open */

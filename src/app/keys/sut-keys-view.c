@@ -24,7 +24,6 @@ struct _SutKeysView
   SutKeySource *source;
   SutGestures *gestures;
   SutKeySheet *sheet; /* nullable; the source owns it */
-  SutTask *exporting;
   SutExportKind export_kind;
   gboolean updating;            /* the selections change, but not by the user */
   SutSide active_side;          /* of the latest selection */
@@ -414,7 +413,7 @@ export_chosen (gpointer widget, const char *path)
 {
   SutKeysView *self = widget;
 
-  sut_key_files_export (self->document, &self->exporting, self->export_kind, path);
+  sut_key_files_export (self->document, self->export_kind, path);
 }
 
 static void
@@ -483,7 +482,6 @@ sut_keys_view_dispose (GObject *object)
 
   self->updating = TRUE;
   self->sheet = NULL;
-  sut_task_clear (&self->exporting);
   g_clear_object (&self->source);
   g_clear_object (&self->gestures);
   g_clear_object (&self->document);
