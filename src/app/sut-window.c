@@ -10,6 +10,7 @@
 #include "app/sut-steps-panel.h"
 #include "app/sut-view-table.h"
 #include "app/sut-window-private.h"
+#include "app/widgets/sut-room.h"
 
 /* Below this the switcher stacks its icons on their labels, and the steps give way. */
 #define NARROW_WIDTH 1150
@@ -123,6 +124,7 @@ toast_cb (SutWindow *self, AdwToast *toast)
   self->toast = g_object_ref (toast);
   g_signal_connect_object (toast, "dismissed", G_CALLBACK (toast_dismissed_cb), self, G_CONNECT_SWAPPED);
   adw_toast_overlay_add_toast (self->toasts, g_object_ref (toast));
+  sut_lift_toasts (self->toasts);
 }
 
 static void

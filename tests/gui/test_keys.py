@@ -153,8 +153,8 @@ def test_drops_split_stack_unstack_and_permute(launch, cli, tmp_path):
     a = {key: np.random.default_rng(i).normal(size=shape) for i, (key, shape) in enumerate(shapes.items())}
     wanted = {"patch": a["conv"].transpose(3, 2, 0, 1), "ups": np.stack([a[f"h.{n}.up"] for n in LAYERS])}
     for n in LAYERS:
-        wanted[f"b.{n}.k"], wanted[f"b.{n}.v"] = np.split(a[f"h.{n}.kv"], [2])
-        wanted[f"b.{n}.down"] = a["downs"][n]
+        wanted[f"block.{n}.k"], wanted[f"block.{n}.v"] = np.split(a[f"h.{n}.kv"], [2])
+        wanted[f"block.{n}.down"] = a["downs"][n]
     save_file(a, tmp_path / "a.safetensors")
     save_file({key: np.zeros(array.shape) for key, array in wanted.items()}, tmp_path / "b.safetensors")
     app, keys_a, keys_b = open_keys(launch, "a.safetensors", "b.safetensors")
@@ -162,14 +162,14 @@ def test_drops_split_stack_unstack_and_permute(launch, cli, tmp_path):
     for source, target, choice in (
         ("conv", "patch", "permute=3,2,0,1"),
         ("h.{n}.up", "ups", "Stack the Layers on Axis 0"),
-        ("downs", "b.{n}.down", "Take the Layers From Axis 0"),
+        ("downs", "block.{n}.down", "Take the Layers From Axis 0"),
     ):
         keys_a.find(source).drag_to(keys_b.find(target))
         app.find(re.compile(f"{choice}$"), "button").click()
         app.find(re.compile(f"^link .*{re.escape(target)}"), "label")
-    keys_b.find("b.{n}.k").click()
-    keys_b.find("b.{n}.v").click(hold="ctrl")
-    keys_b.find("b.{n}.v").drag_to(keys_a.find("h.{n}.kv"))
+    keys_b.find("block.{n}.k").click()
+    keys_b.find("block.{n}.v").click(hold="ctrl")
+    keys_b.find("block.{n}.v").drag_to(keys_a.find("h.{n}.kv"))
     app.find("Split Along Axis 0", "button").click()
     app.find(re.compile("^link .*kv"), "label")
 

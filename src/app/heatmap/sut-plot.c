@@ -312,6 +312,7 @@ draw_curve_axis (const SutPlot *self, SutPen *pen, const SutColorScale *range)
 {
   double ticks[MAX_TICKS];
   int count = get_ticks (range, ticks, self->curve_height / (2 * self->line_height));
+  double written = INFINITY;
 
   for (int i = 0; i < count; i++)
     {
@@ -320,7 +321,10 @@ draw_curve_axis (const SutPlot *self, SutPen *pen, const SutColorScale *range)
 
       format_tick (text, sizeof text, ticks, count, i);
       sut_pen_fill (pen, ticks[i] == 0 ? 0.3 : 0.08, self->x, floor (y), self->frame.width, 1);
+      if (fabs (y - written) < 0.8 * self->line_height)
+        continue;
       write_beside (self, pen, text, y);
+      written = y;
     }
 }
 

@@ -6,8 +6,12 @@
 #include "app/keys/sut-key-list.h"
 #include "app/keys/sut-key-row.h"
 #include "app/keys/sut-key-rows.h"
+#include "app/widgets/sut-tab-stop.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
+
+/* In a narrower list the keys need the room of the shapes. */
+#define WIDTH_FOR_SHAPES 300
 
 struct _SutKeyList
 {
@@ -23,6 +27,7 @@ struct _SutKeyList
   GPtrArray *items; /* the GtkListItems that are bound */
   GArray *selected, *dragged, *landing;
   guint hovered;
+  gboolean is_narrow;
 
   GtkLabel *letter, *name, *count, *empty;
   GtkWidget *search;
@@ -116,7 +121,7 @@ show_item (SutKeyList *self, GtkListItem *item)
 
   if (rank == SUT_NO_RANK)
     return;
-  sut_key_row_show (row, get_tree (self), rank, is_open (self, rank));
+  sut_key_row_show (row, get_tree (self), rank, is_open (self, rank), self->is_narrow);
   sut_key_row_show_drag (row, get_fit (self, rank), rank == self->hovered);
 }
 
@@ -346,11 +351,17 @@ moved_cb (SutKeyList *self)
 }
 
 static gboolean
-reveal_selected (gpointer data)
+fit_new_size (gpointer data)
 {
   SutKeyList *self = data;
+  int width = gtk_widget_get_width (GTK_WIDGET (self));
   guint row;
 
+  if (width > 0 && self->is_narrow != (width < WIDTH_FOR_SHAPES))
+    {
+      self->is_narrow = !self->is_narrow;
+      show_items (self);
+    }
   if (gtk_widget_get_mapped (GTK_WIDGET (self)) && self->selected->len == 1
       && sut_rank_model_find (self->rows, g_array_index (self->selected, guint, 0), &row))
     gtk_widget_activate_action (GTK_WIDGET (self->list), "list.scroll-to-item", "u", row);
@@ -361,7 +372,7 @@ reveal_selected (gpointer data)
 static void
 resized_cb (SutKeyList *self)
 {
-  g_idle_add_full (G_PRIORITY_DEFAULT_IDLE, reveal_selected, g_object_ref (self), g_object_unref);
+  g_idle_add_full (G_PRIORITY_DEFAULT_IDLE, fit_new_size, g_object_ref (self), g_object_unref);
 }
 
 static void
@@ -560,6 +571,7 @@ sut_key_list_class_init (SutKeyListClass *klass)
     signals[i] =
         g_signal_new (names[i], SUT_TYPE_KEY_LIST, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 
+  g_type_ensure (SUT_TYPE_TAB_STOP);
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-key-list.ui");
   gtk_widget_class_bind_template_child (widget_class, SutKeyList, letter);
   gtk_widget_class_bind_template_child (widget_class, SutKeyList, name);

@@ -91,7 +91,7 @@ word_shape (const SutKeyTree *tree, guint rank)
 }
 
 void
-sut_key_row_show (SutKeyRow *self, const SutKeyTree *tree, guint rank, gboolean open)
+sut_key_row_show (SutKeyRow *self, const SutKeyTree *tree, guint rank, gboolean open, gboolean brief)
 {
   const SutKeyNode *node = sut_key_tree_get (tree, rank);
   gboolean is_key = node->kind == SUT_KEY_NODE_KEY;
@@ -107,7 +107,7 @@ sut_key_row_show (SutKeyRow *self, const SutKeyTree *tree, guint rank, gboolean 
   sut_label_take (self->times, word_times (node));
   gtk_widget_set_visible (GTK_WIDGET (self->times), !is_key);
   sut_label_take (self->shape, word_shape (tree, rank));
-  gtk_widget_set_visible (GTK_WIDGET (self->shape), node->kind != SUT_KEY_NODE_GROUP);
+  gtk_widget_set_visible (GTK_WIDGET (self->shape), node->kind != SUT_KEY_NODE_GROUP && !brief);
   sut_widget_set_class (self, "group", node->kind == SUT_KEY_NODE_GROUP);
 }
 

@@ -19,6 +19,7 @@ typedef enum
   SUT_FIT_AS_IT_IS,
 } SutFit;
 
-void sut_key_row_show (SutKeyRow *self, const SutKeyTree *tree, guint rank, gboolean open);
+/* A @brief row leaves out the shape. */
+void sut_key_row_show (SutKeyRow *self, const SutKeyTree *tree, guint rank, gboolean open, gboolean brief);
 /* After the above. */
 void sut_key_row_show_drag (SutKeyRow *self, SutFit fit, gboolean hovered);

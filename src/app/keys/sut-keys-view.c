@@ -10,6 +10,7 @@
 #include "app/keys/sut-keys-view.h"
 #include "app/keys/sut-rule-dialog.h"
 #include "app/sut-chooser.h"
+#include "app/widgets/sut-room.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 
@@ -533,6 +534,7 @@ static void
 sut_keys_view_init (SutKeysView *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  sut_let_buttons_shrink (self);
   for (SutSide side = SUT_SIDE_A; side < SUT_N_SIDES; side++)
     {
       SutKeyList *list = self->lists[side];

@@ -5,6 +5,7 @@
 #include "app/keys/sut-rule-dialog.h"
 #include "app/sut-message.h"
 #include "app/sut-task.h"
+#include "app/widgets/sut-tab-stop.h"
 #include "core/io/sut-text.h"
 #include "core/steps/sut-mapping-account.h"
 
@@ -164,6 +165,7 @@ sut_rule_dialog_class_init (SutRuleDialogClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = sut_rule_dialog_dispose;
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
+  g_type_ensure (SUT_TYPE_TAB_STOP);
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-rule-dialog.ui");
   gtk_widget_class_bind_template_child (widget_class, SutRuleDialog, entry);
   gtk_widget_class_bind_template_child (widget_class, SutRuleDialog, notes);

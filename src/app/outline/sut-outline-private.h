@@ -19,6 +19,7 @@ struct _SutOutlineView
   SutOutlineFilter filter;
   gpointer owner;
   const SutOutlineColumn *marks; /* nullable: the cell after each name */
+  guint sort_turn;               /* of the keyboard's round through the columns */
   GPtrArray *columns;            /* of GtkColumnViewColumn, in the list or not */
   GHashTable *bound;             /* the GtkListItems that show a node now */
   guint fit_source;

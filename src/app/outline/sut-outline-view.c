@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "app/outline/sut-outline-private.h"
+#include "app/widgets/sut-tab-stop.h"
 
 G_DEFINE_FINAL_TYPE (SutOutlineView, sut_outline_view, GTK_TYPE_WIDGET)
 static guint selected_signal;
@@ -89,6 +90,23 @@ step_sideways (SutOutlineView *self, gboolean inwards, gboolean deep)
     sut_outline_view_show (self, node->parent);
 }
 
+/* The titles of the columns cannot take the focus. Each column in turn sorts up and then down, and then none.
+ */
+static void
+sort_next (SutOutlineView *self)
+{
+  GListModel *columns = gtk_column_view_get_columns (self->list);
+  g_autoptr (GtkColumnViewColumn) column = g_list_model_get_item (columns, self->sort_turn / 2);
+
+  gtk_column_view_sort_by_column (self->list, column,
+                                  self->sort_turn % 2 ? GTK_SORT_DESCENDING : GTK_SORT_ASCENDING);
+  self->sort_turn = column != NULL ? self->sort_turn + 1 : 0;
+  if (column != NULL && gtk_column_view_column_get_sorter (column) == NULL)
+    sort_next (self);
+  else
+    focus_selected (self);
+}
+
 static gboolean
 list_key_pressed_cb (SutOutlineView *self, guint keyval, guint keycode, GdkModifierType state)
 {
@@ -101,6 +119,8 @@ list_key_pressed_cb (SutOutlineView *self, guint keyval, guint keycode, GdkModif
     step_sideways (self, (keyval == GDK_KEY_Right) != rtl, (state & GDK_SHIFT_MASK) != 0);
   else if (keyval == GDK_KEY_Menu || (keyval == GDK_KEY_F10 && (state & GDK_SHIFT_MASK)))
     open_menu_at_selected (self);
+  else if (keyval == GDK_KEY_t && (state & GDK_CONTROL_MASK))
+    sort_next (self);
   else if (keyval == GDK_KEY_c && (state & GDK_CONTROL_MASK))
     gtk_widget_activate_action (GTK_WIDGET (self), "outline.copy-key", NULL);
   else
@@ -235,6 +255,7 @@ sut_outline_view_class_init (SutOutlineViewClass *klass)
                                   G_TYPE_NONE, 0);
 
   gtk_widget_class_set_css_name (widget_class, "outline");
+  g_type_ensure (SUT_TYPE_TAB_STOP);
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-outline-view.ui");
   gtk_widget_class_bind_template_child (widget_class, SutOutlineView, content);
   gtk_widget_class_bind_template_child (widget_class, SutOutlineView, search);

@@ -6,6 +6,7 @@
 #include "app/vocabulary/sut-step-draft.h"
 #include "app/vocabulary/sut-tensor-menu.h"
 #include "app/vocabulary/sut-trim-panel.h"
+#include "app/widgets/sut-room.h"
 #include "app/widgets/sut-wording.h"
 
 #include <glib/gi18n.h>
@@ -192,4 +193,5 @@ static void
 sut_draft_bar_init (SutDraftBar *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  sut_let_buttons_shrink (self);
 }

@@ -4,6 +4,7 @@
 
 #include "app/sut-message.h"
 #include "app/vocabulary/sut-step-draft.h"
+#include "app/widgets/sut-room.h"
 #include "app/widgets/sut-wording.h"
 #include "core/analysis/sut-script.h"
 
@@ -222,4 +223,5 @@ sut_piece_filters_init (SutPieceFilters *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   for (SutRowStatus status = 0; status < SUT_N_ROW_STATUSES; status++)
     add_status (self, status);
+  sut_let_buttons_shrink (self);
 }

@@ -6,6 +6,7 @@
 #include "app/vocabulary/sut-overview.h"
 #include "app/vocabulary/sut-piece-row.h"
 #include "app/vocabulary/sut-slots.h"
+#include "app/widgets/sut-tab-stop.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 
@@ -26,6 +27,7 @@ struct _SutPieceList
 
   SutPieceSheet *next; /* shown once it has been filtered */
   SutPieceFilter filter;
+  char *query; /* nullable: the text last searched for */
   SutTask *task;
 
   SutPieceSheet *sheet;
@@ -34,6 +36,7 @@ struct _SutPieceList
   GHashTable *items; /* the GtkListItems that are bound */
   gint64 pointed, dragged;
   gboolean draggable, rewinds;
+  gboolean enters; /* the first piece found is to be selected */
 };
 
 G_DEFINE_FINAL_TYPE (SutPieceList, sut_piece_list, GTK_TYPE_BOX)
@@ -317,6 +320,12 @@ filter_done (gpointer owner, gpointer result, const GError *error)
   if (self->sheet != self->next)
     take_next_sheet (self);
   show_rows (self);
+  if (self->enters && self->shown->len > 0)
+    {
+      gtk_selection_model_select_item (self->selection, 0, TRUE);
+      gtk_widget_child_focus (gtk_widget_get_ancestor (self->list, SUT_TYPE_TAB_STOP), GTK_DIR_TAB_FORWARD);
+    }
+  self->enters = FALSE;
 }
 
 static const SutTaskType filter_task = { filter_run, filter_done, free_search,
@@ -333,9 +342,10 @@ refilter (SutPieceList *self)
       filter_done (self, g_array_new (FALSE, FALSE, sizeof (guint)), NULL);
       return;
     }
+  g_free (self->query);
+  self->query = g_strdup (gtk_editable_get_text (self->search));
   search = g_new (Search, 1);
-  *search = (Search){ sut_piece_sheet_ref (self->next), self->filter,
-                      g_strdup (gtk_editable_get_text (self->search)) };
+  *search = (Search){ sut_piece_sheet_ref (self->next), self->filter, g_strdup (self->query) };
   sut_task_start (&self->task, &filter_task, self, search);
 }
 
@@ -344,6 +354,21 @@ search_changed_cb (SutPieceList *self)
 {
   self->rewinds = TRUE;
   refilter (self);
+}
+
+/* The entry says that it has changed a moment late, perhaps after Enter has been pressed. */
+static void
+typed_cb (SutPieceList *self)
+{
+  if (g_strcmp0 (gtk_editable_get_text (self->search), self->query) != 0)
+    search_changed_cb (self);
+}
+
+static void
+search_activate_cb (SutPieceList *self)
+{
+  self->enters = TRUE;
+  search_changed_cb (self);
 }
 
 static void
@@ -421,6 +446,7 @@ sut_piece_list_dispose (GObject *object)
   g_clear_object (&self->strips);
   g_signal_handlers_disconnect_by_data (self->scroll, self);
   g_signal_handlers_disconnect_by_data (self->selection, self);
+  g_clear_pointer (&self->query, g_free);
   G_OBJECT_CLASS (sut_piece_list_parent_class)->dispose (object);
 }
 
@@ -451,6 +477,7 @@ sut_piece_list_class_init (SutPieceListClass *klass)
   g_type_ensure (SUT_TYPE_OVERVIEW);
   g_type_ensure (SUT_TYPE_PIECE_ROW);
   g_type_ensure (SUT_TYPE_SLOTS);
+  g_type_ensure (SUT_TYPE_TAB_STOP);
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-piece-list.ui");
   gtk_widget_class_bind_template_child (widget_class, SutPieceList, heading);
   gtk_widget_class_bind_template_child (widget_class, SutPieceList, name);
@@ -466,7 +493,8 @@ sut_piece_list_class_init (SutPieceListClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, bind_cb);
   gtk_widget_class_bind_template_callback (widget_class, picked_cb);
   gtk_widget_class_bind_template_callback (widget_class, scrolled_cb);
-  gtk_widget_class_bind_template_callback (widget_class, search_changed_cb);
+  gtk_widget_class_bind_template_callback (widget_class, search_activate_cb);
+  gtk_widget_class_bind_template_callback (widget_class, typed_cb);
   gtk_widget_class_bind_template_callback (widget_class, selection_changed_cb);
   gtk_widget_class_bind_template_callback (widget_class, setup_cb);
   gtk_widget_class_bind_template_callback (widget_class, stop_search_cb);

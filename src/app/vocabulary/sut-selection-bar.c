@@ -4,6 +4,7 @@
 
 #include "app/sut-message.h"
 #include "app/sut-task.h"
+#include "app/widgets/sut-room.h"
 #include "app/widgets/sut-wording.h"
 #include "core/analysis/sut-neighbours.h"
 #include "core/analysis/sut-script.h"
@@ -164,4 +165,5 @@ static void
 sut_selection_bar_init (SutSelectionBar *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  sut_let_buttons_shrink (self);
 }

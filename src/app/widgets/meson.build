@@ -3,7 +3,9 @@ app_sources += files(
   'sut-figures.c',
   'sut-pen.c',
   'sut-ranking.c',
+  'sut-room.c',
   'sut-split.c',
+  'sut-tab-stop.c',
   'sut-thumbnail.c',
   'sut-wording.c',
 )

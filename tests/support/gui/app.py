@@ -96,13 +96,18 @@ class App(Widget):
         )
         return found[0]
 
+    def minimum_size(self, window):
+        """The least width and height that `window` can have now."""
+        shown = self.wait(lambda: self.x_window(window), f"{window!r} to be shown")
+        hints = self.desktop.run("xprop", "-id", shown.id, "WM_NORMAL_HINTS")
+        least = re.search(r"minimum size: (\d+) by (\d+)", hints)
+        return (int(least[1]), int(least[2])) if least else (0, 0)
+
     def resize(self, width, height):
         """Gives the main window that size, or its smallest if that is larger. Returns the size it took."""
         window = self.wait(lambda: self.x_window(self.window()), "the main window")
         self.xdotool("windowmove", window.id, 0, 0, "windowsize", window.id, width, height)
-        hints = self.desktop.run("xprop", "-id", window.id, "WM_NORMAL_HINTS")
-        least = re.search(r"minimum size: (\d+) by (\d+)", hints)
-        size = (max(width, int(least[1])), max(height, int(least[2]))) if least else (width, height)
+        size = tuple(map(max, (width, height), self.minimum_size(self.window())))
 
         def is_resized():
             frame = self.window()

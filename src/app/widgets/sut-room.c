@@ -1,0 +1,54 @@
+#include "app/widgets/sut-room.h"
+
+static void
+shrink (GtkWidget *widget, gboolean in_button)
+{
+  if (in_button && GTK_IS_LABEL (widget)
+      && gtk_label_get_ellipsize (GTK_LABEL (widget)) == PANGO_ELLIPSIZE_NONE)
+    gtk_label_set_ellipsize (GTK_LABEL (widget), PANGO_ELLIPSIZE_END);
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (!GTK_IS_POPOVER (child))
+      shrink (child, in_button || GTK_IS_BUTTON (widget));
+}
+
+void
+sut_let_buttons_shrink (gpointer widget)
+{
+  shrink (widget, FALSE);
+}
+
+/* Returns: the y, in @overlay, of the highest widget at or below @widget that must stay clear. */
+static float
+find_top (GtkWidget *widget, GtkWidget *overlay)
+{
+  float top = (float) gtk_widget_get_height (overlay);
+  graphene_rect_t bounds;
+
+  if (!gtk_widget_get_mapped (widget) || GTK_IS_SCROLLED_WINDOW (widget))
+    return top;
+  if (gtk_widget_has_css_class (widget, "clear-of-toasts") && gtk_widget_get_height (widget) > 0
+      && gtk_widget_compute_bounds (widget, overlay, &bounds))
+    return bounds.origin.y;
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    {
+      float own = find_top (child, overlay);
+
+      top = MIN (top, own);
+    }
+  return top;
+}
+
+void
+sut_lift_toasts (AdwToastOverlay *overlay)
+{
+  GtkWidget *widget = GTK_WIDGET (overlay), *content = adw_toast_overlay_get_child (overlay);
+  int height = gtk_widget_get_height (widget);
+  int lift = height - (int) find_top (content, widget);
+
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (child != content)
+      gtk_widget_set_margin_bottom (child, CLAMP (lift, 0, height / 2));
+}
