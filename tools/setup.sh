@@ -34,6 +34,7 @@ run     librsvg2-common         -
 python  ca-certificates         -
 python  python3-venv            py:ensurepip
 python  time                    time
+test    strace                  strace
 test    at-spi2-core            -
 test    dbus-daemon             dbus-daemon
 test    fish                    fish

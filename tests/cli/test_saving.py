@@ -3,12 +3,14 @@
 import json
 import os
 import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from support.paths import RECIPE
+from support.paths import CLI, RECIPE
 
 DROP = "drop decoder.final_layer_norm.weight"
 
@@ -182,3 +184,98 @@ def test_replacing_is_said_once_and_only_where_there_is_something(cli, tmp_path,
 def test_a_suffix_that_no_format_has_is_not_taken_for_a_conversion(cli, model):
     assert "The result is safetensors" in cli("edit", model, "-o", "model.onnx", "--dry-run").stderr
     assert cli("edit", model, "-o", "model-v1.5", "--dry-run").stderr == ""
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_saving_over_a_link_to_the_input_leaves_the_input(cli, tmp_path, model, link):
+    before = contents(model)
+    link(model / "model.safetensors", tmp_path / "other.safetensors")
+    cli("edit", model, "-o", "other.safetensors", "--force", "-e", DROP)
+    assert contents(model) == before
+    assert "decoder.final_layer_norm.weight" not in load_file(tmp_path / "other.safetensors")
+
+
+@pytest.mark.parametrize("name", ["model", "alias", "alias/../model/.", "alias/model.safetensors"])
+def test_saving_over_the_whole_input_by_any_path_edits_it(cli, tmp_path, model, name):
+    (tmp_path / "alias").symlink_to("model")
+    wanted = cli.hashes(model, "-e", DROP)
+    cli("edit", model, "-o", name, "--force", "-e", DROP)
+    assert cli.hashes(model) == wanted
+    assert (tmp_path / "alias").is_symlink() and (model / "config.json").exists()
+
+
+def test_saving_over_a_model_that_a_step_reads(cli, tmp_path, model):
+    cli("edit", model, "-o", "other.safetensors", "-e", "scale shared.weight 3")
+    wanted = cli.hashes(model, "-e", "merge other.safetensors")
+    cli("edit", model, "-o", "other.safetensors", "--force", "-e", "merge other.safetensors")
+    assert cli.hashes("other.safetensors") == wanted
+
+
+def test_no_output_replaces_a_part_of_the_input(cli, tmp_path, sharded):
+    cli("edit", sharded, "-o", "step", "--format", "orbax", "--no-side-files")
+    (tmp_path / "alias").symlink_to("sharded")
+    shard = "alias/" + next(sharded.glob("*-00002-*")).name
+    array = next(path for path in (tmp_path / "step").iterdir() if path.is_dir())
+    mapping = ["-e", "template sharded", "-e", "link --same", "-e", "conform"]
+    before = contents(tmp_path)
+    for arguments in [
+        ["edit", sharded, "-o", shard],
+        ["edit", sharded, "-o", "alias/config.json"],
+        ["edit", sharded, "-o", "alias/model.safetensors.index.json"],
+        ["edit", "step", "-o", array],
+        ["mapping", sharded, *mapping, "--as", "csv", "-o", shard],
+        ["mapping", sharded, *mapping, "-o", "alias/tokenizer.json"],
+    ]:
+        assert "Choose another name" in cli.error(*arguments, "--force")
+    assert contents(tmp_path) == before
+
+
+def test_saves_that_start_together_do_not_mix(cli, tmp_path, model):
+    options = [["--format", "pytorch"], ["--shard-size", "100KB"], ["--format", "flax"], ["-e", DROP]]
+    results = []
+    for number, option in enumerate(options):
+        cli("edit", model, "-o", f"alone{number}", *option)
+        results.append(contents(tmp_path / f"alone{number}"))
+    with ThreadPoolExecutor(len(options)) as pool:
+        for _ in range(5):
+            runs = pool.map(
+                lambda option: cli("edit", model, "-o", "out", "--force", *option, status=None), options
+            )
+            assert 0 in [run.status for run in runs]
+            assert contents(tmp_path / "out") in results
+
+
+def test_free_space_is_checked_before_writing(tmp_path, model):
+    (tmp_path / "small").mkdir()
+    script = (
+        'mount -t tmpfs -o size=100k none small || exit 77; "$0" edit model -o small/out; ls -A small >left'
+    )
+    done = subprocess.run(
+        ["unshare", "-Urm", "sh", "-c", script, CLI], cwd=tmp_path, capture_output=True, text=True
+    )
+    if done.returncode != 0:
+        pytest.skip("this system does not let a user mount a small disk")
+    assert "of free space" in done.stderr
+    assert (tmp_path / "left").read_text() == ""
+
+
+@pytest.mark.parametrize("change", ["rewrite", "truncate", "delete", "replace"])
+def test_an_input_that_changes_before_the_save_stops_it(tmp_path, model, change):
+    """The account is too long for the pipe, so the program waits between opening and saving."""
+    weights = model / "model.safetensors"
+    (tmp_path / "long.recipe").write_text(f"metadata note {'x' * 1000}\n" * 300)
+    command = [CLI, "edit", model, "-o", "out", "-f", "long.recipe"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as program:
+        program.stdout.read(1)
+        if change == "rewrite":
+            weights.write_bytes(weights.read_bytes()[:-4] + b"four")
+        elif change == "truncate":
+            os.truncate(weights, 5000)
+        elif change == "delete":
+            weights.unlink()
+        else:
+            os.replace(shutil.copy(weights, tmp_path / "next"), weights)
+        _, message = program.communicate()
+    assert program.returncode == 2
+    assert b"model.safetensors was changed or removed" in message
+    assert sorted(os.listdir(tmp_path)) == ["long.recipe", "model"]

@@ -15,6 +15,7 @@ def good_cases():
         yield pytest.param(path, id=f"{group}/{path.name}")
 
 
+CONVERSIONS = ["safetensors", "pytorch", "npz", "flax", "t5x", "orbax"]
 BAD = read_json(CORPUS / "bad/expect.json") if CORPUS.is_dir() else {}
 
 
@@ -50,3 +51,14 @@ def test_a_pickle_runs_no_code(cli, tmp_path):
 
     assert_same_tensors(cli.json("ls", CORPUS / "bad/runs_code.pt", "--hash"), expected)
     assert not (tmp_path / expected["must_not_create"]).exists()
+
+
+@pytest.mark.parametrize("path", list(good_cases()))
+@pytest.mark.parametrize(
+    "kind", [None, *(pytest.param(kind, marks=pytest.mark.slow) for kind in CONVERSIONS)], ids=str
+)
+def test_a_good_save_verifies(cli, path, kind):
+    arguments = ["edit", path, "-o", "out", *(["--format", kind] if kind else [])]
+    if kind and cli(*arguments, "--dry-run", status=None).status != 0:
+        arguments = ["edit", path, "-o", "out"]
+    assert "Saved and verified" in cli(*arguments, "--verify").stdout
