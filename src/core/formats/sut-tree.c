@@ -16,6 +16,12 @@ level_equal (gconstpointer a, gconstpointer b)
   return sut_level_equal (a, b);
 }
 
+GHashTable *
+sut_level_table_new (void)
+{
+  return g_hash_table_new (level_hash, level_equal);
+}
+
 static gboolean
 is_empty_container (const SutEntry *entry)
 {
@@ -30,7 +36,7 @@ make_container (SutTree *self)
     return;
   self->entry = NULL;
   self->children = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_tree_free);
-  self->by_level = g_hash_table_new (level_hash, level_equal);
+  self->by_level = sut_level_table_new ();
 }
 
 static gboolean

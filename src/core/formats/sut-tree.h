@@ -24,3 +24,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutTree, sut_tree_free)
 SutTree *sut_tree_find (const SutTree *self, const SutLevel *level);
 /* Whether its children are the positions 0, 1, 2, ... of a list, in that order. */
 gboolean sut_tree_is_list (const SutTree *self);
+
+/* Returns: (transfer full): a table whose keys are SutLevel, and which owns nothing. */
+GHashTable *sut_level_table_new (void);

@@ -280,3 +280,16 @@ sut_config_replace_ints (SutConfig *self, SutJsonEdit *edit, const char *const *
       }
   return count;
 }
+
+void
+sut_config_set_timm_argument (SutJsonEdit *edit, const SutJson *root, const char *name, gint64 value)
+{
+  const SutJson *arguments = sut_json_member (root, "model_args");
+  g_autofree char *number = g_strdup_printf ("%" G_GINT64_FORMAT, value);
+  g_autofree char *object = g_strdup_printf ("{\"%s\": %s}", name, number);
+
+  if (sut_json_is (arguments, SUT_JSON_OBJECT))
+    sut_json_edit_set (edit, arguments, name, number);
+  else
+    sut_json_edit_set (edit, root, "model_args", object);
+}

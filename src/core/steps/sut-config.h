@@ -43,3 +43,5 @@ gint64 sut_config_find_int (SutConfig *self, const char *const *names, const cha
 /* Changes those of them that are @from into @to. Returns: how many. */
 guint sut_config_replace_ints (SutConfig *self, SutJsonEdit *edit, const char *const *names, const char *key,
                                gint64 from, gint64 to);
+/* Sets an argument that timm builds the model with, in the config.json at @root. */
+void sut_config_set_timm_argument (SutJsonEdit *edit, const SutJson *root, const char *name, gint64 value);

@@ -1,4 +1,5 @@
 #include "core/formats/pytorch/sut-torch-draft.h"
+#include "core/formats/sut-tree.h"
 
 /* One child that stayed where it was outweighs any number that moved in. */
 #define STAYED ((gint64) 1 << 32)

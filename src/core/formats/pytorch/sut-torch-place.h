@@ -75,5 +75,3 @@ SutNode *sut_config_unwrap (SutNode *node);
 
 /* Makes the places of @archive and the table of its leaves. Returns: (transfer full) */
 SutCheckpoint *sut_torch_walk (SutTorchArchive *archive, SutJob *job, GError **error);
-/* Returns: (transfer full): a hash table whose keys are borrowed SutLevels. */
-GHashTable *sut_level_table_new (void);

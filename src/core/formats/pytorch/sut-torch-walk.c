@@ -3,6 +3,7 @@
 
 #include "core/formats/pytorch/sut-torch-place.h"
 #include "core/formats/pytorch/sut-torch-tensor.h"
+#include "core/formats/sut-tree.h"
 #include "core/io/sut-tally.h"
 #include "core/tensor/sut-views.h"
 
@@ -330,24 +331,6 @@ walk_outer_module (Walk *self, SutPlace *place, Known *known, GError **error)
   if (!ok || place->first_child != NULL || self->archive->script)
     return ok;
   return add_value (self, place, describe (place->node), error);
-}
-
-static guint
-level_hash (gconstpointer level)
-{
-  return g_str_hash (((const SutLevel *) level)->name);
-}
-
-static gboolean
-level_equal (gconstpointer a, gconstpointer b)
-{
-  return sut_level_equal (a, b);
-}
-
-GHashTable *
-sut_level_table_new (void)
-{
-  return g_hash_table_new (level_hash, level_equal);
 }
 
 /* Gives @place a level that is not in @taken. Different keys can print alike: tensors do. */

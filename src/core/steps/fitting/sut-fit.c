@@ -120,23 +120,13 @@ find_only_difference (SutTensor *a, SutTensor *b)
   return MAX (found, -1);
 }
 
-static gint64
-floor_root (gint64 count)
-{
-  gint64 side = 0;
-
-  while ((side + 1) * (side + 1) <= count)
-    side++;
-  return side;
-}
-
 static void
 add_positions (Fitting *self, const SutEntry *entry, gint64 rows, const char *pattern, const char *reason)
 {
   const char *key = entry->path->key;
   gint64 old_rows = entry->tensor->shape[entry->tensor->rank - 2];
-  gint64 old_prefix = old_rows - floor_root (old_rows) * floor_root (old_rows);
-  gint64 side = floor_root (rows), prefix = rows - side * side;
+  gint64 old_prefix = old_rows - sut_positions_floor_root (old_rows) * sut_positions_floor_root (old_rows);
+  gint64 side = sut_positions_floor_root (rows), prefix = rows - side * side;
   gboolean is_grid = old_prefix <= SUT_MAX_FOUND_PREFIX
                      && (entry->tensor->rank == 3 || strstr (key, "vision") || strstr (key, "visual"));
   g_autoptr (SutConfig) config = sut_config_read (self->model);

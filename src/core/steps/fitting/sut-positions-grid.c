@@ -34,10 +34,8 @@ parse_grid (const char *text, SutGrid *grid, GError **error)
 static gboolean
 find_square (gint64 count, SutGrid *grid)
 {
-  gint64 side = 1;
+  gint64 side = MAX (sut_positions_floor_root (count), 1);
 
-  while (side * side < count)
-    side++;
   *grid = (SutGrid){ side, side };
   return side * side == count;
 }
@@ -187,4 +185,14 @@ sut_positions_resize_grid (SutStep *step, SutState *state, const GPtrArray *tabl
   update_sizes (files->preprocessor, (const char *[]){ "size", "crop_size", NULL }, "", &resize, TRUE,
                 result);
   return result;
+}
+
+gint64
+sut_positions_floor_root (gint64 count)
+{
+  gint64 side = 0;
+
+  while ((side + 1) * (side + 1) <= count)
+    side++;
+  return side;
 }

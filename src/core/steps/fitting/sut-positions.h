@@ -26,3 +26,5 @@ SutState *sut_positions_resize_line (SutStep *step, SutState *state, const GPtrA
 
 /* Returns: how many of the @rows of a text model's table @key come before its first position. */
 gint64 sut_positions_count_reserved (SutConfig *config, const char *key, gint64 rows);
+/* Returns: the side of the largest square grid that @count positions fill. */
+gint64 sut_positions_floor_root (gint64 count);

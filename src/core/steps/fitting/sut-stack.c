@@ -10,18 +10,16 @@
 gboolean
 sut_key_find_layer (const char *key, guint depth, gsize *start, gsize *end, guint *layer)
 {
-  for (*start = 0; key[*start]; (*start)++)
-    {
-      gboolean begins = *start == 0 || sut_is_separator (key[*start - 1]) || key[*start - 1] == '_';
+  SutCapture number = { key, 0 };
 
-      *end = *start + (begins ? strspn (key + *start, "0123456789") : 0);
-      if (*end > *start && *end - *start <= MAX_DIGITS && (!key[*end] || sut_is_separator (key[*end]))
-          && depth-- == 0)
-        {
-          *layer = (guint) g_ascii_strtoull (key + *start, NULL, 10);
-          return TRUE;
-        }
-    }
+  while (sut_keys_next_number (key, &number))
+    if (number.length <= MAX_DIGITS && (number.start == key || number.start[-1] != '-') && depth-- == 0)
+      {
+        *start = (gsize) (number.start - key);
+        *end = *start + number.length;
+        *layer = (guint) g_ascii_strtoull (number.start, NULL, 10);
+        return TRUE;
+      }
   return FALSE;
 }
 
@@ -346,16 +344,10 @@ static gboolean
 set_timm_depth (SutConfig *config, SutJsonEdit *edit, guint count)
 {
   const SutJson *root = sut_config_get_root (config);
-  const SutJson *arguments = sut_json_member (root, "model_args");
-  g_autofree char *number = g_strdup_printf ("%u", count);
-  g_autofree char *object = g_strdup_printf ("{\"depth\": %u}", count);
 
   if (!sut_json_member (root, "pretrained_cfg"))
     return FALSE;
-  if (sut_json_is (arguments, SUT_JSON_OBJECT))
-    sut_json_edit_set (edit, arguments, "depth", number);
-  else
-    sut_json_edit_set (edit, root, "model_args", object);
+  sut_config_set_timm_argument (edit, root, "depth", count);
   return TRUE;
 }
 

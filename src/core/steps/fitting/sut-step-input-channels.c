@@ -97,9 +97,6 @@ static void
 update_timm (SutJsonEdit *edit, const SutJson *root, gint64 count)
 {
   const SutJson *pretrained = sut_json_member (root, "pretrained_cfg");
-  const SutJson *arguments = sut_json_member (root, "model_args");
-  g_autofree char *number = g_strdup_printf ("%lld", (long long) count);
-  g_autofree char *object = g_strdup_printf ("{\"in_chans\": %s}", number);
 
   if (!sut_json_is (pretrained, SUT_JSON_OBJECT))
     return;
@@ -107,10 +104,7 @@ update_timm (SutJsonEdit *edit, const SutJson *root, gint64 count)
     if (sut_json_child (sut_json_member (pretrained, *name), 0))
       sut_json_edit_replace_int (edit, sut_json_child (sut_json_member (pretrained, *name), 0), count);
   sut_json_edit_set (edit, pretrained, "first_conv", "null");
-  if (sut_json_is (arguments, SUT_JSON_OBJECT))
-    sut_json_edit_set (edit, arguments, "in_chans", number);
-  else
-    sut_json_edit_set (edit, root, "model_args", object);
+  sut_config_set_timm_argument (edit, root, "in_chans", count);
 }
 
 static SutState *
