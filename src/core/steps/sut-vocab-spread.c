@@ -123,41 +123,93 @@ add_box (SutTensor *tensor, int axis, const SutBox *box, const guint8 *stored, c
     }
 }
 
-/* A box of whole chunks is large, so it is read in parts that stay in the processor's cache. */
-static gboolean
-sum_box (SutTensor *tensor, int axis, const SutBox *box, const Moments *moments, GError **error)
+typedef enum
 {
-  gint64 slice_size = sut_box_count (box) / box->size[0] * sut_dtype_size (tensor->dtype);
-  gint64 length = CLAMP (SUT_BLOCK_SIZE / slice_size, 1, box->size[0]);
-  g_autofree guint8 *stored = g_malloc_n (length, slice_size);
-  SutBox part = *box;
+  STAGE_READ,
+  STAGE_ADD,
+  N_STAGES,
+} Stage;
 
-  for (gint64 done = 0; done < box->size[0]; done += length)
-    {
-      part.start[0] = box->start[0] + done;
-      part.size[0] = MIN (length, box->size[0] - done);
-      if (!sut_tensor_read (tensor, &part, stored, error))
-        return FALSE;
-      add_box (tensor, axis, &part, stored, moments);
-    }
-  return TRUE;
+/* Parts pass each stage in one order, so that the sums are the same on any machine. But one is read while
+ * another is added. */
+typedef struct
+{
+  SutTensor *tensor;
+  int axis;
+  const Moments *moments;
+  SutJob *job;
+  SutWalk walk;
+  gint64 length, n_parts; /* a box of whole chunks is large, so it is cut along its first axis */
+
+  GMutex lock;
+  GCond turned;
+  gint64 turns[N_STAGES]; /* the part that is due */
+} Summing;
+
+static void
+wait_turn (Summing *self, Stage stage, gint64 index)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  while (self->turns[stage] < index)
+    g_cond_wait (&self->turned, &self->lock);
 }
 
-/* On one thread and in one order, so that the sums are the same on any machine. */
+static void
+end_turn (Summing *self, Stage stage)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->turns[stage]++;
+  g_cond_broadcast (&self->turned);
+}
+
+/* Takes both turns whatever happens, since later parts wait for them. */
+static gboolean
+sum_part (gint64 index, int worker, gpointer data, GError **error)
+{
+  Summing *self = data;
+  gint64 skipped = index % self->n_parts * self->length;
+  g_autofree guint8 *stored = NULL;
+  gboolean done;
+  SutBox box;
+
+  sut_walk_get_box (&self->walk, index / self->n_parts, &box);
+  skipped = MIN (skipped, box.size[0]);
+  box.start[0] += skipped;
+  box.size[0] = MIN (self->length, box.size[0] - skipped);
+
+  wait_turn (self, STAGE_READ, index);
+  stored = g_malloc_n (sut_box_count (&box), sut_dtype_size (self->tensor->dtype));
+  done = sut_job_check (self->job, error) && sut_tensor_read (self->tensor, &box, stored, error);
+  end_turn (self, STAGE_READ);
+
+  wait_turn (self, STAGE_ADD, index);
+  if (done && box.size[0] > 0)
+    add_box (self->tensor, self->axis, &box, stored, self->moments);
+  end_turn (self, STAGE_ADD);
+  return done;
+}
+
 static gboolean
 sum_slices (SutTensor *tensor, int axis, const Moments *moments, SutJob *job, GError **error)
 {
-  SutWalk walk;
-  SutBox box;
+  Summing summing = { tensor, axis, moments, job };
+  SutWalk *walk = &summing.walk;
+  gint64 slice_size;
+  gboolean done;
 
-  sut_walk_init (&walk, tensor, NULL, SUT_BLOCK_SIZE / (gint64) sizeof (double));
-  for (gint64 i = 0; i < walk.n_boxes; i++)
-    {
-      sut_walk_get_box (&walk, i, &box);
-      if (!sum_box (tensor, axis, &box, moments, error) || !sut_job_check (job, error))
-        return FALSE;
-    }
-  return TRUE;
+  sut_walk_init (walk, tensor, NULL, SUT_BLOCK_SIZE / (gint64) sizeof (double));
+  slice_size = walk->block_count / walk->block[0] * sut_dtype_size (tensor->dtype);
+  summing.length = CLAMP (SUT_BLOCK_SIZE / slice_size, 1, walk->block[0]);
+  summing.n_parts = (walk->block[0] + summing.length - 1) / summing.length;
+
+  g_mutex_init (&summing.lock);
+  g_cond_init (&summing.turned);
+  done = sut_workers_run (walk->n_boxes * summing.n_parts, sum_part, &summing, NULL, error);
+  g_cond_clear (&summing.turned);
+  g_mutex_clear (&summing.lock);
+  return done;
 }
 
 /* `--init pieces` goes by the tokenizer's own pieces, and the others by all tokens. */
