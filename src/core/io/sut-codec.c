@@ -12,6 +12,7 @@
 
 #define PIECE_SIZE (256 * SUT_KIB)
 #define STORED_BLOCK_SIZE 65535
+#define STORED_HEADER_SIZE 5
 
 typedef struct
 {
@@ -194,14 +195,27 @@ sut_gzip_writer_begin (SutGzipWriter *self, SutSink *sink, gint64 size, GError *
   return sut_sink_write (sink, header, sizeof header, error);
 }
 
-static gboolean
-begin_stored_block (SutGzipWriter *self, GError **error)
+/* Copies @size bytes to @out, with a header before each block. Returns: where they end. */
+static guint8 *
+frame (SutGzipWriter *self, const guint8 *data, gint64 size, guint8 *out)
 {
-  guint length = MIN (self->left, STORED_BLOCK_SIZE);
-  guint8 header[] = { length == self->left, length, length >> 8, ~length, ~length >> 8 };
+  for (gint64 done = 0, count; done < size; done += count)
+    {
+      if (self->left_in_block == 0)
+        {
+          guint length = MIN (self->left, STORED_BLOCK_SIZE);
+          guint8 header[STORED_HEADER_SIZE] = { length == self->left, length, length >> 8, ~length,
+                                                ~length >> 8 };
 
-  self->left_in_block = length;
-  return sut_sink_write (self->sink, header, sizeof header, error);
+          self->left_in_block = length;
+          out = mempcpy (out, header, sizeof header);
+        }
+      count = MIN (size - done, self->left_in_block);
+      out = mempcpy (out, data + done, count);
+      self->left_in_block -= count;
+      self->left -= count;
+    }
+  return out;
 }
 
 gboolean
@@ -209,16 +223,17 @@ sut_gzip_writer_add (SutGzipWriter *self, const void *data, gint64 size, GError 
 {
   g_return_val_if_fail (size > 0 && size <= self->left, FALSE);
 
+  /* The kernel takes a large write for much less than its blocks one by one. */
+  gint64 most = MIN (size, SUT_BLOCK_SIZE);
+  g_autofree guint8 *framed = g_malloc (most + (most / STORED_BLOCK_SIZE + 1) * STORED_HEADER_SIZE);
+
   self->crc = libdeflate_crc32 (self->crc, data, size);
-  for (gint64 done = 0, count; done < size; done += count)
+  for (gint64 done = 0; done < size; done += most)
     {
-      if (self->left_in_block == 0 && !begin_stored_block (self, error))
+      guint8 *end = frame (self, (const guint8 *) data + done, MIN (most, size - done), framed);
+
+      if (!sut_sink_write (self->sink, framed, end - framed, error))
         return FALSE;
-      count = MIN (size - done, self->left_in_block);
-      if (!sut_sink_write (self->sink, (const guint8 *) data + done, count, error))
-        return FALSE;
-      self->left_in_block -= count;
-      self->left -= count;
     }
 
   guint32 trailer[] = { self->crc, (guint32) self->size };

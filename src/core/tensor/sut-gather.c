@@ -45,6 +45,9 @@ read_span (Gather *self, const SutBox *box, const Pick *picks, gint64 count, gin
 
   span.start[self->axis] = first;
   span.size[self->axis] = last - first + 1;
+  if (count == 1 && first == last && layout.outer == 1)
+    return sut_tensor_read (_sut_view_get_input (&self->parent, 0), &span, out + picks->place * layout.inner,
+                            error);
   buffer = _sut_view_read_new (_sut_view_get_input (&self->parent, 0), &span, error);
   if (!buffer)
     return FALSE;
