@@ -85,7 +85,7 @@ draw_normals (const Generated *self, gint64 first, int count, double *values)
           values[places[i]] = xs[i];
           places[refused] = places[i];
           states[refused] = states[i] + GOLDEN_GAMMA;
-          refused += (radii[i] >= 1) | (fabs (xs[i]) >= self->limit);
+          refused += ((radii[i] >= 1) | (fabs (xs[i]) >= self->limit)) ? 1 : 0;
         }
     }
 }
@@ -102,6 +102,7 @@ generate_run (Generated *self, gint64 position, gint64 count, guint8 *out)
       if (self->deviation != 0)
         draw_normals (self, position + done, part, values);
       for (int i = 0; i < part; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every place has been drawn */
         values[i] = self->deviation == 0 ? self->mean : self->mean + self->deviation * values[i];
       sut_convert_from_double (self->parent.dtype, values, out + done * sut_dtype_size (self->parent.dtype),
                                part);
