@@ -10,9 +10,11 @@
 #include "core/tensor/sut-views.h"
 
 #include <math.h>
+#include <sys/mman.h>
 
 /* More rows at once, a power of two apart, would evict each other from the cache. */
 #define ROWS_AT_ONCE 8
+#define HUGE_PAGE_SIZE (2 * SUT_MIB)
 
 /* A cell in the making. */
 typedef struct
@@ -278,12 +280,25 @@ finish_cells (SutHeatmap *self, const Reducing *reducing)
   self->flags = all.flags;
 }
 
+/* Faulting in a window's worth of cells by small pages would take a third of a sampled heatmap's time. */
+static Slot *
+new_slots (gsize count)
+{
+  Slot *slots = g_new (Slot, count);
+  gint64 skipped = (gint64) (-(guintptr) slots % HUGE_PAGE_SIZE);
+  gint64 n_pages = ((gint64) (count * sizeof *slots) - skipped) / HUGE_PAGE_SIZE;
+
+  if (n_pages > 0)
+    madvise ((guint8 *) slots + skipped, n_pages * HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+  return slots;
+}
+
 static gboolean
 reduce (SutHeatmap *self, SutTensor *view, SutJob *job, GError **error)
 {
   gsize n_cells = (gsize) self->width * self->height, patch_cells;
   Reducing reducing = { sut_kernels_get (), view->dtype, cut_axis (view->shape[0], self->height),
-                        cut_axis (view->shape[1], self->width), g_new (Slot, n_cells) };
+                        cut_axis (view->shape[1], self->width), new_slots (n_cells) };
   SutScan scan;
   gboolean done;
 
