@@ -5,6 +5,7 @@
 #include "cli/sut-progress.h"
 #include "cli/sut-table.h"
 #include "core/analysis/sut-hash.h"
+#include "core/model/sut-hub-cache.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -188,8 +189,72 @@ print_summary (SutModel *model)
   sut_table_print (table, 0);
 }
 
+static void
+write_cache (SutJsonWriter *json, const char *folder, const GPtrArray *models)
+{
+  sut_json_write_object (json, NULL);
+  sut_json_write_string (json, "cache", folder);
+  sut_json_write_array (json, "models");
+  for (guint i = 0; i < models->len; i++)
+    {
+      const SutCachedModel *model = models->pdata[i];
+
+      sut_json_write_object (json, NULL);
+      sut_json_write_string (json, "address", model->address);
+      sut_json_write_string (json, "path", model->path);
+      sut_json_write_int (json, "bytes", model->size);
+      sut_json_write_end (json);
+    }
+  sut_json_write_end (json);
+  sut_json_write_end (json);
+}
+
+static void
+print_cache (const char *folder, const GPtrArray *models)
+{
+  const char *headings[] = { _ ("MODEL"), _ ("SIZE") };
+  g_autoptr (SutTable) table = sut_table_new ("lr");
+
+  sut_table_set_headings (table, headings);
+  for (guint i = 0; i < models->len; i++)
+    {
+      const SutCachedModel *model = models->pdata[i];
+
+      sut_table_add (table, model->address);
+      sut_table_take (table, g_format_size (model->size));
+    }
+  if (sut_table_print (table, 0))
+    sut_console_write ("\n");
+  sut_console_line (ngettext ("%u model in %s", "%u models in %s", models->len), models->len, folder);
+}
+
 static SutExit
-run (SutCall *call, GError **error)
+list_cache (SutCall *call, GError **error)
+{
+  g_autofree char *folder = sut_hub_cache_dup_folder ();
+  g_autoptr (GPtrArray) models = NULL;
+
+  for (guint i = 0; i < call->given->len; i++)
+    {
+      const char *name = g_array_index (call->given, SutGivenOption, i).option->name;
+
+      if (g_str_equal (name, "json") || g_str_equal (name, "quiet"))
+        continue;
+      sut_fail (error, SUT_ERROR_USAGE, _ ("--%s applies to one model. Name it, as hf:ORG/NAME."), name);
+      return SUT_EXIT_ERROR;
+    }
+  models = sut_hub_cache_list (NULL, error);
+  if (models == NULL)
+    return SUT_EXIT_ERROR;
+  if (call->json != NULL)
+    write_cache (call->json, folder, models);
+  else
+    print_cache (folder, models);
+  return SUT_EXIT_FINE;
+}
+
+static SutExit
+list_model (SutCall *call, GError **error)
 {
   g_autoptr (SutModel) model = sut_call_open_first (call, sut_call_get_operand (call, 0), error);
   g_autofree SutHash *hashes = NULL;
@@ -215,6 +280,13 @@ run (SutCall *call, GError **error)
   return SUT_EXIT_FINE;
 }
 
+static SutExit
+run (SutCall *call, GError **error)
+{
+  return g_str_equal (sut_call_get_operand (call, 0), "hf:") ? list_cache (call, error)
+                                                             : list_model (call, error);
+}
+
 static const SutCommandOption options[] = {
   { "hash", 0, NULL, N_ ("Read every tensor and add its SHA-256") },
   { NULL },
@@ -226,9 +298,11 @@ const SutCommand sut_command_ls = {
   .summary = N_ ("List a model's tensors, plain values and metadata"),
   .details =
       N_ ("Only the index is read, so the model's size does not matter. A hash covers a tensor's elements "
-          "in C order and little-endian, so it is the same in every format."),
+          "in C order and little-endian, so it is the same in every format. With “hf:” alone as PATH, it "
+          "lists the models in the Hugging Face cache."),
   .examples = "suture-cli ls t5-small/\n"
               "suture-cli ls model.safetensors --hash --json\n"
+              "suture-cli ls hf:\n"
               "suture-cli ls last.ckpt -e 'select state_dict' -e 'keep encoder.*'",
   .min_operands = 1,
   .max_operands = 1,

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/io/sut-file.h"
+#include "core/io/sut-file-log.h"
 
 /* Far below the usual limit of 1,024 descriptors; reopening costs microseconds. */
 #define POOL_SIZE 64
@@ -160,6 +160,7 @@ file_new (const char *path, const struct stat *status, GError **error)
     .fd = -1,
     .link.data = self,
   };
+  sut_file_log_add (self);
   return self;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/io/sut-disk.h"
+#include "core/io/sut-sandbox.h"
 #include "core/io/sut-sink-private.h"
 #include "core/io/sut-stage.h"
 
@@ -55,6 +56,20 @@ sut_output_check (const char *path, SutOutputFlags flags, GError **error)
     return sut_fail (error, SUT_ERROR_NOT_FOUND,
                      _ ("%s cannot be written: the folder %s does not exist. Create it first."), destination,
                      parent);
+  if (sut_sandbox_is_lent_alone (destination))
+    return sut_fail (
+        error, SUT_ERROR_IO,
+        _ ("%s cannot be written: Suture was given it alone, and a save is built beside its "
+           "destination. Save under a new name inside a folder that you have chosen, or let Suture "
+           "reach your files with “flatpak override --user --filesystem=host %s”."),
+        destination, APP_ID);
+  if (sut_sandbox_is_volatile (parent))
+    return sut_fail (
+        error, SUT_ERROR_IO,
+        _ ("%s would be lost when Suture ends, since it has no access to the real folder of that "
+           "name. Pick the folder in the file chooser, or let Suture reach your files with “flatpak "
+           "override --user --filesystem=host %s”."),
+        destination, APP_ID);
   if (access (parent, W_OK | X_OK) != 0)
     return _sut_fail_writing (destination, errno, error);
   if (lstat (destination, &status) != 0)

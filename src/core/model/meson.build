@@ -2,6 +2,7 @@ core_sources += files(
   'sut-address.c',
   'sut-file-names.c',
   'sut-gin.c',
+  'sut-hub-cache.c',
   'sut-key-index.c',
   'sut-keys.c',
   'sut-learned-tokens.c',

@@ -3,11 +3,10 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/io/sut-file.h"
-#include "core/io/sut-limits.h"
+#include "core/io/sut-sandbox.h"
 #include "core/io/sut-stage.h"
 #include "core/model/sut-address.h"
-
-#define REPOSITORY_PREFIX "models--"
+#include "core/model/sut-hub-cache.h"
 
 static char *
 replace_all (const char *text, const char *old, const char *new)
@@ -15,41 +14,6 @@ replace_all (const char *text, const char *old, const char *new)
   g_auto (GStrv) parts = g_strsplit (text, old, -1);
 
   return g_strjoinv (new, parts);
-}
-
-/* As huggingface_hub finds it. */
-static char *
-dup_cache_folder (void)
-{
-  const char *cache =
-      g_getenv ("HF_HUB_CACHE") ? g_getenv ("HF_HUB_CACHE") : g_getenv ("HUGGINGFACE_HUB_CACHE");
-
-  if (cache)
-    return sut_file_make_absolute (cache, NULL);
-  if (g_getenv ("HF_HOME"))
-    {
-      g_autofree char *home = sut_file_make_absolute (g_getenv ("HF_HOME"), NULL);
-
-      return g_build_filename (home, "hub", NULL);
-    }
-  return g_build_filename (g_get_user_cache_dir (), "huggingface", "hub", NULL);
-}
-
-/* @revision: NULL for `main`, or the only one there is. Returns: (nullable) */
-static char *
-find_snapshot (const char *repository, const char *revision)
-{
-  g_autofree char *snapshots = g_build_filename (repository, "snapshots", NULL);
-  g_autofree char *ref = g_build_filename (repository, "refs", revision ? revision : "main", NULL);
-  g_autoptr (GBytes) bytes = sut_file_load (ref, SUT_KIB, NULL);
-  g_autofree char *wanted =
-      bytes ? g_strstrip (g_strdup (g_bytes_get_data (bytes, NULL))) : g_strdup (revision);
-  g_auto (GStrv) names = sut_file_list_folder (snapshots, NULL);
-
-  for (guint i = 0; names && names[i]; i++)
-    if (wanted ? *wanted && g_str_has_prefix (names[i], wanted) : g_strv_length (names) == 1)
-      return g_build_filename (snapshots, names[i], NULL);
-  return NULL;
 }
 
 /* @address is ORG/NAME[/PART][@REVISION]. */
@@ -60,9 +24,9 @@ resolve_cached (const char *address, GError **error)
   g_auto (GStrv) parts = g_strsplit (*halves[0] ? halves[0] : "?", "/", 3);
   g_autofree char *id = parts[1] ? g_strconcat (parts[0], "/", parts[1], NULL) : g_strdup (parts[0]);
   g_autofree char *name = replace_all (id, "/", "--");
-  g_autofree char *cache = dup_cache_folder ();
-  g_autofree char *repository = g_strconcat (cache, "/" REPOSITORY_PREFIX, name, NULL);
-  g_autofree char *snapshot = find_snapshot (repository, halves[1]);
+  g_autofree char *cache = sut_hub_cache_dup_folder ();
+  g_autofree char *repository = g_strconcat (cache, "/" SUT_HUB_CACHE_PREFIX, name, NULL);
+  g_autofree char *snapshot = sut_hub_cache_find_snapshot (repository, halves[1]);
 
   if (!snapshot)
     return sut_fail_null (
@@ -73,15 +37,43 @@ resolve_cached (const char *address, GError **error)
   return sut_file_make_absolute (parts[1] && parts[2] ? parts[2] : ".", snapshot);
 }
 
+/* A snapshot's files are links to ../../blobs, and a sandbox that was given the snapshot has not those. */
+static gpointer
+fail_dangling (const char *path, GError **error)
+{
+  g_autofree char *target = g_file_read_link (path, NULL);
+  gboolean is_in_snapshot = target && strstr (target, "../blobs/");
+
+  if (sut_sandbox_is_lent (path) && is_in_snapshot)
+    return sut_fail_null (error, SUT_ERROR_NOT_FOUND,
+                          _ ("%s is a link that leads out of the folder which Suture was given. Open the "
+                             "folder “models--…” above it, which holds both “snapshots” and “blobs”, or let "
+                             "Suture read your files with “flatpak override --user --filesystem=host %s”."),
+                          path, APP_ID);
+  if (sut_sandbox_is_lent (path))
+    return sut_fail_null (error, SUT_ERROR_NOT_FOUND,
+                          _ ("%s is a link that leads out of the folder which Suture was given. Open the "
+                             "folder that it leads to, or let Suture read your files with “flatpak override "
+                             "--user --filesystem=host %s”."),
+                          path, APP_ID);
+  if (is_in_snapshot)
+    return sut_fail_null (
+        error, SUT_ERROR_NOT_FOUND,
+        _ ("%s is a link whose target was not found in the Hugging Face cache. Download the "
+           "model again or, if this is a copy of a snapshot, copy it with “cp -rL”."),
+        path);
+  return sut_fail_null (error, SUT_ERROR_NOT_FOUND,
+                        _ ("%s is a link whose target was not found. Download or copy the file itself."),
+                        path);
+}
+
 static gpointer
 fail_absent (const char *address, const char *path, GError **error)
 {
   g_autofree char *cached = g_path_is_absolute (address) ? NULL : resolve_cached (address, NULL);
 
   if (g_file_test (path, G_FILE_TEST_IS_SYMLINK))
-    return sut_fail_null (error, SUT_ERROR_NOT_FOUND,
-                          _ ("%s is a link whose target was not found. Download or copy the file itself."),
-                          path);
+    return fail_dangling (path, error);
   if (cached)
     return sut_fail_null (
         error, SUT_ERROR_NOT_FOUND,
@@ -127,14 +119,14 @@ sut_address_resolve (const char *address, GError **error)
   if (!g_file_test (path, G_FILE_TEST_EXISTS))
     return fail_absent (address, path, error);
   name = g_path_get_basename (path);
-  snapshot = g_str_has_prefix (name, REPOSITORY_PREFIX) ? find_snapshot (path, NULL) : NULL;
+  snapshot = g_str_has_prefix (name, SUT_HUB_CACHE_PREFIX) ? sut_hub_cache_find_snapshot (path, NULL) : NULL;
   return snapshot ? snapshot : g_steal_pointer (&path);
 }
 
 gboolean
 sut_address_is_cached (const char *path)
 {
-  const char *repository = g_strrstr (path, "/" REPOSITORY_PREFIX);
+  const char *repository = g_strrstr (path, "/" SUT_HUB_CACHE_PREFIX);
   const char *rest = repository ? strchr (repository + 1, '/') : NULL;
 
   return rest && g_str_has_prefix (rest, "/snapshots/");
@@ -148,8 +140,8 @@ sut_address_get_name (const char *path)
 
   if (!sut_address_is_cached (path))
     return g_path_get_basename (path);
-  /* ORG--NAME, snapshots, REVISION and what lies below */
-  parts = g_strsplit (g_strrstr (path, "/" REPOSITORY_PREFIX) + strlen ("/" REPOSITORY_PREFIX), "/", 4);
-  id = replace_all (parts[0], "--", "/");
+  /* models--ORG--NAME, snapshots, REVISION and what lies below */
+  parts = g_strsplit (g_strrstr (path, "/" SUT_HUB_CACHE_PREFIX) + 1, "/", 4);
+  id = sut_hub_cache_dup_name (parts[0]);
   return g_build_filename (id, parts[3], NULL);
 }

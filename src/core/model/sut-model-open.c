@@ -178,10 +178,14 @@ sut_model_open (const char *address, const SutOpenOptions *options, SutJob *job,
   g_autofree char *weights = step        ? g_strdup (step)
                              : is_folder ? choose_in_folder (path, error)
                                          : g_strdup (path);
+  g_autofree char *target = NULL;
   g_autoptr (SutCheckpoint) checkpoint = NULL;
   g_autoptr (SutModel) self = NULL;
 
   if (!path || !weights)
+    return NULL;
+  /* Resolving a link that leads nowhere fails, and says what to do about it. */
+  if (!g_file_test (weights, G_FILE_TEST_EXISTS) && !(target = sut_address_resolve (weights, error)))
     return NULL;
   if (step && !is_folder)
     return sut_model_open (step, options, job, error);

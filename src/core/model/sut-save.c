@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/model/sut-save-private.h"
+#include "core/model/sut-side-files-find.h"
 
 #include "core/formats/zarr/sut-zarr.h"
 
@@ -36,16 +37,6 @@ write_item (SutSaveWork *work, const SutSaveItem *item, SutOutput *output, SutJo
          && sut_job_advance (job, (gint64) size, error);
 }
 
-static void
-collect_files (SutCheckpoint *checkpoint, GHashTable *files)
-{
-  if (checkpoint->structure->file)
-    g_hash_table_add (files, checkpoint->structure->file);
-  for (guint i = 0; i < checkpoint->entries->len; i++)
-    if (sut_checkpoint_get (checkpoint, i)->tensor)
-      sut_tensor_collect_files (sut_checkpoint_get (checkpoint, i)->tensor, files);
-}
-
 /* An input that was replaced by a rename still reads well through its descriptor, but saving in place would
  * then destroy its successor. */
 static gboolean
@@ -56,9 +47,9 @@ check_inputs (SutSaveWork *work, GError **error)
   GHashTableIter iter;
   gpointer file;
 
-  collect_files (work->model->checkpoint, files);
+  sut_checkpoint_collect_files (work->model->checkpoint, files);
   if (work->in_place)
-    collect_files (opened->checkpoint, files);
+    sut_checkpoint_collect_files (opened->checkpoint, files);
   for (guint i = 0; work->in_place && work->with_side_files && i < opened->side_files->len; i++)
     g_hash_table_add (files, ((SutSideFile *) g_ptr_array_index (opened->side_files, i))->file);
   for (g_hash_table_iter_init (&iter, files); g_hash_table_iter_next (&iter, &file, NULL);)

@@ -22,6 +22,16 @@ typedef struct
   GPtrArray *editions; /* names of other copies of the weights */
 } Search;
 
+void
+sut_checkpoint_collect_files (SutCheckpoint *checkpoint, GHashTable *files)
+{
+  if (checkpoint->structure->file)
+    g_hash_table_add (files, checkpoint->structure->file);
+  for (guint i = 0; i < checkpoint->entries->len; i++)
+    if (sut_checkpoint_get (checkpoint, i)->tensor)
+      sut_tensor_collect_files (sut_checkpoint_get (checkpoint, i)->tensor, files);
+}
+
 GHashTable *
 sut_checkpoint_list_paths (SutCheckpoint *checkpoint)
 {
@@ -31,11 +41,7 @@ sut_checkpoint_list_paths (SutCheckpoint *checkpoint)
   GHashTableIter iter;
   gpointer file;
 
-  if (opened->structure->file)
-    g_hash_table_add (files, opened->structure->file);
-  for (guint i = 0; i < opened->entries->len; i++)
-    if (sut_checkpoint_get (opened, i)->tensor)
-      sut_tensor_collect_files (sut_checkpoint_get (opened, i)->tensor, files);
+  sut_checkpoint_collect_files (opened, files);
   for (g_hash_table_iter_init (&iter, files); g_hash_table_iter_next (&iter, &file, NULL);)
     g_hash_table_add (paths, (gpointer) sut_file_get_path (file));
   return paths;

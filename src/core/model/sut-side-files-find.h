@@ -9,3 +9,5 @@ gboolean sut_model_find_side_files (SutModel *model, const SutOpenOptions *optio
 /* Returns: (transfer full): the set of the absolute paths of the files that hold @checkpoint as it was read:
  * the file itself, or the index and the shards. */
 GHashTable *sut_checkpoint_list_paths (SutCheckpoint *checkpoint);
+/* Adds to the set @files each SutFile that @checkpoint reads from, taking no reference. */
+void sut_checkpoint_collect_files (SutCheckpoint *checkpoint, GHashTable *files);

@@ -7,6 +7,7 @@ core_sources += files(
   'sut-drop.c',
   'sut-fresh.c',
   'sut-history.c',
+  'sut-inputs.c',
   'sut-key-parts.c',
   'sut-link-auto.c',
   'sut-link-casts.c',

@@ -2,6 +2,8 @@
 
 #include "core/steps/sut-history.h"
 
+#include "core/io/sut-file-log.h"
+
 #include <glib/gi18n-lib.h>
 
 /* A step and what came of it. Histories share records. */
@@ -10,6 +12,7 @@ typedef struct
   SutStep *step;
   SutState *state;
   GError *error; /* nullable; then @state has the model and links of the state before */
+  GPtrArray *files;
 } Record;
 
 struct _SutHistory
@@ -24,6 +27,7 @@ record_clear (gpointer data)
 {
   Record *record = data;
 
+  g_ptr_array_unref (record->files);
   g_clear_error (&record->error);
   sut_state_unref (record->state);
   sut_step_unref (record->step);
@@ -104,7 +108,9 @@ append (SutHistory *self, SutStep *step, gboolean may_fail, SutJob *job, GError 
 {
   SutState *before = sut_history_get_current (self);
   GError *failure = NULL;
+  GPtrArray *outer_log = sut_file_log_begin ();
   SutState *after = sut_step_run (step, before, job, &failure);
+  g_autoptr (GPtrArray) files = sut_file_log_end (outer_log);
   gboolean cancelled = g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_CANCELLED);
   Record *record;
 
@@ -116,7 +122,8 @@ append (SutHistory *self, SutStep *step, gboolean may_fail, SutJob *job, GError 
       return FALSE;
     }
   record = g_atomic_rc_box_new0 (Record);
-  *record = (Record){ sut_step_ref (step), after ? after : sut_state_derive (before, NULL), failure };
+  *record = (Record){ sut_step_ref (step), after ? after : sut_state_derive (before, NULL), failure,
+                      g_steal_pointer (&files) };
   g_ptr_array_add (self->records, record);
   self->cursor++;
   return TRUE;
@@ -164,6 +171,17 @@ sut_history_swap (SutHistory *self, guint index, SutJob *job, GError **error)
 }
 
 SutHistory *
+sut_history_replay (SutModel *model, const GPtrArray *steps, SutJob *job, GError **error)
+{
+  g_autoptr (SutHistory) result = sut_history_new (model);
+
+  for (guint i = 0; i < steps->len; i++)
+    if (!append (result, g_ptr_array_index (steps, i), TRUE, job, error))
+      return NULL;
+  return g_steal_pointer (&result);
+}
+
+SutHistory *
 sut_history_move (SutHistory *self, guint cursor)
 {
   return history_alloc (sut_state_ref (self->first), g_ptr_array_ref (self->records),
@@ -196,6 +214,14 @@ sut_history_get_error (SutHistory *self, guint index)
   g_return_val_if_fail (index < self->records->len, NULL);
 
   return get_record (self, index)->error;
+}
+
+const GPtrArray *
+sut_history_get_files (SutHistory *self, guint index)
+{
+  g_return_val_if_fail (index < self->records->len, NULL);
+
+  return get_record (self, index)->files;
 }
 
 SutState *

@@ -21,6 +21,8 @@ SutHistory *sut_history_replace (SutHistory *self, guint index, SutStep *step, S
 /* Exchanges the steps @index and @index + 1, both in force, and replays as above. Fails only on cancelling.
  */
 SutHistory *sut_history_swap (SutHistory *self, guint index, SutJob *job, GError **error);
+/* Runs @steps (of SutStep) on @model, keeping those that do not apply as above. Fails only on cancelling. */
+SutHistory *sut_history_replay (SutModel *model, const GPtrArray *steps, SutJob *job, GError **error);
 /* Undo and redo; it never blocks. @cursor is at most the length. */
 SutHistory *sut_history_move (SutHistory *self, guint cursor);
 
@@ -32,6 +34,8 @@ guint sut_history_get_cursor (SutHistory *self);
 SutStep *sut_history_get_step (SutHistory *self, guint index);
 /* (nullable): why step @index does not apply. */
 const GError *sut_history_get_error (SutHistory *self, guint index);
+/* Of SutFile: what step @index has read. */
+const GPtrArray *sut_history_get_files (SutHistory *self, guint index);
 /* The state after the first @count steps. */
 SutState *sut_history_get_state (SutHistory *self, guint count);
 /* The state at the cursor. */

@@ -2,6 +2,8 @@
 
 #include "core/steps/sut-step-private.h"
 
+#include "core/io/sut-file-log.h"
+
 #include <glib/gi18n-lib.h>
 
 /* What prepare() returned, and for which state. A run holds a reference, since another may replace it. */
@@ -11,6 +13,7 @@ struct _SutPrepared
   SutLinks *links;
   gpointer data;
   GDestroyNotify free_data;
+  GPtrArray *files; /* that it read */
 };
 
 static void
@@ -20,6 +23,7 @@ prepared_clear (gpointer data)
 
   if (self->free_data)
     self->free_data (self->data);
+  g_ptr_array_unref (self->files);
   g_clear_pointer (&self->links, sut_links_unref);
   sut_model_unref (self->model);
 }
@@ -120,16 +124,32 @@ dup_cached (SutStep *self, SutState *state)
   return NULL;
 }
 
+/* The caller's log learns what the step has read, also where that was in an earlier run. */
+static void
+log_files (const GPtrArray *files)
+{
+  for (guint i = 0; i < files->len; i++)
+    sut_file_log_add (g_ptr_array_index (files, i));
+}
+
 static SutPrepared *
 prepare (SutStep *self, SutState *state, SutJob *job, GError **error)
 {
   g_autoptr (SutPrepared) replaced = NULL;
   SutPrepared *prepared = dup_cached (self, state);
+  g_autoptr (GPtrArray) files = NULL;
+  GPtrArray *outer_log;
   gpointer data;
 
   if (prepared)
-    return prepared;
+    {
+      log_files (prepared->files);
+      return prepared;
+    }
+  outer_log = sut_file_log_begin ();
   data = self->type->prepare (self, state, job, error);
+  files = sut_file_log_end (outer_log);
+  log_files (files);
   if (!data)
     return NULL;
 
@@ -137,6 +157,7 @@ prepare (SutStep *self, SutState *state, SutJob *job, GError **error)
   prepared->model = sut_model_ref (state->model);
   prepared->links = state->links ? sut_links_ref (state->links) : NULL;
   prepared->data = data;
+  prepared->files = g_steal_pointer (&files);
   prepared->free_data = self->type->free_prepared;
 
   g_mutex_lock (&self->lock);
