@@ -42,5 +42,6 @@ executable('heatmap-cells', 'bench/heatmap-cells.c', dependencies: core_dep)
 
 if get_option('gui')
   executable('drag-source', 'gui/drag-source.c', dependencies: dependency('gtk4'))
+  shared_module('bad-disk', 'gui/bad-disk.c', dependencies: cc.find_library('dl', required: false))
   executable('empty-window', 'bench/empty-window.c', dependencies: dependency('libadwaita-1'))
 endif

@@ -15,6 +15,7 @@
     <file>sut-model-button.ui</file>
     <file>sut-option-row.ui</file>
     <file>sut-save-dialog.ui</file>
+    <file>sut-start-page.ui</file>
     <file>sut-step-dialog.ui</file>
     <file>sut-step-preview.ui</file>
     <file>sut-step-row.ui</file>

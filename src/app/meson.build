@@ -25,6 +25,7 @@ app_sources = files(
   'sut-document.c',
   'sut-drop-zones.c',
   'sut-exporting.c',
+  'sut-folder-dialog.c',
   'sut-message.c',
   'sut-model-button.c',
   'sut-option-row.c',
@@ -32,6 +33,7 @@ app_sources = files(
   'sut-probe.c',
   'sut-request.c',
   'sut-save-dialog.c',
+  'sut-settings.c',
   'sut-step-dialog.c',
   'sut-step-preview.c',
   'sut-step-row.c',
@@ -40,6 +42,8 @@ app_sources = files(
   'sut-timeline.c',
   'sut-view-table.c',
   'sut-window-actions.c',
+  'sut-window-layout.c',
+  'sut-window-recovery.c',
   'sut-window-saving.c',
   'sut-window.c',
 )
@@ -53,6 +57,25 @@ subdir('inspect')
 subdir('compare')
 subdir('keys')
 subdir('fit')
+subdir('recovery')
+subdir('start')
+
+# The schema is installed for the `gsettings` tool. The program reads a compiled copy of its own, which it finds
+# in any prefix, and beside itself in the build folder.
+schema = configure_file(
+  input: 'suture.gschema.xml.in',
+  output: app_id + '.gschema.xml',
+  configuration: {'APP_ID': app_id, 'APP_PATH': app_path},
+  install_dir: get_option('datadir') / 'glib-2.0/schemas',
+)
+app_sources += custom_target(
+  input: schema,
+  output: 'gschemas.compiled',
+  command: [find_program('glib-compile-schemas'), '--strict', '@OUTDIR@'],
+  install: true,
+  install_dir: pkgdatadir,
+)
+gnome.post_install(glib_compile_schemas: true)
 
 executable('suture', app_sources, app_resources,
   dependencies: app_deps,

@@ -4,6 +4,7 @@
 
 #include "app/sut-application.h"
 #include "app/sut-probe.h"
+#include "app/sut-settings.h"
 #include "app/sut-window.h"
 
 #define EXIT_USAGE 2
@@ -33,6 +34,7 @@ static const struct
   { "win.open-b-folder", { "<Shift><Control>b" } },
   { "win.save", { "<Control>s" } },
   { "win.save-as", { "<Shift><Control>s" } },
+  { "win.reload", { "F5" } },
   { "win.open-recipe", { "<Control>r" } },
   { "win.save-recipe", { "<Shift><Control>r" } },
   { "win.undo", { "<Control>z" } },
@@ -79,6 +81,8 @@ about_action (GSimpleAction *action, GVariant *parameter, gpointer data)
   adw_about_window_set_version (about, PACKAGE_VERSION);
   adw_about_window_set_comments (about, _ ("Look into, compare and edit machine-learning checkpoints."));
   adw_about_window_set_license_type (about, GTK_LICENSE_MIT_X11);
+  adw_about_window_set_translator_credits (
+      about, _ ("The translations were made by machine, and no native speaker has checked them."));
   gtk_window_set_transient_for (GTK_WINDOW (about), find_main_window (data));
   gtk_window_present (GTK_WINDOW (about));
 }
@@ -103,6 +107,7 @@ sut_application_handle_local_options (GApplication *application, GVariantDict *o
 {
   SutApplication *self = SUT_APPLICATION (application);
   const char *fault = find_usage_fault (self);
+  g_autoptr (GError) error = NULL;
 
   if (self->version)
     {
@@ -113,6 +118,11 @@ sut_application_handle_local_options (GApplication *application, GVariantDict *o
     {
       g_printerr ("suture: %s\n", fault);
       return EXIT_USAGE;
+    }
+  if (!sut_settings_check (&error))
+    {
+      g_printerr ("suture: %s\n", error->message);
+      return EXIT_FAILURE;
     }
   return -1;
 }
@@ -131,13 +141,28 @@ sut_application_startup (GApplication *application)
                                            shortcuts[i].keys);
 }
 
+/* A file manager may name a file by its URI. */
 static void
-sut_application_activate (GApplication *application)
+convert_uris (GStrv paths)
 {
-  SutApplication *self = SUT_APPLICATION (application);
+  for (guint i = 0; paths != NULL && paths[i] != NULL; i++)
+    {
+      char *path = g_str_has_prefix (paths[i], "file://") ? g_filename_from_uri (paths[i], NULL, NULL) : NULL;
+
+      if (path == NULL)
+        continue;
+      g_free (paths[i]);
+      paths[i] = path;
+    }
+}
+
+static void
+open_window (SutApplication *self)
+{
   SutWindow *window = sut_window_new (GTK_APPLICATION (self));
   const SutOpenOptions options = { .tokenizer = self->tokenizer, .config = self->config };
 
+  convert_uris (self->paths);
   if (self->sample)
     sut_window_open_sample (window);
   else if (self->paths != NULL)
@@ -146,6 +171,18 @@ sut_application_activate (GApplication *application)
     sut_window_open_recipe (window, self->recipe);
   gtk_window_present (GTK_WINDOW (window));
   sut_probe_attach (GTK_WINDOW (window));
+}
+
+/* A click on a notification activates the application again. */
+static void
+sut_application_activate (GApplication *application)
+{
+  GtkWindow *window = find_main_window (GTK_APPLICATION (application));
+
+  if (window != NULL)
+    gtk_window_present (window);
+  else
+    open_window (SUT_APPLICATION (application));
 }
 
 static void

@@ -51,6 +51,45 @@ sut_document_open_b (SutDocument *self, const char *path, const SutReply *reply)
 }
 
 void
+sut_document_open_lent (SutDocument *self, const char *path, const char *folder, gboolean is_b)
+{
+  SutRequest *request = open_request_new (is_b ? sut_request_open_b : sut_request_open_a, path, NULL);
+
+  request->folder = g_strdup (folder);
+  request->may_be_alone = TRUE;
+  sut_document_enqueue (self, request);
+}
+
+static void
+reload (SutDocument *self, SutRequestFunc run, const char *heading, const SutReply *reply)
+{
+  SutRequest *request = sut_request_new (run, reply);
+
+  request->needs_a = TRUE;
+  request->activity = g_strdup (_ ("Reloading…"));
+  request->heading = heading;
+  sut_document_enqueue (self, request);
+}
+
+void
+sut_document_reload (SutDocument *self, const SutReply *reply)
+{
+  reload (self, sut_request_reload_b, _ ("Could Not Reload B"), NULL);
+  reload (self, sut_request_reload_a, _ ("Could Not Reload the Model"), reply);
+}
+
+void
+sut_document_restore (SutDocument *self, SutSlot *slot, const SutReply *reply)
+{
+  SutRequest *request = sut_request_new (sut_request_restore, reply);
+
+  request->slot = sut_slot_ref (slot);
+  request->activity = g_strdup (_ ("Restoring steps…"));
+  request->heading = _ ("Could Not Restore the Steps");
+  sut_document_enqueue (self, request);
+}
+
+void
 sut_document_close_b (SutDocument *self)
 {
   SutRequest *request = sut_request_new (NULL, NULL);

@@ -8,6 +8,7 @@
 #include "core/io/sut-text.h"
 
 #define OFFER_SECONDS 15
+#define LONG_SAVE (2 * G_TIME_SPAN_SECOND)
 
 struct _SutDocument
 {
@@ -20,6 +21,7 @@ struct _SutDocument
   GQueue waiting;
   SutRequest *running; /* belongs to @task */
   SutTask *task;
+  gint64 started; /* when @running did */
   gboolean busy;
   gboolean dispatching; /* a request made by a signal's handler waits its turn */
 };
@@ -30,9 +32,12 @@ enum
 {
   STATE_CHANGED,
   B_CHANGED,
+  SAVED,
   TOAST,
   FAILED,
+  LONG_SAVE_ENDED,
   CHOOSE_PART,
+  CHOOSE_FOLDER,
   N_SIGNALS
 };
 
@@ -64,7 +69,7 @@ void
 sut_document_show_error (SutDocument *self, const char *heading, const GError *error)
 {
   if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-    g_signal_emit (self, signals[FAILED], 0, heading, error->message);
+    g_signal_emit (self, signals[FAILED], 0, heading, error);
 }
 
 static void
@@ -133,6 +138,8 @@ commit (SutDocument *self, SutRequest *request)
     g_signal_emit (self, signals[STATE_CHANGED], 0);
   if (b_changes)
     g_signal_emit (self, signals[B_CHANGED], 0);
+  if (request->saves)
+    g_signal_emit (self, signals[SAVED], 0);
 }
 
 static void
@@ -146,7 +153,13 @@ finish (SutDocument *self, SutRequest *request, const GError *error)
     commit (self, request);
   if (error == NULL && reply->toast != NULL)
     show_reply_toast (self, request, owner);
-  if (request->parts != NULL && request->parts[0] != NULL)
+  if (request->saves && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED)
+      && g_get_monotonic_time () - self->started >= LONG_SAVE)
+    g_signal_emit (self, signals[LONG_SAVE_ENDED], 0, error == NULL ? reply->toast : request->heading,
+                   error == NULL);
+  if (request->lacks_folder)
+    g_signal_emit (self, signals[CHOOSE_FOLDER], 0, request->path, request->run == sut_request_open_b);
+  else if (request->parts != NULL && request->parts[0] != NULL)
     g_signal_emit (self, signals[CHOOSE_PART], 0, request->parts, request->run == sut_request_open_b);
   else if (error != NULL && !(reply->quiet && is_heard))
     sut_document_show_error (self, request->heading, error);
@@ -208,6 +221,7 @@ start (SutDocument *self, SutRequest *request)
   if (request->run != NULL)
     {
       self->running = request;
+      self->started = g_get_monotonic_time ();
       sut_task_start (&self->task, &task_type, self, request);
       return;
     }
@@ -254,7 +268,11 @@ sut_document_cancel (SutDocument *self)
 
   g_queue_init (&self->waiting);
   if (self->task != NULL)
-    sut_task_interrupt (self->task);
+    {
+      g_free (self->running->activity);
+      self->running->activity = g_strdup (_ ("Cancelling…"));
+      sut_task_interrupt (self->task);
+    }
   while (!g_queue_is_empty (&dropped))
     drop (self, g_queue_pop_head (&dropped));
 }
@@ -317,6 +335,12 @@ SutModel *
 sut_document_get_b (SutDocument *self)
 {
   return self->b;
+}
+
+const SutOpenOptions *
+sut_document_get_options (SutDocument *self)
+{
+  return &self->options;
 }
 
 gboolean
@@ -382,7 +406,10 @@ sut_document_class_init (SutDocumentClass *klass)
   signals[STATE_CHANGED] = add_signal ("state-changed", 0, 0, 0);
   signals[B_CHANGED] = add_signal ("b-changed", 0, 0, 0);
   signals[TOAST] = add_signal ("toast", 1, ADW_TYPE_TOAST, 0);
-  signals[FAILED] = add_signal ("failed", 2, G_TYPE_STRING, G_TYPE_STRING);
+  signals[SAVED] = add_signal ("saved", 0, 0, 0);
+  signals[FAILED] = add_signal ("failed", 2, G_TYPE_STRING, G_TYPE_ERROR);
+  signals[LONG_SAVE_ENDED] = add_signal ("long-save-ended", 2, G_TYPE_STRING, G_TYPE_BOOLEAN);
+  signals[CHOOSE_FOLDER] = add_signal ("choose-folder", 2, G_TYPE_STRING, G_TYPE_BOOLEAN);
   signals[CHOOSE_PART] = add_signal ("choose-part", 2, G_TYPE_STRV, G_TYPE_BOOLEAN);
 }
 

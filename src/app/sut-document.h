@@ -1,18 +1,21 @@
 /* What a window's views share: the model being edited (A) with its steps, and an optional second one (B).
  * Main thread only. No call blocks: requests run on a worker, one at a time, in the order they were made.
  *
- * Signals, both `void (SutDocument *, gpointer data)`:
+ * Signals, all `void (SutDocument *, gpointer data)`:
  *   "state-changed"  A was opened, or its steps changed
  *   "b-changed"      B was opened, exchanged or closed
+ *   "saved"          the steps were saved, as a model or a recipe
  * The property "busy" is TRUE while a request runs.
  *
- * For the window: "toast" (AdwToast *), "failed" (const char *heading, const char *message) and
- * "choose-part" (GStrv paths, gboolean is_b).
+ * For the window: "toast" (AdwToast *), "failed" (const char *heading, GError *), "long-save-ended" (const
+ * char *heading, gboolean succeeded), "choose-part" (GStrv paths, gboolean is_b) and "choose-folder" (const
+ * char *path, gboolean is_b).
  */
 #pragma once
 
 #include <adwaita.h>
 
+#include "app/recovery/sut-slot.h"
 #include "core/model/sut-save.h"
 #include "core/steps/sut-history.h"
 
@@ -44,6 +47,8 @@ SutModel *sut_document_get_a (SutDocument *self);
 SutState *sut_document_get_link_state (SutDocument *self);
 /* Returns: (transfer none) (nullable) */
 SutModel *sut_document_get_b (SutDocument *self);
+/* Returns: (transfer none): what A was opened with. */
+const SutOpenOptions *sut_document_get_options (SutDocument *self);
 
 /* Opening A forgets its steps without asking. @options: (nullable) */
 void sut_document_open_a (SutDocument *self, const char *path, const SutOpenOptions *options,
@@ -51,6 +56,14 @@ void sut_document_open_a (SutDocument *self, const char *path, const SutOpenOpti
 /* Opens A again with the side file that @options names, and replays its steps, all or nothing. */
 void sut_document_reopen_a (SutDocument *self, const SutOpenOptions *options);
 void sut_document_open_b (SutDocument *self, const char *path, const SutReply *reply);
+/* Answers "choose-folder": opens the file at @path as it lies in @folder, or by itself if that is NULL. */
+void sut_document_open_lent (SutDocument *self, const char *path, const char *folder, gboolean is_b);
+/* Opens again whichever of A and B was read from a file that has changed, and replays the steps. One that no
+ * longer applies is kept with its error. A model that does not open stays as it is, with its steps. @reply
+ * is about A. */
+void sut_document_reload (SutDocument *self, const SutReply *reply);
+/* Opens the model whose steps @slot holds as A, and replays them likewise. */
+void sut_document_restore (SutDocument *self, SutSlot *slot, const SutReply *reply);
 void sut_document_close_b (SutDocument *self);
 /* Exchanges B with A as it was opened, and forgets the steps. */
 void sut_document_swap (SutDocument *self);

@@ -79,8 +79,8 @@ free_closure_data (gpointer data, GClosure *closure)
   g_free (data);
 }
 
-void
-sut_show_error (GtkWindow *parent, const char *heading, const char *message)
+AdwMessageDialog *
+sut_error_dialog_new (GtkWindow *parent, const char *heading, const char *message)
 {
   AdwMessageDialog *dialog = sut_question_new (parent, heading, NULL);
   GtkWidget *label = sut_message_label_new (message, NULL);
@@ -100,7 +100,7 @@ sut_show_error (GtkWindow *parent, const char *heading, const char *message)
   adw_message_dialog_set_default_response (dialog, "close");
   g_signal_connect_data (dialog, "response::copy", G_CALLBACK (error_answered_cb), g_strdup (message),
                          free_closure_data, G_CONNECT_DEFAULT);
-  gtk_window_present (GTK_WINDOW (dialog));
+  return dialog;
 }
 
 void

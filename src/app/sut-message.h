@@ -8,8 +8,8 @@
 /* Returns: (transfer none): a dialog without responses yet, whose answer may destroy @parent. @body:
  * (nullable) */
 AdwMessageDialog *sut_question_new (GtkWindow *parent, const char *heading, const char *body);
-/* A dialog whose @message can be selected and copied. */
-void sut_show_error (GtkWindow *parent, const char *heading, const char *message);
+/* Returns: (transfer none): a dialog, yet to be presented, whose @message can be selected and copied. */
+AdwMessageDialog *sut_error_dialog_new (GtkWindow *parent, const char *heading, const char *message);
 
 /* Shows @text in @label, with its line breaks but no other control character. */
 void sut_label_set_message (GtkLabel *label, const char *text);

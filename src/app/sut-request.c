@@ -3,8 +3,10 @@
 #include <glib/gi18n.h>
 
 #include "app/sut-request.h"
+#include "core/io/sut-sandbox.h"
 #include "core/model/sut-links.h"
 #include "core/steps/sut-account.h"
+#include "core/steps/sut-inputs.h"
 #include "core/steps/sut-provenance.h"
 #include "core/steps/sut-recipe.h"
 
@@ -35,6 +37,8 @@ sut_request_free (SutRequest *self)
   g_free (self->path);
   g_free (self->tokenizer);
   g_free (self->config);
+  g_free (self->folder);
+  g_clear_pointer (&self->slot, sut_slot_unref);
   g_strfreev (self->words);
   g_strfreev (self->parts);
   g_clear_pointer (&self->steps, g_ptr_array_unref);
@@ -48,11 +52,29 @@ sut_request_free (SutRequest *self)
   g_free (self);
 }
 
+/* The user may have chosen a folder further up, such as a download's, which then is what gets opened. */
+static void
+look_in_folder (SutRequest *self)
+{
+  g_autofree char *name = g_path_get_basename (self->path);
+  g_autofree char *inside = g_build_filename (self->folder, name, NULL);
+
+  g_free (self->path);
+  self->path = g_strdup (g_file_test (inside, G_FILE_TEST_EXISTS) ? inside : self->folder);
+}
+
 static SutModel *
 open_model (SutRequest *self, const SutOpenOptions *options, SutJob *job, GError **error)
 {
-  SutModel *model = sut_model_open (self->path, options, job, error);
+  SutModel *model;
 
+  self->lacks_folder = !self->may_be_alone && sut_sandbox_is_lent_alone (self->path)
+                       && g_file_test (self->path, G_FILE_TEST_IS_REGULAR);
+  if (self->lacks_folder)
+    return sut_fail_null (error, SUT_ERROR_NOT_FOUND, _ ("%s was given without its folder."), self->path);
+  if (self->folder != NULL)
+    look_in_folder (self);
+  model = sut_model_open (self->path, options, job, error);
   if (model == NULL)
     self->parts = sut_model_list_parts (self->path);
   return model;
@@ -67,22 +89,101 @@ sut_request_open_a (SutRequest *self, SutJob *job, GError **error)
   return self->new_a != NULL && sut_job_check (job, error);
 }
 
+/* Returns: (transfer container) */
+static GPtrArray *
+list_steps (SutHistory *history)
+{
+  GPtrArray *steps = g_ptr_array_new ();
+
+  for (guint i = 0; i < sut_history_get_cursor (history); i++)
+    g_ptr_array_add (steps, sut_history_get_step (history, i));
+  return steps;
+}
+
 gboolean
 sut_request_reopen_a (SutRequest *self, SutJob *job, GError **error)
 {
-  g_autoptr (GPtrArray) steps = g_ptr_array_new ();
+  g_autoptr (GPtrArray) steps = list_steps (self->history);
   g_autoptr (SutHistory) fresh = NULL;
 
   self->path = g_strdup (sut_history_get_state (self->history, 0)->model->location->path);
+  self->may_be_alone = TRUE;
   if (!sut_request_open_a (self, job, error))
     return FALSE;
-  for (guint i = 0; i < sut_history_get_cursor (self->history); i++)
-    g_ptr_array_add (steps, sut_history_get_step (self->history, i));
   if (steps->len == 0)
     return TRUE;
   fresh = sut_history_new (self->new_a);
   self->new_history = sut_history_push (fresh, steps, job, error);
   return self->new_history != NULL;
+}
+
+static gboolean
+open_and_replay (SutRequest *self, const char *address, const GPtrArray *steps, SutJob *job, GError **error)
+{
+  const SutOpenOptions options = { .tokenizer = self->tokenizer, .config = self->config };
+
+  self->new_a = sut_model_open (address, &options, job, error);
+  if (self->new_a == NULL || steps->len == 0)
+    return self->new_a != NULL;
+  self->new_history = sut_history_replay (self->new_a, steps, job, error);
+  return self->new_history != NULL;
+}
+
+/* Takes over @sentence. Returns: FALSE */
+static gboolean
+add_to_error (GError **error, char *sentence)
+{
+  g_autofree char *message = (*error)->message;
+
+  (*error)->message = g_strconcat (message, "\n\n", sentence, NULL);
+  g_free (sentence);
+  return FALSE;
+}
+
+gboolean
+sut_request_reload_a (SutRequest *self, SutJob *job, GError **error)
+{
+  g_autoptr (GPtrArray) inputs = sut_inputs_of_history (self->history);
+  g_autoptr (GPtrArray) steps = list_steps (self->history);
+  const char *address = sut_history_get_state (self->history, 0)->model->location->address;
+
+  if (sut_inputs_find_changed (inputs) == NULL || open_and_replay (self, address, steps, job, error))
+    return TRUE;
+  if (steps->len == 0)
+    return FALSE;
+  return add_to_error (error,
+                       g_strdup (_ ("The steps are kept. Reload once the file is back, or save them as a "
+                                    "recipe for another copy of the model.")));
+}
+
+gboolean
+sut_request_reload_b (SutRequest *self, SutJob *job, GError **error)
+{
+  g_autoptr (GPtrArray) inputs = self->b != NULL ? sut_inputs_of_model (self->b) : NULL;
+
+  if (inputs == NULL || sut_inputs_find_changed (inputs) == NULL)
+    return TRUE;
+  self->new_b = sut_model_open (self->b->location->address, NULL, job, error);
+  return self->new_b != NULL
+         || add_to_error (error, g_strdup (_ ("Reload once the file is back, or close B from its menu.")));
+}
+
+gboolean
+sut_request_restore (SutRequest *self, SutJob *job, GError **error)
+{
+  g_autoptr (SutUnsaved) unsaved = sut_slot_read (self->slot, error);
+
+  /* The lock is the caller's alone, so that after a failure the steps are on offer again at once. */
+  g_clear_pointer (&self->slot, sut_slot_unref);
+  if (unsaved == NULL)
+    return FALSE;
+  self->tokenizer = g_strdup (unsaved->tokenizer);
+  self->config = g_strdup (unsaved->config);
+  return open_and_replay (self, unsaved->model, unsaved->steps, job, error)
+         || add_to_error (error,
+                          g_strdup_printf (_ ("The steps are kept. If the model has moved, open it and "
+                                              "then open %s as a recipe."),
+                                           unsaved->path));
 }
 
 gboolean

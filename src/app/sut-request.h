@@ -20,6 +20,8 @@ struct _SutRequest
   char *path;
   char *tokenizer; /* with @needs_a, these two default to what A was opened with */
   char *config;
+  char *folder; /* in which to look for the file at @path */
+  SutSlot *slot;
   GStrv words;
   GPtrArray *steps;
   SutStep *old_step;
@@ -31,6 +33,7 @@ struct _SutRequest
   gboolean closes_b;
   gpointer data; /* nullable: whatever else @run needs */
   GDestroyNotify free_data;
+  gboolean may_be_alone; /* the user has been asked for the folder */
 
   /* The document's, when the request starts */
   SutHistory *history;
@@ -40,8 +43,9 @@ struct _SutRequest
   SutHistory *new_history;
   SutModel *new_a;
   SutModel *new_b;
-  GStrv parts;          /* opening failed, and @path holds these models */
-  GError *reopen_error; /* the save succeeded, but a model that it replaced could not be opened again */
+  GStrv parts;           /* opening failed, and @path holds these models */
+  gboolean lacks_folder; /* opening failed, since the sandbox has lent @path alone */
+  GError *reopen_error;  /* the save succeeded, but a model that it replaced could not be opened again */
 };
 
 /* @reply: (nullable). Returns: (transfer full) */
@@ -53,6 +57,9 @@ void sut_document_enqueue (SutDocument *self, SutRequest *request);
 gboolean sut_request_open_a (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_reopen_a (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_open_b (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_reload_a (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_reload_b (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_restore (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_push (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_push_words (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_push_links (SutRequest *self, SutJob *job, GError **error);

@@ -5,6 +5,7 @@
 #include "app/sut-chooser.h"
 #include "app/sut-message.h"
 #include "app/sut-save-dialog.h"
+#include "app/sut-settings.h"
 #include "app/sut-task.h"
 #include "core/io/sut-text.h"
 #include "core/steps/sut-account.h"
@@ -45,6 +46,7 @@ struct _SutSaveDialog
   GtkStringList *format_names;
   GtkSpinButton *shard_size;
   GtkSwitch *weights_only;
+  GtkSwitch *verify;
   GtkSpinner *spinner;
   GtkListBox *sections;
 };
@@ -196,6 +198,7 @@ plan_cb (gpointer data)
     .format = g_ptr_array_index (self->formats, gtk_drop_down_get_selected (self->format)),
     .force = TRUE, /* so that the plan tells what would be replaced */
     .no_side_files = gtk_switch_get_active (self->weights_only),
+    .verify = gtk_switch_get_active (self->verify),
     .shard_size = (gint64) (gtk_spin_button_get_value (self->shard_size) * MEGABYTE),
   };
 
@@ -356,6 +359,7 @@ sut_save_dialog_class_init (SutSaveDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutSaveDialog, format_names);
   gtk_widget_class_bind_template_child (widget_class, SutSaveDialog, shard_size);
   gtk_widget_class_bind_template_child (widget_class, SutSaveDialog, weights_only);
+  gtk_widget_class_bind_template_child (widget_class, SutSaveDialog, verify);
   gtk_widget_class_bind_template_child (widget_class, SutSaveDialog, spinner);
   gtk_widget_class_bind_template_child (widget_class, SutSaveDialog, sections);
   gtk_widget_class_bind_template_callback (widget_class, options_changed_cb);
@@ -369,6 +373,7 @@ static void
 sut_save_dialog_init (SutSaveDialog *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  g_settings_bind (sut_settings_get (), "verify", self->verify, "active", G_SETTINGS_BIND_DEFAULT);
 
   self->formats = g_ptr_array_new ();
   g_ptr_array_add (self->formats, NULL);

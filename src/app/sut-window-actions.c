@@ -20,10 +20,10 @@ get_sample_folder (void)
 }
 
 gboolean
-sut_window_shows_sample (SutWindow *self)
+sut_model_is_sample (SutModel *model)
 {
   g_autoptr (GFile) folder = g_file_new_for_path (get_sample_folder ());
-  g_autoptr (GFile) file = g_file_new_for_path (sut_document_get_a (self->document)->location->path);
+  g_autoptr (GFile) file = g_file_new_for_path (model->location->path);
 
   return g_file_has_prefix (file, folder);
 }
@@ -211,7 +211,10 @@ show_view_action (GSimpleAction *action, GVariant *parameter, gpointer data)
 static void
 in_view_action (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
-  GtkWidget *view = adw_view_stack_get_visible_child (SUT_WINDOW (data)->views);
+  SutWindow *self = data;
+  GtkWidget *view = sut_document_get_a (self->document) != NULL
+                        ? adw_bin_get_child (ADW_BIN (adw_view_stack_get_visible_child (self->views)))
+                        : GTK_WIDGET (self->start_page);
   g_autofree char *name = g_strconcat ("view.", g_variant_get_string (parameter, NULL), NULL);
 
   if (view != NULL)
@@ -246,6 +249,7 @@ static const struct
   { "choose-config", choose_config },
   { "close-b", close_b },
   { "swap", swap },
+  { "reload", sut_window_reload },
   { "save", sut_window_save },
   { "save-as", sut_window_save_as },
   { "open-recipe", choose_recipe },
@@ -291,7 +295,7 @@ sut_window_update_actions (SutWindow *self)
 {
   static const char *const need_a[] = {
     "open-b",      "open-b-folder", "choose-tokenizer", "choose-config", "save-as",
-    "open-recipe", "add-step",      "show-view",        "in-view",
+    "open-recipe", "add-step",      "show-view",        "reload",
   };
   SutHistory *history = sut_document_get_history (self->document);
   gboolean has_a = history != NULL;

@@ -9,7 +9,10 @@
 #include "app/sut-message.h"
 #include "app/sut-save-dialog.h"
 #include "app/sut-window-private.h"
+#include "core/io/sut-text.h"
 #include "core/model/sut-address.h"
+
+#define NOTIFICATION_ID "save"
 
 static void
 call_once (SutWindow *self, SutWindowFunc *field)
@@ -75,8 +78,9 @@ saved_cb (gpointer owner, const GError *error)
 static char *
 suggest_path (SutWindow *self, const char *suffix)
 {
-  const SutLocation *location = sut_document_get_a (self->document)->location;
-  gboolean is_ours = !sut_address_is_cached (location->path) && !sut_window_shows_sample (self);
+  SutModel *a = sut_document_get_a (self->document);
+  const SutLocation *location = a->location;
+  gboolean is_ours = !sut_address_is_cached (location->path) && !sut_model_is_sample (a);
   g_autofree char *folder = is_ours ? g_path_get_dirname (location->path) : g_strdup (g_get_home_dir ());
   g_autofree char *stem = g_path_get_basename (location->named_folder ? location->name : location->path);
   char *dot = location->named_folder ? NULL : strrchr (stem, '.');
@@ -132,7 +136,7 @@ start_saving (SutWindow *self, SutWindowFunc show)
 void
 sut_window_save (SutWindow *self)
 {
-  start_saving (self, sut_window_shows_sample (self) ? show_save_as : show_save);
+  start_saving (self, sut_model_is_sample (sut_document_get_a (self->document)) ? show_save_as : show_save);
 }
 
 void
@@ -145,6 +149,55 @@ void
 sut_window_save_recipe (SutWindow *self)
 {
   start_saving (self, show_save_recipe);
+}
+
+/* Notifying */
+
+static gboolean
+is_in_foreground (void)
+{
+  GListModel *windows = gtk_window_get_toplevels ();
+
+  for (guint i = 0; i < g_list_model_get_n_items (windows); i++)
+    {
+      g_autoptr (GtkWindow) window = g_list_model_get_item (windows, i);
+
+      if (gtk_window_is_active (window))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* Some desktops read a body as markup, so text from a file goes only in the title. */
+static void
+long_save_ended_cb (SutWindow *self, const char *heading, gboolean succeeded)
+{
+  g_autofree char *title = sut_text_printable (heading);
+  g_autoptr (GNotification) notification = g_notification_new (title);
+
+  if (is_in_foreground ())
+    return;
+  g_notification_set_body (notification, succeeded
+                                             ? _ ("The save has finished.")
+                                             : _ ("Your steps are kept. The window says what went wrong."));
+  g_application_send_notification (g_application_get_default (), NOTIFICATION_ID, notification);
+  self->has_notified = TRUE;
+}
+
+static void
+active_changed_cb (SutWindow *self)
+{
+  if (!self->has_notified || !gtk_window_is_active (GTK_WINDOW (self)))
+    return;
+  self->has_notified = FALSE;
+  g_application_withdraw_notification (g_application_get_default (), NOTIFICATION_ID);
+}
+
+void
+sut_window_notify_of_saves (SutWindow *self)
+{
+  g_signal_connect_swapped (self->document, "long-save-ended", G_CALLBACK (long_save_ended_cb), self);
+  g_signal_connect (self, "notify::is-active", G_CALLBACK (active_changed_cb), NULL);
 }
 
 /* Unsaved steps */

@@ -2,8 +2,10 @@
 
 #include <glib/gi18n.h>
 
+#include "app/start/sut-recent.h"
 #include "app/sut-activity-bar.h"
 #include "app/sut-drop-zones.h"
+#include "app/sut-folder-dialog.h"
 #include "app/sut-message.h"
 #include "app/sut-model-button.h"
 #include "app/sut-part-dialog.h"
@@ -11,9 +13,6 @@
 #include "app/sut-view-table.h"
 #include "app/sut-window-private.h"
 #include "app/widgets/sut-room.h"
-
-/* Below this the switcher stacks its icons on their labels, and the steps give way. */
-#define NARROW_WIDTH 1150
 
 G_DEFINE_FINAL_TYPE (SutWindow, sut_window, ADW_TYPE_APPLICATION_WINDOW)
 
@@ -43,6 +42,17 @@ show_page (SutWindow *self, const char *name)
   gtk_window_set_focus (GTK_WINDOW (self), NULL);
 }
 
+/* Building all four would take longer than all the rest of starting. */
+static void
+build_shown_view (SutWindow *self)
+{
+  AdwBin *frame = ADW_BIN (adw_view_stack_get_visible_child (self->views));
+
+  for (const SutViewType *type = sut_view_types (); adw_bin_get_child (frame) == NULL; type++)
+    if (g_str_equal (type->name, adw_view_stack_get_visible_child_name (self->views)))
+      adw_bin_set_child (frame, type->create (self->document));
+}
+
 static void
 update (SutWindow *self)
 {
@@ -50,6 +60,8 @@ update (SutWindow *self)
   gboolean is_busy = sut_document_is_busy (self->document);
   const char *empty_page = is_busy ? "opening" : "start";
 
+  if (state != NULL)
+    build_shown_view (self);
   show_page (self, state != NULL ? "views" : empty_page);
   gtk_stack_set_visible_child_name (self->title_stack, state != NULL ? "switcher" : "title");
   gtk_widget_set_visible (self->models, state != NULL);
@@ -64,15 +76,11 @@ update (SutWindow *self)
 static void
 show_notes (SutWindow *self, guint side, SutModel *model)
 {
-  SutLocation *location = model != NULL ? model->location : NULL;
   g_autofree char *name = NULL;
   g_autofree char *text = NULL;
   const SutNotes *notes;
   const SutNote *first;
 
-  if (self->noted[side] == location)
-    return;
-  self->noted[side] = location;
   if (self->banner_side == side)
     sut_banner_set_revealed (self->notes_banner, FALSE);
   if (model == NULL || model->notes->len == 0)
@@ -86,6 +94,21 @@ show_notes (SutWindow *self, guint side, SutModel *model)
   self->banner_side = side;
   sut_banner_set_text (self->notes_banner, text);
   sut_banner_set_revealed (self->notes_banner, TRUE);
+}
+
+/* @model: (nullable): what @side now shows, as it was opened. */
+static void
+set_opened (SutWindow *self, guint side, SutModel *model)
+{
+  if (self->opened[side] == model)
+    return;
+  g_clear_pointer (&self->opened[side], sut_model_unref);
+  self->opened[side] = model != NULL ? sut_model_ref (model) : NULL;
+  show_notes (self, side, model);
+  if (model != NULL && !sut_model_is_sample (model))
+    sut_recent_add (model->location->address);
+  if (side == 0)
+    sut_window_look_for_unsaved (self);
 }
 
 static void
@@ -135,7 +158,7 @@ state_changed_cb (SutWindow *self)
   /* Its button spoke of the steps as they were. */
   dismiss_toast (self);
   sut_model_button_set_model (SUT_MODEL_BUTTON (self->a_button), sut_document_get_a (self->document));
-  show_notes (self, 0, a);
+  set_opened (self, 0, a);
   update (self);
 }
 
@@ -145,15 +168,26 @@ b_changed_cb (SutWindow *self)
   SutModel *b = sut_document_get_b (self->document);
 
   sut_model_button_set_model (SUT_MODEL_BUTTON (self->b_button), b);
-  show_notes (self, 1, b);
+  set_opened (self, 1, b);
   update (self);
 }
 
 static void
-failed_cb (SutWindow *self, const char *heading, const char *message)
+failed_cb (SutWindow *self, const char *heading, const GError *error)
 {
-  if (!self->is_closing)
-    sut_show_error (GTK_WINDOW (self), heading, message);
+  AdwMessageDialog *dialog;
+
+  if (self->is_closing)
+    return;
+  dialog = sut_error_dialog_new (GTK_WINDOW (self), heading, error->message);
+  if (g_error_matches (error, SUT_ERROR, SUT_ERROR_CHANGED) && sut_document_get_a (self->document) != NULL)
+    {
+      adw_message_dialog_add_response (dialog, "reload", _ ("_Reload"));
+      adw_message_dialog_set_response_appearance (dialog, "reload", ADW_RESPONSE_SUGGESTED);
+      g_signal_connect_object (dialog, "response::reload", G_CALLBACK (sut_window_reload), self,
+                               G_CONNECT_SWAPPED);
+    }
+  gtk_window_present (GTK_WINDOW (dialog));
 }
 
 static void
@@ -179,37 +213,9 @@ dropped_cb (SutWindow *self, const char *a, const char *b)
 }
 
 static void
-width_changed_cb (SutWindow *self, GParamSpec *pspec, GdkSurface *surface)
+start_page_open_cb (SutWindow *self, const char *address)
 {
-  gboolean is_narrow = gdk_surface_get_width (surface) < NARROW_WIDTH;
-
-  if (!gdk_surface_get_mapped (surface) || is_narrow == self->is_narrow)
-    return;
-  self->is_narrow = is_narrow;
-  adw_view_switcher_set_policy (self->switcher,
-                                is_narrow ? ADW_VIEW_SWITCHER_POLICY_NARROW : ADW_VIEW_SWITCHER_POLICY_WIDE);
-  gtk_scrolled_window_set_propagate_natural_width (self->switcher_frame, !is_narrow);
-  gtk_widget_set_visible (self->steps_panel, !is_narrow);
-  if (is_narrow)
-    gtk_button_set_icon_name (self->save_button, "document-save-as-symbolic");
-  else
-    gtk_button_set_label (self->save_button, _ ("Save As…"));
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self->save_button), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _ ("Save As"), -1);
-}
-
-static void
-sut_window_realize (GtkWidget *widget)
-{
-  GdkSurface *surface;
-
-  GTK_WIDGET_CLASS (sut_window_parent_class)->realize (widget);
-
-  surface = gtk_native_get_surface (GTK_NATIVE (widget));
-  g_signal_connect_object (surface, "notify::width", G_CALLBACK (width_changed_cb), widget,
-                           G_CONNECT_SWAPPED);
-  g_signal_connect_object (surface, "notify::mapped", G_CALLBACK (width_changed_cb), widget,
-                           G_CONNECT_SWAPPED);
+  sut_window_open (self, address, NULL, NULL);
 }
 
 static void
@@ -223,6 +229,8 @@ static void
 close_now (SutWindow *self)
 {
   self->is_closing = TRUE;
+  sut_window_remember_layout (self);
+  sut_keeper_stop (self->keeper);
   sut_document_cancel (self->document);
   if (sut_document_is_saving (self->document))
     sut_document_wait (self->document, &(SutReply){ .owner = self, .done = stopped_cb });
@@ -245,6 +253,7 @@ sut_window_dispose (GObject *object)
   self->is_closing = TRUE;
   g_signal_handlers_disconnect_by_data (self->document, self);
   g_clear_object (&self->toast);
+  sut_window_end_recovery (self);
 
   G_OBJECT_CLASS (sut_window_parent_class)->dispose (object);
 }
@@ -255,6 +264,8 @@ sut_window_finalize (GObject *object)
   SutWindow *self = SUT_WINDOW (object);
 
   g_object_unref (self->document);
+  g_clear_pointer (&self->opened[0], sut_model_unref);
+  g_clear_pointer (&self->opened[1], sut_model_unref);
   g_free (self->next_a);
   g_free (self->next_b);
   g_free (self->next_tokenizer);
@@ -270,13 +281,13 @@ sut_window_class_init (SutWindowClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = sut_window_dispose;
   G_OBJECT_CLASS (klass)->finalize = sut_window_finalize;
-  widget_class->realize = sut_window_realize;
   GTK_WINDOW_CLASS (klass)->close_request = sut_window_close_request;
 
   g_type_ensure (SUT_TYPE_ACTIVITY_BAR);
   g_type_ensure (SUT_TYPE_BANNER);
   g_type_ensure (SUT_TYPE_DROP_ZONES);
   g_type_ensure (SUT_TYPE_MODEL_BUTTON);
+  g_type_ensure (SUT_TYPE_START_PAGE);
   g_type_ensure (SUT_TYPE_STEPS_PANEL);
 
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-window.ui");
@@ -292,6 +303,8 @@ sut_window_class_init (SutWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutWindow, start_page);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, views);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, steps_panel);
+  gtk_widget_class_bind_template_child (widget_class, SutWindow, changed_banner);
+  gtk_widget_class_bind_template_child (widget_class, SutWindow, unsaved_banner);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, notes_banner);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, mapping_banner);
   gtk_widget_class_bind_template_child (widget_class, SutWindow, activity_bar);
@@ -300,14 +313,15 @@ sut_window_class_init (SutWindowClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, notes_clicked_cb);
   gtk_widget_class_bind_template_callback (widget_class, mapping_clicked_cb);
   gtk_widget_class_bind_template_callback (widget_class, dropped_cb);
+  gtk_widget_class_bind_template_callback (widget_class, start_page_open_cb);
 }
 
 static void
 add_views (SutWindow *self)
 {
   for (const SutViewType *type = sut_view_types (); type->name != NULL; type++)
-    adw_view_stack_add_titled_with_icon (self->views, type->create (self->document), type->name,
-                                         _ (type->title), type->icon);
+    adw_view_stack_add_titled_with_icon (self->views, adw_bin_new (), type->name, _ (type->title),
+                                         type->icon);
   g_signal_connect_swapped (self->views, "notify::visible-child", G_CALLBACK (view_changed_cb), self);
 }
 
@@ -317,12 +331,14 @@ sut_window_init (SutWindow *self)
   self->document = sut_document_new ();
   gtk_widget_init_template (GTK_WIDGET (self));
 
-  adw_status_page_set_icon_name (self->start_page, APP_ID);
+  sut_window_restore_layout (self);
   sut_model_button_set_model (SUT_MODEL_BUTTON (self->b_button), NULL);
   sut_steps_panel_set_document (SUT_STEPS_PANEL (self->steps_panel), self->document);
   sut_activity_bar_set_document (SUT_ACTIVITY_BAR (self->activity_bar), self->document);
   sut_drop_zones_watch (SUT_DROP_ZONES (self->drop_zones), GTK_WIDGET (self), self->document);
   sut_window_add_actions (self);
+  sut_window_start_recovery (self);
+  sut_window_notify_of_saves (self);
   add_views (self);
 
   g_signal_connect_swapped (self->document, "state-changed", G_CALLBACK (state_changed_cb), self);
@@ -331,6 +347,7 @@ sut_window_init (SutWindow *self)
   g_signal_connect_swapped (self->document, "toast", G_CALLBACK (toast_cb), self);
   g_signal_connect_swapped (self->document, "failed", G_CALLBACK (failed_cb), self);
   g_signal_connect_swapped (self->document, "choose-part", G_CALLBACK (sut_ask_for_part), self);
+  g_signal_connect_swapped (self->document, "choose-folder", G_CALLBACK (sut_ask_for_folder), self);
   update (self);
 }
 

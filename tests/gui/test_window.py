@@ -10,12 +10,8 @@ from safetensors.numpy import load_file, save_file
 
 from support import paths
 from support.gui.dialogs import add_step, wait_closed
+from support.tiny import WEIGHTS, write_recipe
 
-WEIGHTS = {
-    "body.weight": np.arange(12, dtype=np.float32).reshape(3, 4),
-    "body.bias": np.arange(3, dtype=np.float32),
-    "head.weight": np.arange(6, dtype=np.float32).reshape(2, 3),
-}
 CONTROLS = re.compile("button|tab$|text box|search box|checkbox|combo box|list$|switch|progress bar")
 
 
@@ -32,11 +28,6 @@ def other(tmp_path):
         {key: array.astype(np.float32) for key, array in weights.items()}, tmp_path / "other.safetensors"
     )
     return tmp_path / "other.safetensors"
-
-
-def write_recipe(folder, *steps):
-    (folder / "in.recipe").write_text("\n".join(["# suture recipe 1", *steps, ""]))
-    return folder / "in.recipe"
 
 
 def assert_controls_are_named(window):

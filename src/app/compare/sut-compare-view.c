@@ -575,7 +575,7 @@ sut_compare_view_init (SutCompareView *self)
   g_action_map_add_action (G_ACTION_MAP (group), G_ACTION (self->original));
   gtk_widget_insert_action_group (GTK_WIDGET (self), "sides", G_ACTION_GROUP (group));
   gtk_widget_init_template (GTK_WIDGET (self));
-  sut_split_configure (self->split, 720, 0.42);
+  sut_split_configure (self->split, 720, "compare-split");
   sut_outline_view_set_up (self->tree, _ ("Differences"), _ ("Search Differences"), columns,
                            G_N_ELEMENTS (columns), self);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "app/heatmap/sut-board-private.h"
+#include "app/sut-settings.h"
 #include "app/widgets/sut-wording.h"
 #include "core/tensor/sut-views.h"
 
@@ -284,6 +285,23 @@ sut_heatmap_board_class_init (SutHeatmapBoardClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, sut_board_answer_cb);
 }
 
+/* The colour map is a setting, which every board follows. */
+static void
+map_activated_cb (GSimpleAction *action, GVariant *map)
+{
+  g_settings_set_value (sut_settings_get (), "color-map", map);
+}
+
+static void
+follow_map_setting (GAction *action)
+{
+  g_autoptr (GVariant) map = g_settings_get_value (sut_settings_get (), "color-map");
+  g_autoptr (GVariant) state = g_action_get_state (action);
+
+  if (!g_variant_equal (map, state))
+    g_action_change_state (action, map);
+}
+
 static void
 sut_heatmap_board_init (SutHeatmapBoard *self)
 {
@@ -293,12 +311,18 @@ sut_heatmap_board_init (SutHeatmapBoard *self)
     { "range", NULL, "s", "'percentile'", choice_changed_cb },
   };
   g_autoptr (GSimpleActionGroup) group = g_simple_action_group_new ();
+  GAction *map;
 
   self->choices[CHOICE_REDUCTION] = self->choices[CHOICE_MAP] = AUTOMATIC;
   self->choices[CHOICE_RANGE] = SUT_RANGE_PERCENTILE;
   g_action_map_add_action_entries (G_ACTION_MAP (group), choices, G_N_ELEMENTS (choices), self);
   gtk_widget_insert_action_group (GTK_WIDGET (self), "colors", G_ACTION_GROUP (group));
   gtk_widget_init_template (GTK_WIDGET (self));
+  map = g_action_map_lookup_action (G_ACTION_MAP (group), "map");
+  g_signal_connect_object (sut_settings_get (), "changed::color-map", G_CALLBACK (follow_map_setting), map,
+                           G_CONNECT_SWAPPED);
+  follow_map_setting (map);
+  g_signal_connect (map, "activate", G_CALLBACK (map_activated_cb), NULL);
 
   sut_heatmap_panel_set_title (self->panels[PANEL_B], _ ("B"), _ ("Heatmap of B"));
   sut_heatmap_panel_set_title (self->panels[PANEL_DIFFERENCE], _ ("A − B"), _ ("Heatmap of A − B"));

@@ -454,7 +454,7 @@ static void
 sut_inspect_view_init (SutInspectView *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
-  sut_split_configure (self->split, 500, 0.44);
+  sut_split_configure (self->split, 500, "inspect-split");
   sut_outline_view_set_up (self->tree, _ ("Parameters"), _ ("Search Parameters"), columns,
                            G_N_ELEMENTS (columns), self);
   sut_outline_view_set_menu (self->tree, self->row_menu);

@@ -343,5 +343,6 @@ sut_vocabulary_view_new (SutDocument *document)
   g_signal_connect_swapped (document, "state-changed", G_CALLBACK (state_changed_cb), self);
   g_signal_connect_swapped (document, "b-changed", G_CALLBACK (sut_vocabulary_view_use_b), self);
   g_signal_connect_swapped (document, "notify::busy", G_CALLBACK (sut_vocabulary_actions_update), self);
+  state_changed_cb (self);
   return GTK_WIDGET (self);
 }

@@ -2,14 +2,18 @@
 
 #include <math.h>
 
+#include "app/sut-settings.h"
+
 struct _SutSplit
 {
   AdwBin parent_instance;
 
   int least_width;
+  const char *setting;
   double share;
-  int length;   /* along which the panes were last laid */
-  int position; /* that they were given then; any other is the user's */
+  int length;        /* along which the panes were last laid */
+  int position;      /* that they were given then; any other is the user's */
+  gboolean is_moved; /* by the user, since @share was stored */
   guint turn_source;
 };
 
@@ -53,11 +57,25 @@ sut_split_size_allocate (GtkWidget *widget, int width, int height, int baseline)
   if (length != self->length)
     gtk_paned_set_position (paned, (int) round (self->share * length));
   else if (gtk_paned_get_position (paned) != self->position)
-    self->share = (double) gtk_paned_get_position (paned) / length;
+    {
+      self->share = (double) gtk_paned_get_position (paned) / MAX (length, 1);
+      self->is_moved = TRUE;
+    }
 
   gtk_widget_allocate (GTK_WIDGET (paned), width, height, baseline, NULL);
   self->length = length;
   self->position = gtk_paned_get_position (paned);
+}
+
+static void
+sut_split_unmap (GtkWidget *widget)
+{
+  SutSplit *self = SUT_SPLIT (widget);
+
+  if (self->is_moved)
+    g_settings_set_double (sut_settings_get (), self->setting, CLAMP (self->share, 0, 1));
+  self->is_moved = FALSE;
+  GTK_WIDGET_CLASS (sut_split_parent_class)->unmap (widget);
 }
 
 static void
@@ -73,6 +91,7 @@ sut_split_class_init (SutSplitClass *klass)
   G_OBJECT_CLASS (klass)->dispose = sut_split_dispose;
   GTK_WIDGET_CLASS (klass)->measure = sut_split_measure;
   GTK_WIDGET_CLASS (klass)->size_allocate = sut_split_size_allocate;
+  GTK_WIDGET_CLASS (klass)->unmap = sut_split_unmap;
 }
 
 static void
@@ -82,8 +101,9 @@ sut_split_init (SutSplit *self)
 }
 
 void
-sut_split_configure (SutSplit *self, int least_width, double share)
+sut_split_configure (SutSplit *self, int least_width, const char *setting)
 {
   self->least_width = least_width;
-  self->share = share;
+  self->setting = setting;
+  self->share = g_settings_get_double (sut_settings_get (), setting);
 }

@@ -8,5 +8,6 @@
 #define SUT_TYPE_SPLIT (sut_split_get_type ())
 G_DECLARE_FINAL_TYPE (SutSplit, sut_split, SUT, SPLIT, AdwBin)
 
-/* Below @least_width the panes are stacked. @share: how much the list gets at first, from 0 to 1. */
-void sut_split_configure (SutSplit *self, int least_width, double share);
+/* Below @least_width the panes are stacked. @setting is the static name of the key that remembers how much
+ * the list gets. */
+void sut_split_configure (SutSplit *self, int least_width, const char *setting);

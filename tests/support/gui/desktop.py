@@ -120,6 +120,9 @@ class Desktop:
             "WAYLAND_DISPLAY",
             "LANGUAGE",
             "GTK_",
+            "HF_H",
+            "HUGGINGFACE_HUB_CACHE",
+            "FLATPAK_ID",
         )
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(foreign)} | {
             "ADW_DISABLE_PORTAL": "1",

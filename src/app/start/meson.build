@@ -1,0 +1,4 @@
+app_sources += files(
+  'sut-recent.c',
+  'sut-start-page.c',
+)
