@@ -22,7 +22,7 @@ print_line (SutCall *call, SutVocabulary *vocabulary, const GArray *ids)
                                   ? sut_piece_dup_visible_text (sut_pieces_get (vocabulary->tokens, id))
                                   : g_strdup_printf ("%" G_GINT64_FORMAT, id);
 
-      g_string_append (g_string_append (line, i > 0 ? " " : ""), word);
+      g_string_append_printf (line, "%s%s", i > 0 ? " " : "", word);
     }
   sut_console_write (g_string_append_c (line, '\n')->str);
 }

@@ -22,7 +22,7 @@ _sut_orbax_dup_name (const SutLevel *levels, guint depth)
   GString *name = g_string_new (NULL);
 
   for (guint i = 0; i < depth; i++)
-    g_string_append (g_string_append (name, i > 0 ? "." : ""), levels[i].name);
+    g_string_append_printf (name, "%s%s", i > 0 ? "." : "", levels[i].name);
   return g_string_free (name, FALSE);
 }
 
