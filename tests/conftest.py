@@ -12,6 +12,8 @@ from support.cli import Cli  # noqa: E402
 
 os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
 
+collect_ignore = [] if paths.FLATPAK else ["flatpak"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the slow tests")
@@ -84,9 +86,9 @@ def desktop():
     if not paths.APP.exists():
         pytest.skip("the window is not built (-Dgui=false)")
 
-    from support.gui import Desktop
+    from support.gui import Desktop, sandbox
 
-    with Desktop() as screen:
+    with sandbox.PortalDesktop() if paths.FLATPAK else Desktop() as screen:
         yield screen
 
 

@@ -44,4 +44,9 @@ if get_option('gui')
   executable('drag-source', 'gui/drag-source.c', dependencies: dependency('gtk4'))
   shared_module('bad-disk', 'gui/bad-disk.c', dependencies: cc.find_library('dl', required: false))
   executable('empty-window', 'bench/empty-window.c', dependencies: dependency('libadwaita-1'))
+  if dependency('gtk4').version().version_compare('>= 4.22')
+    shared_module('true-bounds', 'gui/true-bounds.c',
+      dependencies: [dependency('libadwaita-1'), dependency('dl'), cc.find_library('m')],
+    )
+  endif
 endif

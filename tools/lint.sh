@@ -48,6 +48,18 @@ potfiles_are_listed() {
   false
 }
 
+check_workflows() {
+  local PATH=$PATH:${cache:?}/actionlint/bin
+  if ! type -P actionlint >/dev/null && type -P micromamba >/dev/null; then
+    locked actionlint conda_install "$cache/actionlint" actionlint || true
+  fi
+  if type -P actionlint >/dev/null; then
+    check actionlint '^\.github/workflows/' actionlint
+  else
+    echo "actionlint: skipped, since it is not here and micromamba did not install it"
+  fi
+}
+
 dev_lint() {
   need_packages build python lint
   if (($#)); then lint_files=("$@"); else mapfile -t lint_files < <(project_files); fi
@@ -55,7 +67,8 @@ dev_lint() {
   check clang-format '\.[ch]$' clang-format --dry-run --Werror
   check compiler '\.[ch]$' compile_strictly
   check clang-tidy '\.c$' clang_tidy
-  check shellcheck '^dev$|^\.ci/run$|\.sh$' shellcheck --external-sources
+  check shellcheck '^dev$|^\.ci/run$|\.(ba)?sh$' shellcheck --external-sources
+  check_workflows
   check POTFILES '^po/POTFILES$' potfiles_are_listed
 
   need_venv

@@ -52,6 +52,18 @@ lint    clang-format            clang-format
 lint    clang-tidy              clang-tidy
 lint    git                     git
 lint    shellcheck              shellcheck
+flatpak elfutils                eu-strip
+flatpak flatpak                 flatpak
+flatpak flatpak-builder         flatpak-builder
+flatpak fuse3                   fusermount3
+flatpak ostree                  ostree
+flatpak xdg-desktop-portal      -
+flatpak xdg-desktop-portal-gtk  -
+fresh   debootstrap             debootstrap
+fresh   git                     git
+fresh   imagemagick             import
+fresh   xdotool                 xdotool
+fresh   xvfb                    Xvfb
 '
 
 die() {
@@ -61,6 +73,13 @@ die() {
 
 is_debian_12() {
   grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+}
+
+# The address that this machine's apt takes Debian from.
+debian_archive() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' | grep -m 1 . ||
+    die "apt knows no archive of Debian 12"
 }
 
 is_present() {
@@ -112,6 +131,13 @@ install_venv() {
   [[ -x $venv/bin/pip ]] || "$python" -m venv --system-site-packages "$venv"
   "$venv/bin/pip" install --quiet --requirement "$wanted"
   cp "$wanted" "$venv/requirements.txt"
+}
+
+# conda_install FOLDER PACKAGE...: from conda-forge, unless the first is there already.
+conda_install() {
+  ! compgen -G "$1/conda-meta/$2-*.json" >/dev/null || return 0
+  type -P micromamba >/dev/null || die "this needs micromamba, which is not on the PATH"
+  micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$1" "${@:2}"
 }
 
 # locked NAME COMMAND...: two runs of ./dev may overlap, as they do in CI.

@@ -53,6 +53,10 @@ def test_the_flatpak_has_the_application_id_and_no_network():
     assert "--share=network" not in MANIFEST["finish-args"]
 
 
+def test_the_translations_are_in_the_bundle_and_not_in_an_extension():
+    assert MANIFEST["separate-locales"] is False
+
+
 def test_the_flatpaks_libraries_are_pinned():
     for module in MANIFEST["modules"][:-1]:
         assert all(len(source["sha256"]) == 64 for source in module["sources"])

@@ -9,6 +9,8 @@ SHARED = Path(os.environ.get("SUTURE_SHARED", SOURCE.parent / "shared")).resolve
 
 CLI = BUILD / "src/cli/suture-cli"
 APP = BUILD / "src/app/suture"
+# Under ./dev flatpak, the application id. CLI and APP are then scripts that run the installed Flatpak.
+FLATPAK = os.environ.get("SUTURE_FLATPAK")
 
 SAMPLE = SOURCE / "data/sample"
 SAMPLE_BASE = SAMPLE / "base"

@@ -55,10 +55,13 @@ class App(Widget):
             raise TimeoutError(f"{error}. On screen:\n{self.dump() if self.node else ''}") from None
 
     def wait_until_shown(self, size):
-        self.node = self.wait(lambda: self.bus.application(self.process.pid), "the program to start")
+        self.node = self.wait(self._find_node, "the program to start")
         self.wait(self._x_windows, "a window")
         if size:
             self.resize(*size)
+
+    def _find_node(self):
+        return self.bus.application(self.process.pid)
 
     def wait_for_exit(self):
         return self.process.wait(TIMEOUT)
@@ -133,8 +136,11 @@ class App(Widget):
         close = [window for window in windows if _misfit(window.box, surface.box) <= 40]
         return min(titled or close, key=lambda window: _misfit(window.box, surface.box), default=None)
 
+    def _search_terms(self):
+        return ("--pid", self.process.pid)
+
     def _x_windows(self):
-        shown = self.desktop.run("xdotool", "search", "--onlyvisible", "--pid", self.process.pid, check=False)
+        shown = self.desktop.run("xdotool", "search", "--onlyvisible", *self._search_terms(), check=False)
         tree = self.desktop.run("xwininfo", "-root", "-tree", check=False)
         return [
             XWindow(int(xid, 16), title, Box(int(x), int(y), int(width), int(height)))

@@ -14,6 +14,7 @@ from support.gui.atspi import Bus
 from support.gui.waiting import wait
 
 SCREEN = "1600x1000x24"
+TRUE_BOUNDS = paths.BUILD / "tests/libtrue-bounds.so"
 
 # The stock session bus would start any installed portal. This one starts the accessibility registry alone.
 BUS_CONFIG = """<busconfig>
@@ -42,8 +43,11 @@ gtk-font-name=Cantarell 11
 
 
 class Desktop:
+    app_class = App
+
     def __init__(self):
         self.apps = []
+        self.has_true_bounds = TRUE_BOUNDS.exists()
         self._cleanup = contextlib.ExitStack()
 
     def __enter__(self):
@@ -72,8 +76,10 @@ class Desktop:
             "ADW_DEBUG_COLOR_SCHEME": "prefer-dark" if dark else "prefer-light",
             "SUTURE_SAMPLE_DIR": str(paths.SAMPLE),
         }
+        if self.has_true_bounds:
+            environment["LD_PRELOAD"] = str(TRUE_BOUNDS)
         self.run("xdotool", "mousemove", 1599, 999)
-        app = App(self, [program, *arguments], environment | (env or {}), cwd, home / "output.log")
+        app = self.app_class(self, [program, *arguments], environment | (env or {}), cwd, home / "output.log")
         self.apps.append(app)
         app.wait_until_shown(size)
         return app
@@ -112,7 +118,6 @@ class Desktop:
     def _start(self):
         self.folder = Path(tempfile.mkdtemp(prefix="suture-desktop-"))
         self._cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
-        address = f"unix:path={self.folder}/bus"
         foreign = (
             "XDG_CONFIG_HOME",
             "XDG_DATA_HOME",
@@ -126,10 +131,9 @@ class Desktop:
         )
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(foreign)} | {
             "ADW_DISABLE_PORTAL": "1",
-            "AT_SPI_BUS_ADDRESS": address,
-            "DBUS_SESSION_BUS_ADDRESS": address,
             "GDK_BACKEND": "x11",
             "GDK_DEBUG": "gl-disable",
+            "GDK_DISABLE": "gl,vulkan",
             "GIO_USE_VFS": "local",
             "GSETTINGS_BACKEND": "memory",
             "GSK_RENDERER": "cairo",
@@ -143,13 +147,19 @@ class Desktop:
         )
         self.env["DISPLAY"] = f":{display}"
 
-        (self.folder / "bus.conf").write_text(BUS_CONFIG.format(address=address))
-        self._serve("dbus-daemon", "--nofork", "--print-address", f"--config-file={self.folder}/bus.conf")
-        self.bus = Bus(address)
+        self.bus = Bus(self._start_buses())
         self._cleanup.callback(self.bus.close)
 
         (self.folder / "openbox.xml").write_text(OPENBOX_CONFIG)
         self._serve("openbox", "--config-file", f"{self.folder}/openbox.xml", "--startup", "echo ready")
+
+    def _start_buses(self):
+        """Gives the address of the accessibility bus. Here it is the session bus too."""
+        address = f"unix:path={self.folder}/bus"
+        self.env |= {"AT_SPI_BUS_ADDRESS": address, "DBUS_SESSION_BUS_ADDRESS": address}
+        (self.folder / "bus.conf").write_text(BUS_CONFIG.format(address=address))
+        self._serve("dbus-daemon", "--nofork", "--print-address", f"--config-file={self.folder}/bus.conf")
+        return address
 
     def _serve(self, *command):
         """Starts a server and waits for the line that it prints once it is ready."""

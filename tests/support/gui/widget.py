@@ -11,6 +11,8 @@ from support.gui.atspi import NULL_PATH, STATES, WINDOW_COORDS, attribute, metho
 CENTRE = (0.5, 0.5)
 POPOVER_CONTENT = "GtkPopoverContent"
 LEAF_ROLES = ("image", "label")
+# What GTK 4.8 calls the roles that later versions tell apart.
+OLDER_ROLES = {"toggle button": "button", "switch": "checkbox"}
 
 
 class Box(NamedTuple):
@@ -201,6 +203,8 @@ class Widget:
             level = [widget for widget in level if widget.role not in LEAF_ROLES]
             nodes = self.app.bus.ask_all([method(w.node, "Accessible.GetChildren") for w in level])
             found = [Widget(self.app, n, w) for w, own in zip(level, nodes, strict=True) for n in own or []]
+            # In libadwaita 1.9, each page of a view stack also lists the children of the later pages.
+            found = list({child.node: child for child in found}.values())
             self._read_boxes(found)
             found = [child for child in found if not showing or child.box is None or child.box]
             self._read_names(found)
@@ -229,10 +233,15 @@ class Widget:
         names = self.app.bus.ask_all([attribute(w.node, "Accessible.Name") for w in widgets])
         roles = self.app.bus.roles([widget.node for widget in widgets])
         for widget, name, role in zip(widgets, names, roles, strict=True):
-            widget.name, widget.role = name or "", role or ""
+            widget.name, widget.role = name or "", OLDER_ROLES.get(role, role or "")
             # GTK 4.8 says the label of a button with a mnemonic twice.
             if role != "label" and (twice := re.fullmatch(r"(.+) \1", widget.name.replace("_", ""))):
                 widget.name = twice[1]
+        # GTK 4.8 calls a widget without a name by its type. See tests/gui/true-bounds.c for later versions.
+        unnamed = [widget for widget in widgets if not widget.name and widget.role not in LEAF_ROLES]
+        types = self.app.bus.ask_all([attribute(w.node, "Accessible.AccessibleId") for w in unnamed])
+        for widget, name in zip(unnamed, types, strict=True):
+            widget.name = (name or "").replace("_", "")
 
     def _surface_chain(self):
         """This widget and its ancestors, up to the popover or the window that they are drawn in."""
@@ -253,7 +262,7 @@ class Widget:
         return known[self]
 
     def _may_be_stale(self):
-        if not self.box:
+        if not self.box or self.app.desktop.has_true_bounds:
             return False
         overlaps = (self.box & other.box for other in self._siblings if other is not self and other.box)
         return any(min(overlap.width, overlap.height) > 2 for overlap in overlaps)
