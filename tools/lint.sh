@@ -12,12 +12,6 @@ project_files() {
   done
 }
 
-translatable_files() {
-  echo "# Written by ./dev pot."
-  project_files | grep -E '^data/.*\.in$|^ui/.*\.ui$'
-  project_files | grep -E '^src/.*\.[ch]$' | xargs grep -lE '\b(N?C?_|d?ngettext|g_dngettext) \(' || true
-}
-
 # check NAME PATTERN COMMAND...: runs COMMAND on the chosen files whose path matches PATTERN, if there are any.
 check() {
   local name=$1 pattern=$2 start=$SECONDS files
