@@ -17,6 +17,7 @@ core_sources += files(
   'sut-source.c',
   'sut-spelling.c',
   'sut-stage.c',
+  'sut-symlink.c',
   'sut-tally.c',
   'sut-text.c',
   'sut-workers.c',

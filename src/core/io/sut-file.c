@@ -9,6 +9,8 @@
 
 #include "core/io/sut-file-log.h"
 
+#include "core/io/sut-symlink.h"
+
 /* Far below the usual limit of 1,024 descriptors; reopening costs microseconds. */
 #define POOL_SIZE 64
 
@@ -375,12 +377,32 @@ sut_file_is_at (SutFile *self, const char *path)
   return stat (path, &status) == 0 && is_same_file (self, &status);
 }
 
+/* A link to a file is the file, as in the Hugging Face cache. One to a folder would open the way to any. */
+static gboolean
+passes_out (const char *folder, char **parts)
+{
+  g_autoptr (GString) path = g_string_new (folder);
+
+  for (; *parts && path->len < PATH_MAX; parts++)
+    {
+      g_autofree char *target =
+          **parts
+              ? sut_symlink_find_stray (g_string_append (g_string_append_c (path, '/'), *parts)->str, folder)
+              : NULL;
+
+      if (target && g_file_test (target, G_FILE_TEST_IS_DIR))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 char *
 sut_file_resolve_inside (const char *folder, const char *name, const char *named_in, GError **error)
 {
   g_auto (GStrv) parts = g_strsplit (name, "/", -1);
 
-  if (!*name || g_path_is_absolute (name) || g_strv_contains ((const char *const *) parts, ".."))
+  if (!*name || g_path_is_absolute (name) || g_strv_contains ((const char *const *) parts, "..")
+      || passes_out (folder, parts))
     return sut_fail_null (
         error, SUT_ERROR_DAMAGED,
         _ ("%s names “%s”, which is not inside its folder. Only files inside a checkpoint are "

@@ -8,6 +8,7 @@
 #include "core/formats/zarr/sut-store.h"
 #include "core/model/sut-gin.h"
 #include "core/tensor/sut-convert.h"
+#include "core/tokenizers/sut-tokenizer.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -94,11 +95,19 @@ sut_run_was_named (const SutLocation *location)
   return g_strcmp0 (location->run_folder, location->path) == 0;
 }
 
-char *
-sut_run_find_tokenizer (const char *folder, SutSideFile *gin)
+static gboolean
+holds_tokenizer (const char *path)
 {
-  g_autoptr (GString) text = sut_gin_load (gin, NULL);
-  g_autofree char *bound = text ? sut_gin_dup_string (text, SUT_GIN_TOKENIZER) : NULL;
+  g_autoptr (GBytes) bytes = sut_file_load (path, SUT_MAX_INDEX_SIZE, NULL);
+  g_autoptr (SutTokenizer) tokenizer = bytes ? sut_tokenizer_read (bytes, path, NULL) : NULL;
+
+  return tokenizer != NULL;
+}
+
+char *
+sut_run_find_tokenizer (const char *folder, const GString *gin)
+{
+  g_autofree char *bound = sut_gin_dup_string (gin, SUT_GIN_TOKENIZER);
   g_autofree char *name = bound ? g_path_get_basename (bound) : NULL;
 
   /* The file is saved with the model, so a gin file must not be able to name just any. */
@@ -110,7 +119,7 @@ sut_run_find_tokenizer (const char *folder, SutSideFile *gin)
 
   g_autofree char *path = sut_file_make_absolute (bound, folder);
 
-  return g_file_test (path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer (&path) : NULL;
+  return holds_tokenizer (path) ? g_steal_pointer (&path) : NULL;
 }
 
 gboolean

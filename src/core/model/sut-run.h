@@ -16,7 +16,7 @@ void sut_run_locate (SutLocation *location);
 /* Whether the user named the run itself, not one of its steps. */
 gboolean sut_run_was_named (const SutLocation *location);
 /* Returns: (transfer full) (nullable): the path of the tokenizer that @gin, in the run at @folder, names. */
-char *sut_run_find_tokenizer (const char *folder, SutSideFile *gin);
+char *sut_run_find_tokenizer (const char *folder, const GString *gin);
 /* Whether @name, relative to @location's folder, is a step or part of one rather than a side file. */
 gboolean sut_run_holds_weights (const SutLocation *location, const char *name);
 

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/formats/sut-shards.h"
+#include "core/io/sut-symlink.h"
 #include "core/model/sut-address.h"
 #include "core/model/sut-gin.h"
 #include "core/model/sut-run.h"
@@ -73,18 +74,32 @@ add_or_warn (SutModel *model, const char *name, const char *path)
                    error->message);
 }
 
+/* People link a model's configuration and tokenizer from elsewhere, so those are followed wherever they lead.
+ */
+static void
+add_found (SutModel *model, const char *name, const char *folder)
+{
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+  g_autofree char *target = sut_symlink_find_stray (path, folder);
+
+  if (!sut_is_tokenizer_part (name) && !g_str_has_suffix (name, "config.json")
+      && !g_str_equal (name, SUT_GIN_FILE_NAME) && sut_symlink_leave_out (path, folder, model->notes))
+    return;
+  if (target)
+    sut_notes_add (model->notes, SUT_NOTE_WARNING,
+                   _ ("%s is a link to %s, outside the model's folder. Saving copies that file."), path,
+                   target);
+  add_or_warn (model, name, path);
+}
+
 static void
 add_matching (SutModel *model, const char *folder, NameFilter filter)
 {
   g_auto (GStrv) names = sut_file_list_folder (folder, NULL);
 
   for (guint i = 0; names && names[i]; i++)
-    {
-      g_autofree char *path = g_build_filename (folder, names[i], NULL);
-
-      if (filter (names[i]))
-        add_or_warn (model, names[i], path);
-    }
+    if (filter (names[i]))
+      add_found (model, names[i], folder);
 }
 
 static gboolean
@@ -121,7 +136,7 @@ add_all (Search *search, const char *prefix, int depth)
       else if (is_folder)
         add_all (search, name, depth + 1);
       else
-        add_or_warn (model, name, path);
+        add_found (model, name, model->location->folder);
     }
 }
 
@@ -201,15 +216,24 @@ find_beside_weights (SutModel *model)
 static void
 add_gin (SutModel *model)
 {
-  g_autofree char *path = g_build_filename (model->location->folder, SUT_GIN_FILE_NAME, NULL);
+
   g_autofree char *tokenizer = NULL;
+  g_autoptr (GString) text = NULL;
+  g_autoptr (GError) error = NULL;
   SutSideFile *gin;
 
-  add_or_warn (model, SUT_GIN_FILE_NAME, path);
+  add_found (model, SUT_GIN_FILE_NAME, model->location->folder);
   gin = sut_model_get_side_file (model, SUT_GIN_FILE_NAME);
-  tokenizer = gin ? sut_run_find_tokenizer (model->location->folder, gin) : NULL;
+  text = gin ? sut_gin_load (gin, &error) : NULL;
+  if (error)
+    sut_notes_add (model->notes, SUT_NOTE_WARNING, "%s", error->message);
+  tokenizer = text ? sut_run_find_tokenizer (model->location->folder, text) : NULL;
   if (tokenizer)
-    add_or_warn (model, strrchr (tokenizer, '/') + 1, tokenizer);
+    {
+      g_autofree char *folder = g_path_get_dirname (tokenizer);
+
+      add_found (model, strrchr (tokenizer, '/') + 1, folder);
+    }
 }
 
 /* A step's side files lie in its run, or else in the step itself. */

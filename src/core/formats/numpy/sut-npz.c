@@ -157,15 +157,28 @@ make_name (const SutEntry *entry)
                       member == NULL || g_str_has_suffix (member->name, SUFFIX) ? SUFFIX : "", NULL);
 }
 
+/* NumPy takes a member's name for a key. Other programs take it for a path. */
+static gboolean
+leads_up (const char *key)
+{
+  return g_str_has_prefix (key, "../") || strstr (key, "/../") != NULL;
+}
+
 static SutCheckpoint *
 npz_adapt (SutCheckpoint *checkpoint, SutNotes *notes, GError **error)
 {
   g_autoptr (SutCheckpoint) adapted = sut_npy_adapt (checkpoint, &sut_format_npz, notes, error);
+  gboolean has_warned = FALSE;
 
   for (guint i = 0; adapted != NULL && i < adapted->entries->len; i++)
     {
       const char *key = sut_checkpoint_get (adapted, i)->path->key;
 
+      if (!has_warned && (has_warned = leads_up (key)))
+        sut_notes_add (notes, SUT_NOTE_WARNING,
+                       _ ("Keys such as “%s” look like paths out of a folder. Load the npz with NumPy, and "
+                          "do not unzip it."),
+                       key);
       if (strlen (key) + strlen (SUFFIX) > SUT_ZIP_MAX_NAME_LENGTH)
         return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
                               _ ("The key that starts “%.40s” is too long for an npz. Rename it."), key);

@@ -163,7 +163,10 @@ orbax_open (const SutProbe *probe, SutJob *job, GError **error)
                    _ ("%s is not valid JSON. The arrays do not need it, and it will not be saved."),
                    step_metadata);
   self->others = sut_store_list (probe->path, orbax_owns, job, error);
-  return self->others != NULL ? g_steal_pointer (&checkpoint) : NULL;
+  if (self->others == NULL)
+    return NULL;
+  sut_store_drop_strays (self->others, probe->path, checkpoint->notes);
+  return g_steal_pointer (&checkpoint);
 }
 
 const SutFormat sut_format_orbax = {

@@ -208,6 +208,8 @@ read_tree (SutT5xStructure *structure, const char *folder, SutJob *job, GError *
   if (!sut_msgpack_add_leaves (tree, checkpoint, open_spec, &opener, error))
     return NULL;
   add_notes (&opener, checkpoint->notes);
+  if (structure->others != NULL)
+    sut_store_drop_strays (structure->others, folder, checkpoint->notes);
   return g_steal_pointer (&checkpoint);
 }
 

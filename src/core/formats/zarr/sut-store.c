@@ -1,5 +1,7 @@
 #include "core/formats/zarr/sut-store.h"
 
+#include "core/io/sut-symlink.h"
+
 SutStore *
 sut_store_new (void)
 {
@@ -42,6 +44,18 @@ sut_store_list (const char *folder, SutStoreSkipFunc skip, SutJob *job, GError *
   if (g_file_test (folder, G_FILE_TEST_EXISTS) && !add_folder (self, folder, "", skip, job, error))
     return NULL;
   return g_steal_pointer (&self);
+}
+
+void
+sut_store_drop_strays (SutStore *self, const char *folder, SutNotes *notes)
+{
+  GHashTableIter iter;
+  SutSource *source;
+
+  g_hash_table_iter_init (&iter, self);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &source))
+    if (sut_symlink_leave_out (sut_file_get_path (source->file), folder, notes))
+      g_hash_table_iter_remove (&iter);
 }
 
 gboolean

@@ -15,6 +15,9 @@ typedef gboolean (*SutStoreSkipFunc) (const char *folder, const char *name);
  * @skip: (nullable). Returns: (transfer full) */
 SutStore *sut_store_list (const char *folder, SutStoreSkipFunc skip, SutJob *job, GError **error);
 
+/* Takes out, with a warning, the files that are links leading out of @folder, which @self lists. */
+void sut_store_drop_strays (SutStore *self, const char *folder, SutNotes *notes);
+
 /* Writes @size bytes of @source as the file @name, through sut_output_copy() where they are a whole file. */
 gboolean sut_store_copy_range (SutSource *source, gint64 offset, gint64 size, const SutTarget *target,
                                const char *name, GError **error);
