@@ -41,6 +41,7 @@ test    fish                    fish
 test    git                     git
 test    imagemagick             import
 test    man-db                  man
+test    locales                 localedef
 test    openbox                 openbox
 test    python3-gi              py:gi
 test    x11-utils               xwininfo

@@ -130,6 +130,9 @@ main (int argc, char **argv)
   SutExit status;
 
   setlocale (LC_ALL, "");
+  /* JSON holds sentences too, and those hold numbers. */
+  if (asks_for_json (argv))
+    setlocale (LC_NUMERIC, "C");
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);

@@ -146,8 +146,12 @@ write_subtitle (const Subject *subject, const SutHeatmap *heatmap)
     g_string_append_printf (text, "  ·  %s %s", sut_tensor_get_type_name (subject->entry->tensor), shape);
   if (heatmap->min <= heatmap->max)
     {
+      char least[G_ASCII_DTOSTR_BUF_SIZE], most[G_ASCII_DTOSTR_BUF_SIZE];
+
       g_string_append (text, "  ·  ");
-      g_string_append_printf (text, _ ("from %.4g to %.4g"), heatmap->min, heatmap->max);
+      g_string_append_printf (text, _ ("from %s to %s"),
+                              g_ascii_formatd (least, sizeof least, "%.4g", heatmap->min),
+                              g_ascii_formatd (most, sizeof most, "%.4g", heatmap->max));
     }
   return g_string_free (text, FALSE);
 }

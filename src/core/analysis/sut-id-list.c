@@ -314,7 +314,7 @@ read_lines (Reader *reader, GError **error)
 static gboolean
 is_binary (const guint8 *head, gsize size)
 {
-  gboolean is_utf16 = size >= 2 && (memcmp (head, "\xff\xfe", 2) == 0 || memcmp (head, "\xfe\xff", 2) == 0);
+  gboolean is_utf16 = sut_text_find_wide_encoding ((const char *) head, size) != NULL;
 
   return size > 0 && !is_utf16 && (memchr (head, 0, size) != NULL || head[0] == 0x80);
 }

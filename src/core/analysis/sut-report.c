@@ -284,8 +284,10 @@ static void
 append_heading (GString *page, const SutReport *self)
 {
   SutTolerance tolerance = sut_diff_get_tolerance (self->diff);
-  g_autofree char *rule = g_strdup_printf (_ ("An element counts as changed if |a − b| > %g + %g × |b|."),
-                                           tolerance.absolute, tolerance.relative);
+  g_autofree char *absolute = sut_text_from_double (tolerance.absolute);
+  g_autofree char *relative = sut_text_from_double (tolerance.relative);
+  g_autofree char *rule =
+      g_strdup_printf (_ ("An element counts as changed if |a − b| > %s + %s × |b|."), absolute, relative);
 
   append (page, "<h1><span><small>A</small>", self->name_a, "</span> ");
   append (page, "<span><small>B</small>", self->name_b, "</span></h1>");

@@ -5,6 +5,7 @@
 #include "core/model/sut-vocabulary.h"
 
 #include <glib/gi18n-lib.h>
+#include <langinfo.h>
 
 #define MAX_VALUE_LENGTH 120
 #define MAX_EXAMPLES 5
@@ -150,10 +151,14 @@ have_same_bytes (SutSideFile *a, SutSideFile *b)
   return x != NULL && y != NULL && g_bytes_equal (x, y);
 }
 
+/* It goes into reports and JSON, so its decimal point is not the locale's. */
 static char *
 describe_file (SutSideFile *file)
 {
-  return file != NULL ? g_format_size (sut_side_file_get_size (file)) : NULL;
+  g_autofree char *size = file != NULL ? g_format_size (sut_side_file_get_size (file)) : NULL;
+  g_auto (GStrv) parts = size != NULL ? g_strsplit (size, nl_langinfo (RADIXCHAR), 2) : NULL;
+
+  return parts != NULL ? g_strjoinv (".", parts) : NULL;
 }
 
 static const SutJson *

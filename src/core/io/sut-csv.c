@@ -20,7 +20,8 @@ sut_csv_append_row (GString *out, const char *const *cells)
 {
   for (; *cells; cells++)
     {
-      g_autoptr (GString) cell = g_string_new (*cells);
+      g_autofree char *valid = g_utf8_make_valid (*cells, -1);
+      g_autoptr (GString) cell = g_string_new (valid);
 
       if (needs_guard (*cells))
         g_string_prepend_c (cell, '\'');

@@ -172,7 +172,8 @@ sut_json_append_string (GString *out, const char *text, gssize length)
         g_string_append_c (out, '\\');
       if (c == '\n')
         g_string_append (out, "\\n");
-      else if (c < ' ' || (c >= 0x7F && c < 0xA0))
+      else if (c < ' ' || (c >= 0x7F && c < 0xA0) || (c >= 0x2028 && c <= 0x202E)
+               || (c >= 0x2066 && c <= 0x2069))
         g_string_append_printf (out, "\\u%04x", c);
       else if (c < 0x80)
         g_string_append_c (out, (char) c);

@@ -21,6 +21,9 @@ sut_text_find_wide_encoding (const char *data, gsize size)
     return "UTF-32";
   if (starts_with (data, size, "\xFF\xFE", 2) || starts_with (data, size, "\xFE\xFF", 2))
     return "UTF-16";
+  /* So starts a safetensors file, whose length can look like two characters. */
+  if (size >= 8 && memcmp (data + 4, "\0\0\0\0", 4) == 0)
+    return NULL;
   if (size >= 4 && data[0] && !data[1] && data[2] && !data[3])
     return "UTF-16LE";
   if (size >= 4 && !data[0] && data[1] && !data[2] && data[3])
@@ -28,8 +31,8 @@ sut_text_find_wide_encoding (const char *data, gsize size)
   return NULL;
 }
 
-GBytes *
-sut_text_decode (GBytes *bytes, const char *name, GError **error)
+static GBytes *
+convert (GBytes *bytes, const char *name, GError **error)
 {
   gsize size;
   const char *data = g_bytes_get_data (bytes, &size);
@@ -56,6 +59,18 @@ sut_text_decode (GBytes *bytes, const char *name, GError **error)
       error, SUT_ERROR_DAMAGED,
       _ ("%s is not UTF-8 text at line %u. Check that it is the right file, and save it as UTF-8."), name,
       line);
+}
+
+GBytes *
+sut_text_decode (GBytes *bytes, const char *name, GError **error)
+{
+  g_autoptr (GBytes) text = convert (bytes, name, error);
+  gsize size = 0;
+  const char *data = text ? g_bytes_get_data (text, &size) : NULL;
+
+  if (size == 0 || memchr (data, '\n', size) || !memchr (data, '\r', size))
+    return g_steal_pointer (&text);
+  return g_bytes_new_take (g_strdelimit (g_strndup (data, size), "\r", '\n'), size);
 }
 
 gboolean

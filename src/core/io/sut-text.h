@@ -7,7 +7,8 @@
  * the zeros around its first ASCII characters. */
 const char *sut_text_find_wide_encoding (const char *data, gsize size);
 /* Drops a byte-order mark and converts UTF-16; anything else that is not UTF-8 is an error that names
- * @name and the line. Line ends stay. Returns: (transfer full) */
+ * @name and the line. Line ends stay, unless all are a lone CR, which becomes LF.
+ * Returns: (transfer full) */
 GBytes *sut_text_decode (GBytes *bytes, const char *name, GError **error);
 /* Refuses the file @name if its @text has more than SUT_MAX_LINES lines. */
 gboolean sut_text_check_lines (GBytes *text, const char *name, GError **error);

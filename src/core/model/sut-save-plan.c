@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/formats/sut-shards.h"
+#include "core/io/sut-text.h"
 #include "core/model/sut-save-private.h"
 #include "core/model/sut-side-files-find.h"
 
@@ -173,6 +174,29 @@ get_folder_for (SutSaveWork *work, const char *name)
   return sut_is_tokenizer_file (name) ? work->tokenizer_folder : work->weights_folder;
 }
 
+/* Python's libraries do not load a configuration or a tokenizer that has a byte-order mark or is UTF-16.
+ * Returns: (transfer full) (nullable): the text of such a file as UTF-8. */
+static GBytes *
+recode (SutSaveWork *work, SutSideFile *file)
+{
+  g_autoptr (GBytes) bytes = NULL;
+  GBytes *text;
+  char head[8];
+
+  if (!(sut_is_tokenizer_part (file->name) || g_str_has_suffix (file->name, "config.json")
+        || g_str_has_suffix (file->name, ".gin"))
+      || !sut_file_read (file->file, 0, head, sizeof head, NULL)
+      || (memcmp (head, "\xEF\xBB\xBF", 3) != 0 && !sut_text_find_wide_encoding (head, sizeof head)))
+    return NULL;
+  bytes = sut_side_file_read (file, NULL);
+  text = bytes ? sut_text_decode (bytes, file->name, NULL) : NULL;
+  if (text)
+    sut_notes_add (work->public.notes, SUT_NOTE_INFO,
+                   _ ("%s is written as UTF-8 without a byte-order mark, which is what loaders read."),
+                   file->name);
+  return text;
+}
+
 static void
 add_side_files (SutSaveWork *work)
 {
@@ -181,10 +205,13 @@ add_side_files (SutSaveWork *work)
       SutSideFile *file = g_ptr_array_index (work->model->side_files, i);
       g_autofree char *name = g_build_filename (get_folder_for (work, file->name), file->name, NULL);
 
-      if (!is_planned (work, name))
-        add_item (work, "", name,
-                  (SutSaveItem){ .file = file->file ? sut_file_ref (file->file) : NULL,
-                                 .bytes = file->bytes ? g_bytes_ref (file->bytes) : NULL });
+      GBytes *bytes;
+
+      if (is_planned (work, name))
+        continue;
+      bytes = file->bytes ? g_bytes_ref (file->bytes) : recode (work, file);
+      add_item (work, "", name,
+                (SutSaveItem){ .file = bytes ? NULL : sut_file_ref (file->file), .bytes = bytes });
     }
 }
 

@@ -475,7 +475,7 @@ is_tokenizer_file (const char *path)
     return FALSE;
   /* By its name too, so that a damaged one is not blamed for being no checkpoint. */
   return sut_tokenizer_probe (head, size) != NULL || g_str_has_suffix (path, ".model")
-         || get_plain_name (path) != NULL;
+         || g_str_has_suffix (path, "tokenizer.json") || get_plain_name (path) != NULL;
 }
 
 /* Returns: (transfer full) (nullable): the side files of @path if it is a folder that has nothing else. */

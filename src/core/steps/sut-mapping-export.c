@@ -84,6 +84,20 @@ note_other_steps (SutHistory *history, SutNotes *notes)
                    others->len, list);
 }
 
+static void
+note_stray_bytes (SutCheckpoint *checkpoint, SutNotes *notes)
+{
+  for (guint i = 0; i < checkpoint->entries->len; i++)
+    if (!g_utf8_validate (sut_checkpoint_get (checkpoint, i)->path->key, -1, NULL))
+      {
+        sut_notes_add (notes, SUT_NOTE_WARNING,
+                       _ ("Keys such as “%s” are not valid UTF-8, and cannot be read back from a table. A "
+                          "recipe or Python keeps them."),
+                       sut_checkpoint_get (checkpoint, i)->path->key);
+        return;
+      }
+}
+
 gboolean
 sut_mapping_export_check (SutHistory *history, GError **error)
 {
@@ -108,5 +122,7 @@ sut_mapping_export (SutHistory *history, SutExportKind kind, SutNotes *notes, GE
   note_other_steps (history, notes);
   if (kind == SUT_EXPORT_PYTHON)
     return sut_mapping_to_python (mapping);
+  note_stray_bytes (sut_links_get_source (mapping->links), notes);
+  note_stray_bytes (table, notes);
   return kind == SUT_EXPORT_JSON ? write_json (mapping, table) : write_csv (mapping, table);
 }

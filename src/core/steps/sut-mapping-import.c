@@ -10,6 +10,8 @@
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
+#define MAX_TITLE_ROWS 3
+
 enum
 {
   FROM,
@@ -86,9 +88,10 @@ read_json (GPtrArray *rows, GBytes *text, const char *path, GError **error)
   return document != NULL;
 }
 
-/* Finds the columns by their headings. Returns: whether @row is the line of headings. */
+/* Finds the columns by their headings. Below other rows, which are then a title, only headings count that
+ * are unlikely to be keys. Returns: whether @row is the line of headings. */
 static gboolean
-read_headings (char **row, guint columns[3])
+read_headings (char **row, gboolean is_below, guint columns[3])
 {
   static const char *const headings[][6] = {
     [FROM] = { "from", "source", "src", "old", "a", NULL },
@@ -105,7 +108,8 @@ read_headings (char **row, guint columns[3])
         if (g_strv_contains (headings[column], cell))
           found[column] = MIN (found[column], i);
     }
-  if (found[FROM] == G_MAXUINT || found[TO] == G_MAXUINT)
+  if (found[FROM] == G_MAXUINT || found[TO] == G_MAXUINT
+      || (is_below && strlen (row[found[FROM]]) < strlen ("from")))
     return FALSE;
   memcpy (columns, found, sizeof found);
   return TRUE;
@@ -127,8 +131,9 @@ read_csv (GPtrArray *rows, const char *text, const char *path, GError **error)
     {
       char **row = table->pdata[i];
 
-      if ((rows->len > 0 || !read_headings (row, columns)) && *get_cell (row, columns[FROM])
-          && *get_cell (row, columns[TO]))
+      if (rows->len <= MAX_TITLE_ROWS && read_headings (row, rows->len > 0, columns))
+        g_ptr_array_set_size (rows, 0);
+      else if (*get_cell (row, columns[FROM]) && *get_cell (row, columns[TO]))
         add_row (rows, row[columns[FROM]], row[columns[TO]], get_cell (row, columns[ROUTE]));
     }
   return table != NULL;
@@ -147,8 +152,9 @@ sut_mapping_import_load (const char *path, GError **error)
     return NULL;
   text = g_strndup (g_bytes_get_data (decoded, NULL), g_bytes_get_size (decoded));
   start = text ? text + strspn (text, " \t\r\n") : "";
-  if (*start == '{' || *start == '[' ? !read_json (rows, decoded, path, error)
-                                     : !read_csv (rows, start, path, error))
+  if (*start == '{' || *start == '[' || (*start && g_str_has_suffix (path, ".json"))
+          ? !read_json (rows, decoded, path, error)
+          : !read_csv (rows, start, path, error))
     return NULL;
   if (rows->len == 0)
     return sut_fail_null (

@@ -45,12 +45,17 @@ move_ids (Rewrite *self, const SutJson *node)
 {
   gboolean complete = TRUE;
   gint64 id, target;
+  double number;
 
   for (guint i = 0; i < sut_json_count (node); i++)
     complete &= move_ids (self, sut_json_child (node, i));
-  if (!sut_json_int (node, &id) || id < 0 || id >= sut_vocabulary_get_extent (self->alignment->old))
+  /* Some programs write every number with a point. */
+  if (!sut_json_double (node, &number)
+      || !(number >= 0 && number < (double) sut_vocabulary_get_extent (self->alignment->old))
+      || number != (double) (gint64) number)
     return complete;
 
+  id = (gint64) number;
   target = sut_alignment_get_target (self->alignment, id);
   if (target != SUT_NO_ID && target != id)
     sut_json_edit_replace_int (self->edit, node, target);

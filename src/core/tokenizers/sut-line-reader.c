@@ -27,6 +27,7 @@ struct _SutLineReader
   gzFile file; /* zlib passes a file that is not gzipped through */
   gint64 reported;
   gboolean ended;
+  gboolean has_lone_returns;    /* its first lines end in CR alone */
   GCharsetConverter *converter; /* nullable */
   GString *raw;                 /* read, but not converted yet */
   GString *text;                /* not handed out yet */
@@ -66,6 +67,14 @@ read_raw (SutLineReader *self, GError **error)
   return sut_job_advance (self->job, fresh, error);
 }
 
+static void
+mend_line_ends (SutLineReader *self, gsize from)
+{
+  for (gsize i = from; self->has_lone_returns && i < self->text->len; i++)
+    if (self->text->str[i] == '\r')
+      self->text->str[i] = '\n';
+}
+
 static gboolean
 convert_raw (SutLineReader *self, GError **error)
 {
@@ -86,6 +95,7 @@ convert_raw (SutLineReader *self, GError **error)
     return sut_fail (error, SUT_ERROR_DAMAGED,
                      _ ("%s starts as UTF-16, but does not go on so. Save it as UTF-8."), self->path);
   g_string_erase (self->raw, 0, (gssize) n_read);
+  mend_line_ends (self, before);
   return TRUE;
 }
 
@@ -114,6 +124,10 @@ read_head (SutLineReader *self, GError **error)
                      _ ("%s is not text. Choose a text file or JSON Lines, plain or gzipped."), self->path);
   if (g_str_has_prefix (self->text->str, BYTE_ORDER_MARK))
     g_string_erase (self->text, 0, strlen (BYTE_ORDER_MARK));
+  /* The last CR may be half of a CRLF. */
+  self->has_lone_returns = self->text->len > 0 && memchr (self->text->str, '\n', self->text->len) == NULL
+                           && memchr (self->text->str, '\r', self->text->len - 1) != NULL;
+  mend_line_ends (self, 0);
   return TRUE;
 }
 

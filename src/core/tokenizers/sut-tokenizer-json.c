@@ -3,6 +3,7 @@
 
 #include "core/io/sut-json-writer.h"
 #include "core/io/sut-limits.h"
+#include "core/io/sut-text.h"
 #include "core/tokenizers/sut-tokenizer-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -26,6 +27,12 @@ json_probe (const guint8 *head, gsize size)
 {
   gsize at = skip_space (head, size, size >= 3 && memcmp (head, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
 
+  if (sut_text_find_wide_encoding ((const char *) head, size) != NULL)
+    {
+      while (at < size && (head[at] == 0 || head[at] >= 0xFE || g_ascii_isspace (head[at])))
+        at++;
+      return at < size && head[at] == '{';
+    }
   /* The length that starts a safetensors file may look like a brace, but has zeros. */
   return at < size && head[at] == '{' && memchr (head, 0, size) == NULL;
 }
@@ -75,9 +82,13 @@ read_score (const SutJson *node)
 static gboolean
 read_list (SutTokenizer *self, const SutJson *model, const SutJson *vocab, GError **error)
 {
+  const SutJson *unknown_id = sut_json_member (model, "unk_id");
   gint64 unknown = SUT_NO_ID;
 
-  sut_json_int (sut_json_member (model, "unk_id"), &unknown);
+  if (unknown_id != NULL && unknown_id->type != SUT_JSON_NULL && !sut_json_int (unknown_id, &unknown))
+    return sut_fail (error, SUT_ERROR_DAMAGED,
+                     _ ("In %s, unk_id is not a whole number. Write it without quotes or a decimal point."),
+                     self->name);
   self->scores = g_new0 (double, vocab->length);
   sut_pieces_reserve (self->pieces, vocab->length);
   for (guint i = 0; i < vocab->length; i++)

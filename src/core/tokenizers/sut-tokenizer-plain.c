@@ -41,6 +41,13 @@ next_line (Lines *self)
   self->length = (stop != NULL ? stop : self->end) - self->text;
   if (self->length > 0 && self->text[self->length - 1] == '\r')
     self->length--;
+  /* Text is split at spaces, so those after a piece are an editor's. */
+  for (gsize end = self->length; end > 0; end--)
+    if (self->text[end - 1] != ' ' && self->text[end - 1] != '\t')
+      {
+        self->length = end;
+        break;
+      }
   return TRUE;
 }
 
@@ -48,6 +55,13 @@ static void
 append_line (GString *out, const char *text, gssize length)
 {
   g_string_append_c (g_string_append_len (out, text, length), '\n');
+}
+
+/* next_line() leaves spaces at the end only where there is nothing else. */
+static gboolean
+is_blank (const Lines *line)
+{
+  return line->length == 0 || line->text[line->length - 1] == ' ' || line->text[line->length - 1] == '\t';
 }
 
 static gboolean
@@ -68,7 +82,7 @@ read_merges_file (SutTokenizer *self, GError **error)
   self->algorithm = SUT_ALGORITHM_BPE;
   self->merges = g_array_new (FALSE, FALSE, sizeof (SutMerge));
   for (Lines line = start_lines (text); next_line (&line);)
-    if (line.length > 0 && !is_version_line (&line))
+    if (!is_blank (&line) && !is_version_line (&line))
       sut_tokenizer_add_merge (
           self, sut_tokenizer_parse_merge_line (self, line.text, line.length, &merge) ? &merge : NULL);
   return TRUE;
@@ -141,11 +155,16 @@ static gboolean
 vocab_txt_read (SutTokenizer *self, GError **error)
 {
   g_autoptr (GBytes) text = sut_text_decode (self->bytes, self->name, error);
+  Lines line;
 
   if (text == NULL || !sut_text_check_lines (text, self->name, error))
     return FALSE;
   self->algorithm = SUT_ALGORITHM_WORDPIECE;
-  for (Lines line = start_lines (text); next_line (&line);)
+  /* A piece's line is its id, so blank lines count, except at the end. */
+  line = start_lines (text);
+  while (line.end > line.next && (line.end[-1] == '\n' || line.end[-1] == '\r'))
+    line.end--;
+  while (next_line (&line))
     sut_pieces_append (self->pieces, &(SutPiece){ line.text, 0, SUT_PIECE_NORMAL }, (gssize) line.length);
   return sut_pieces_count (self->pieces) > 0
          || sut_fail (error, SUT_ERROR_TRUNCATED, _ ("%s is empty. Copy or download it again."), self->name);

@@ -5,9 +5,10 @@
 
 #include <glib/gi18n-lib.h>
 
+/* JSON first: with blank lines around its brace it can pass for a protobuf. */
 static const SutTokenizerKind *const kinds[] = {
-  &sut_tokenizer_sentencepiece,
   &sut_tokenizer_json,
+  &sut_tokenizer_sentencepiece,
 };
 
 const SutTokenizerKind *
