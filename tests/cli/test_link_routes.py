@@ -21,6 +21,8 @@ RULES = [
     "link fused --to f.q f.absent f.v --sizes 3,1,2 --then transpose",
     "link 'h.{n}.up' --to ups --stack n --layer-axis 1",
     "link downs --to 'b.{n}.down' --unstack n --then transpose",
+    "link g.q g.k --to g.qk --groups 2",
+    "link g.qkv --to g.x g.y --axis 1 --groups 2",
     "link --replace kernel=weight --then transpose",
     "link half --to half_a half_b --then cast=float16",
 ]
@@ -30,7 +32,7 @@ RULES = [
 def wanted(tmp_path):
     """Saves the model `a`, the template `b` and `rules`, and gives what they should make."""
     shapes = {"same": 2, HOSTILE: 2, "conv": (2, 2, 3, 4), "fused": (2, 6), "downs": (3, 2, 4), "half": 3}
-    shapes |= {"d.kernel": (3, 3), "spare": 1}
+    shapes |= {"d.kernel": (3, 3), "spare": 1, "g.q": (4, 3), "g.k": (2, 3), "g.qkv": (3, 6)}
     layer = {
         "fc.weight": (3, 3),
         "fc.bias": 3,
@@ -47,6 +49,8 @@ def wanted(tmp_path):
     b = {"same": a["same"], HOSTILE: a[HOSTILE], "patch": a["conv"].transpose(3, 2, 0, 1)}
     b |= {"f.q": a["fused"].T[:3], "f.v": a["fused"].T[4:], "d.weight": a["d.kernel"].T}
     b |= dict.fromkeys(["half_a", "half_b"], a["half"].astype(np.float16))
+    b["g.qk"] = np.vstack([a["g.q"], a["g.k"]])[[0, 1, 4, 2, 3, 5]]
+    b |= {"g.x": a["g.qkv"][:, [0, 1, 3, 4]], "g.y": a["g.qkv"][:, [2, 5]]}
     b["ups"] = np.stack([a[f"h.{n}.up"] for n in LAYERS], 1)
     for n in LAYERS:
         b[f"b.{n + 1}.fc.weight"], b[f"b.{n + 1}.fc.bias"] = a[f"h.{n}.fc.weight"].T, a[f"h.{n}.fc.bias"]
@@ -117,7 +121,13 @@ def test_an_export_replays(cli, wanted, tmp_path, kind):
 @pytest.mark.parametrize("step", ["link --map map.json", "link --auto"])
 def test_an_exported_recipe_spells_out_its_links(cli, wanted, tmp_path, step):
     cli("mapping", "a.safetensors", "-f", "rules", "-o", "map.json")
-    write_recipe(tmp_path / "short", "link --replace kernel=weight --then transpose", step)
+    write_recipe(
+        tmp_path / "short",
+        "link g.q g.k --to g.qk --groups 2",
+        "link g.qkv --to g.x g.y --axis 1 --groups 2",
+        "link --replace kernel=weight --then transpose",
+        step,
+    )
     expected, account = apply(cli, tmp_path, "short")
 
     cli("mapping", "a.safetensors", "-f", "short", "-o", "long.recipe")
@@ -192,6 +202,8 @@ def test_maps_import_as_people_save_them(cli, wanted, tmp_path, content):
         ("link h.0.up --to ups --stack n", "must capture"),
         ("link 'h.{n}.{x}' --to ups --stack n", "would both be layer 0"),
         ("link fused --to 'b.{n}.down' --unstack n", "too short"),
+        ("link g.q g.k --to g.qk --groups 4", "4 equal groups"),
+        ("link g.q --to g.qk --groups 2", "needs tensors to join"),
         ("link --map empty", "lists no links"),
     ],
 )

@@ -134,6 +134,41 @@ check_agreement (const Build *build, guint first, guint other, int axis, GError 
                    (const char *) build->keys->pdata[other], sut_dtype_name (b->dtype), shape_b, axis);
 }
 
+/* Gives the groups an axis of their own before @axis, or takes that away again. */
+static gboolean
+regroup (Build *build, int axis, gboolean apart, GError **error)
+{
+  gint64 groups = build->route->groups;
+
+  for (guint i = 0; i < build->tensors->len; i++)
+    {
+      SutTensor *tensor = build->tensors->pdata[i];
+      gint64 shape[SUT_MAX_RANK];
+      int rank = 0;
+
+      if (apart && (!check_axis (build, i, axis, 0, error) || !check_axis (build, i, axis, 1, error)))
+        return FALSE;
+      if (apart
+          && (tensor->shape[axis] % groups != 0 || build->route->start % groups != 0
+              || build->route->length % groups != 0))
+        return sut_fail (error, SUT_ERROR_MISMATCH,
+                         _ ("“%s” and its parts cannot be divided into %lld equal groups."),
+                         (const char *) build->keys->pdata[i], (long long) groups);
+      for (int j = 0; j < tensor->rank; j++)
+        if (j != axis)
+          shape[rank++] = tensor->shape[j];
+        else if (!apart)
+          shape[rank++] = groups * tensor->shape[++j];
+        else
+          {
+            shape[rank++] = groups;
+            shape[rank++] = tensor->shape[j] / groups;
+          }
+      replace (build, i, sut_tensor_reshape (tensor, rank, shape));
+    }
+  return TRUE;
+}
+
 /* Makes one tensor of every @count. */
 static gboolean
 join (Build *build, guint count, int axis, GError **error)
@@ -164,12 +199,18 @@ join (Build *build, guint count, int axis, GError **error)
 }
 
 static gboolean
-split (Build *build, GError **error)
+join_and_split (Build *build, guint count, GError **error)
 {
-  for (guint i = 0; build->route->is_part && i < build->tensors->len; i++)
-    if (!cut (build, i, build->route->axis, build->route->start, build->route->length, error))
+  const SutRoute *route = build->route;
+  gint64 groups = count > 1 || route->is_part ? MAX (route->groups, 1) : 1;
+  int axis = route->axis + (groups > 1);
+
+  if ((groups > 1 && !regroup (build, route->axis, TRUE, error)) || !join (build, count, axis, error))
+    return FALSE;
+  for (guint i = 0; route->is_part && i < build->tensors->len; i++)
+    if (!cut (build, i, axis, route->start / groups, route->length / groups, error))
       return FALSE;
-  return TRUE;
+  return groups == 1 || regroup (build, route->axis, FALSE, error);
 }
 
 static gboolean
@@ -233,8 +274,7 @@ sut_link_new (SutCheckpoint *source, const guint *sources, guint n_sources, cons
   if (n_sources > layers && taken.axis == SUT_NO_AXIS)
     taken.axis = 0;
   if (!unstack (&build, error) || !operate (&build, done, error)
-      || !join (&build, (guint) (n_sources / layers), taken.axis, error) || !split (&build, error)
-      || !stack (&build, error))
+      || !join_and_split (&build, (guint) (n_sources / layers), error) || !stack (&build, error))
     return NULL;
 
   taken.operations = done->str;
@@ -309,6 +349,8 @@ sut_route_to_text (const SutRoute *self)
     g_string_append_printf (text, "unstack=%d,%" G_GINT64_FORMAT " ", self->layer_axis, self->layer);
   if (*self->operations)
     g_string_append_printf (text, "%s ", self->operations);
+  if (self->groups > 1 && self->axis != SUT_NO_AXIS)
+    g_string_append_printf (text, "groups=%d,%" G_GINT64_FORMAT " ", self->axis, self->groups);
   if (self->is_part)
     g_string_append_printf (text, "split=%d,%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT " ", self->axis,
                             self->start, self->start + self->length);
@@ -352,6 +394,8 @@ sut_route_parse (SutRoute *self, const char *text, GString *operations, GError *
           self->layer_axis = (int) numbers[0];
           self->layer = numbers[1];
         }
+      else if (read_word (*word, "groups", 2, numbers))
+        self->groups = numbers[1];
       else if (read_word (*word, "join", 1, numbers))
         self->axis = (int) numbers[0];
       else if (read_word (*word, "split", 3, numbers) && numbers[1] <= numbers[2])

@@ -17,6 +17,7 @@ typedef struct
 {
   const char *operations; /* words of sut-operation.h with a space between them; perhaps empty */
   int axis;               /* along which sources are joined or a part is split off; else SUT_NO_AXIS */
+  gint64 groups;          /* above 1: the fused tensor has so many runs, each with its share of every part */
   gboolean is_part;
   gint64 start, length; /* of that part */
   SutLayering layering;

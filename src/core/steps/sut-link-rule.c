@@ -14,6 +14,7 @@ struct _SutLinkRule
   guint n_from, n_to;
   char *operations;
   int axis; /* negative counts from the last */
+  gint64 groups;
   gboolean splits;
   GArray *sizes; /* nullable */
   SutLayering layering;
@@ -126,6 +127,18 @@ parse_axis (SutLinkRule *self, const char *axis, const char *sizes, GError **err
   return !sizes || parse_sizes (self, sizes, error);
 }
 
+static gboolean
+parse_groups (SutLinkRule *self, SutStep *step, GError **error)
+{
+  if (!sut_step_has (step, "groups"))
+    return TRUE;
+  self->groups = sut_step_get_int (step, "groups");
+  if (self->groups < 1 || self->groups > SUT_MAX_ELEMENTS || (self->n_from == 1 && !self->splits))
+    return sut_fail (error, SUT_ERROR_USAGE,
+                     _ ("--groups takes a number from 1 up, and needs tensors to join or to split."));
+  return TRUE;
+}
+
 SutLinkRule *
 sut_link_rule_new (SutStep *step, GError **error)
 {
@@ -133,7 +146,8 @@ sut_link_rule_new (SutStep *step, GError **error)
 
   self->operations = sut_link_step_dup_operations (step, error);
   if (!self->operations || !parse_layering (self, step, error) || !parse_patterns (self, step, error)
-      || !parse_axis (self, sut_step_get (step, "axis"), sut_step_get (step, "sizes"), error))
+      || !parse_axis (self, sut_step_get (step, "axis"), sut_step_get (step, "sizes"), error)
+      || !parse_groups (self, step, error))
     return NULL;
   return g_steal_pointer (&self);
 }
@@ -280,6 +294,7 @@ offer_members (const Run *run, const Member *members, guint count, SutLinker *li
   SutLinkGroup group = { sources, members->targets, SUT_ROUTE_DIRECT, rule->axis, rule->splits, rule->sizes };
 
   group.route.operations = rule->operations;
+  group.route.groups = rule->groups;
   group.route.layering = rule->layering;
   group.route.layer_axis = rule->layer_axis;
   group.route.layer = rule->layering == SUT_LAYERS_STACK ? count : members->layer;

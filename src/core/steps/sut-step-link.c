@@ -10,8 +10,8 @@
 static gboolean
 has_rule_option (SutStep *step)
 {
-  static const char *const names[] = { "from",  "to",    "axis",    "sizes",
-                                       "regex", "stack", "unstack", "layer-axis" };
+  static const char *const names[] = { "from",  "to",      "axis",       "sizes", "regex",
+                                       "stack", "unstack", "layer-axis", "groups" };
 
   for (guint i = 0; i < G_N_ELEMENTS (names); i++)
     if (sut_step_has (step, names[i]))
@@ -136,6 +136,8 @@ static const SutOption options[] = {
     N_ ("The axis to join or split along; -1 is the last. Without it, axis 0 is joined.") },
   { "sizes", SUT_OPTION_TEXT, 0, "N,N",
     N_ ("The lengths of the parts of a split. Without it, the template’s shapes give them.") },
+  { "groups", SUT_OPTION_INT, 0, "N",
+    N_ ("The fused tensor holds N groups, such as heads, each with its share of every part.") },
   { "regex", SUT_OPTION_SWITCH, 0, NULL,
     N_ ("The first FROM is a regular expression, replaced wherever it occurs in a key. The others may use "
         "\\1 and \\g<name>.") },
