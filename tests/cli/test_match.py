@@ -7,10 +7,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from support import matching, schemes
-
-# Its decoder counts its stages backwards, which the matcher does not see.
-BEYOND_REACH = "ldm_vae_to_diffusers"
+from support import matching, pairs, schemes
 
 
 def weights(shapes, seed=0):
@@ -67,17 +64,31 @@ def like(tensors):
     return weights({key: array.shape for key, array in tensors.items()}, seed=99)
 
 
-@pytest.mark.parametrize("name", [name for name in schemes.SCHEMES if name != BEYOND_REACH])
+@pytest.mark.parametrize("name", schemes.SCHEMES)
 def test_a_real_scheme_is_matched(cli, name):
-    matching.assert_good(cli, schemes.SCHEMES[name]())
+    matching.assert_good(cli, schemes.SCHEMES[name](), linked=0.995, exact=0.995)
 
 
-def test_what_it_gets_wrong_it_is_not_sure_of(cli):
-    pair = schemes.SCHEMES[BEYOND_REACH]()
-    score = matching.shares(matching.judge(pair, matching.match(cli, pair)).values())
+# The exact share, either way, of the pairs that are not wholly exact.
+FLOORS = {
+    "auraflow_to_diffusers": 0.80,
+    "bert_transformers_to_transformer_lens": 0.99,
+    "flux_to_diffusers": 0.99,
+    "grounding_dino_to_transformers": 0.83,
+    "levit_timm_to_transformers": 0.96,
+    "maskformer_swin_to_transformers": 0.98,
+    "sd3_to_diffusers": 0.99,
+}
 
+
+@pytest.mark.parametrize("way", ["there", pytest.param("back", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("path", pairs.list_files(), ids=lambda path: path.stem)
+def test_a_real_pair_keeps_its_score(cli, path, way):
+    pair = pairs.read(path)
+    floor = FLOORS.get(path.stem, 1)
+
+    score = matching.assert_good(cli, pair if way == "there" else matching.reverse(pair), floor, floor)
     assert score["misleading"] == 0
-    assert score["sure"] > 0.3
 
 
 def flax_and_torch():
@@ -116,6 +127,96 @@ def test_a_fused_tensor_is_split_on_the_way_back(mapper):
     mapper.write(source, like(wanted))
 
     assert_equal(mapper.edit("link --auto")[0], wanted)
+
+
+def assert_mapped_both_ways(mapper, source, wanted, back, recipe, config=None):
+    """`recipe` gives the steps, once the files are written."""
+    source, wanted = (wanted, source) if back else (source, wanted)
+    mapper.write(source, like(wanted), config)
+    assert_equal(mapper.edit(recipe())[0], wanted)
+
+
+@pytest.mark.parametrize("back", [False, True])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_scanned_layers_are_unstacked_and_stacked(mapper, axis, back):
+    layers, wanted = flax_and_torch()
+    names = [key.removeprefix("layers_0/") for key in layers if key.startswith("layers_0/")]
+    source = {f"layers/{x}": np.stack([layers[f"layers_{n}/{x}"] for n in range(3)], axis) for x in names}
+    wanted = {re.sub(r"\d", lambda n: str(int(n[0]) - 1), key, count=1): x for key, x in wanted.items()}
+
+    assert_mapped_both_ways(mapper, source, wanted, back, lambda: "link --auto")
+
+
+@pytest.mark.parametrize("back", [False, True])
+def test_the_experts_of_all_layers_take_one_rule_for_each_stack(mapper, back):
+    shapes = {"w1": (12, 8), "w2": (8, 12), "w3": (12, 8)}
+    source = weights(
+        {f"h.{n}.moe.experts.{e}.{x}.weight": shapes[x] for n in (0, 1) for e in range(5) for x in shapes}
+    )
+    wanted = {}
+    for n in (0, 1):
+        w1, w2, w3 = (
+            np.stack([source[f"h.{n}.moe.experts.{e}.{x}.weight"] for e in range(5)]) for x in shapes
+        )
+        wanted[f"layers.{n}.mlp.experts.gate_up_proj"] = np.concatenate([w1, w3], 1)
+        wanted[f"layers.{n}.mlp.experts.down_proj"] = w2
+
+    assert_mapped_both_ways(mapper, source, wanted, back, mapper.recipe)
+    assert mapper.recipe().count("stack") == 2
+
+
+@pytest.mark.parametrize("back", [False, True])
+@pytest.mark.parametrize("fused", [False, True])
+def test_a_tensor_that_is_fused_head_by_head_is_regrouped_but_unsure(mapper, fused, back):
+    name = "h.{}.attention.query_key_value.{}"
+    source = weights(
+        {name.format(n, x): (48, 16)[: 1 + (x == "weight")] for n in (0, 1) for x in ("weight", "bias")}
+    )
+    wanted = {}
+    for key, array in source.items():
+        parts = [
+            array.reshape(4, 3, 4, *array.shape[1:])[:, i].reshape(16, *array.shape[1:]) for i in range(3)
+        ]
+        named = {"qkv": np.concatenate(parts)} if fused else dict(zip("qkv", parts, strict=True))
+        wanted |= {key.replace("query_key_value", x): part for x, part in named.items()}
+    config = {"hidden_size": 16, "num_attention_heads": 4}
+
+    assert_mapped_both_ways(
+        mapper, source, wanted, back, lambda: mapper.recipe().replace("# link", "link"), config
+    )
+    assert not any(link["sure"] for link in mapper.links().values())
+
+
+@pytest.mark.parametrize("back", [False, True])
+def test_heads_on_an_axis_of_their_own_before_the_inputs(mapper, back):
+    source = weights({f"layers.{n}.attn.v_proj.weight": (12, 8) for n in (0, 1)})
+    wanted = {
+        key.replace("v_proj.weight", "W_V"): x.reshape(3, 4, 8).swapaxes(1, 2) for key, x in source.items()
+    }
+
+    assert_mapped_both_ways(mapper, source, wanted, back, lambda: "link --auto")
+
+
+@pytest.mark.parametrize("back", [False, True])
+def test_sizes_show_that_a_stack_is_counted_from_the_other_end(mapper, back):
+    source = weights(
+        {f"decoder.up.{n}.conv.weight": (width, 4, 3, 3) for n, width in enumerate((2, 8, 8, 8, 8))}
+    )
+    wanted = {f"decoder.up_blocks.{4 - n}.conv.weight": x for n, x in enumerate(source.values())}
+
+    assert_mapped_both_ways(mapper, source, wanted, back, lambda: "link --auto")
+
+
+def test_the_order_of_the_file_tells_what_names_and_shapes_do_not(cli):
+    for side, names in (("source", "zulu alpha mike"), ("target", "red green blue")):
+        np.savez(cli.folder / f"{side}.npz", **weights(dict.fromkeys(names.split(), (8, 4))))
+
+    links = cli.json("match", "source.npz", "target.npz")["links"]
+    assert [(*link["from"], *link["to"], link["sure"]) for link in links] == [
+        ("zulu", "red", False),
+        ("alpha", "green", False),
+        ("mike", "blue", False),
+    ]
 
 
 def meta_and_hf():

@@ -47,6 +47,7 @@ core_sources += files(
   'sut-step-vocab-rename.c',
   'sut-step-vocab-trim.c',
   'sut-step.c',
+  'sut-suggestion-stacks.c',
   'sut-suggestion-steps.c',
   'sut-vocab-chat.c',
   'sut-vocab-config.c',

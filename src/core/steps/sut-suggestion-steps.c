@@ -2,6 +2,8 @@
  * sub-tree in all layers first, and the one key last. One that makes an unwanted link is refused. */
 #include "core/steps/sut-suggestion-steps.h"
 
+#include "core/steps/sut-suggestion-stacks.h"
+
 #include <string.h>
 
 #define MAX_CAPTURES 4
@@ -279,7 +281,8 @@ check_match (Writer *self, const SutSuggestion *model, const GPtrArray *patterns
   if (n_absent > 0)
     return patterns->len == 2;
   wanted = self->wanted[keys[n_sources]];
-  if (!wanted || wanted->axis != model->axis || !has_positions (wanted->sources, keys, n_sources)
+  if (!wanted || wanted->axis != model->axis || wanted->groups != model->groups
+      || wanted->layering != SUT_LAYERS_NONE || !has_positions (wanted->sources, keys, n_sources)
       || !has_positions (wanted->targets, keys + n_sources, model->targets->len)
       || !g_strv_equal ((const char *const *) wanted->operations, (const char *const *) model->operations))
     return FALSE;
@@ -313,8 +316,9 @@ check_rule (Writer *self, const SutSuggestion *model, const GPtrArray *texts)
 }
 
 static void
-add_step (Writer *self, const char *const *words, const GPtrArray *made)
+add_step (gpointer data, const char *const *words, const GPtrArray *made)
 {
+  Writer *self = data;
   SutStep *step = sut_step_new (words, NULL, NULL);
 
   if (!step)
@@ -332,25 +336,6 @@ add_step (Writer *self, const char *const *words, const GPtrArray *made)
     }
 }
 
-static GStrv
-dup_words (const SutSuggestion *model, const GPtrArray *patterns)
-{
-  GPtrArray *words = g_ptr_array_new ();
-
-  g_ptr_array_add (words, g_strdup ("link"));
-  for (guint i = model->sources->len; i < patterns->len; i++)
-    g_ptr_array_add (words, g_strconcat ("--to=", patterns->pdata[i], NULL));
-  if (model->axis != SUT_NO_AXIS)
-    g_ptr_array_add (words, g_strdup_printf ("--axis=%d", model->axis));
-  for (char **operation = model->operations; *operation; operation++)
-    g_ptr_array_add (words, g_strconcat ("--then=", *operation, NULL));
-  g_ptr_array_add (words, g_strdup ("--"));
-  for (guint i = 0; i < model->sources->len; i++)
-    g_ptr_array_add (words, g_strdup (patterns->pdata[i]));
-  g_ptr_array_add (words, NULL);
-  return (GStrv) g_ptr_array_free (words, FALSE);
-}
-
 /* Takes the rule that makes the most links, and of several the narrowest. Returns: FALSE if all are refused.
  */
 static gboolean
@@ -363,7 +348,7 @@ try_rules (Writer *self, const SutSuggestion *model, const GPtrArray *patterns)
     if (share_ending (patterns, length))
       {
         g_autoptr (GPtrArray) wide = widen (patterns, length);
-        g_auto (GStrv) words = dup_words (model, wide);
+        g_auto (GStrv) words = sut_suggestion_dup_words (model, wide);
         g_autofree char *text = g_strjoinv ("\n", words);
         g_autoptr (GPtrArray) made =
             g_hash_table_contains (self->refused, text) ? NULL : check_rule (self, model, wide);
@@ -396,7 +381,7 @@ write_exactly (Writer *self, const SutSuggestion *suggestion)
     g_ptr_array_add (patterns, sut_pattern_escape (get_key (self->source, suggestion->sources, i)));
   for (guint i = 0; i < suggestion->targets->len; i++)
     g_ptr_array_add (patterns, sut_pattern_escape (get_key (self->template_table, suggestion->targets, i)));
-  words = dup_words (suggestion, patterns);
+  words = sut_suggestion_dup_words (suggestion, patterns);
   g_ptr_array_add (made, (gpointer) suggestion);
   add_step (self, (const char *const *) words, made);
 }
@@ -429,12 +414,12 @@ try_same_names (Writer *self)
 }
 
 static gboolean
-is_made (Writer *self, const SutSuggestion *suggestion)
+needs_rule (Writer *self, const SutSuggestion *suggestion)
 {
   for (guint i = 0; i < suggestion->targets->len; i++)
     if (!self->filled[g_array_index (suggestion->targets, guint, i)])
-      return FALSE;
-  return TRUE;
+      return suggestion->layering == SUT_LAYERS_NONE;
+  return FALSE;
 }
 
 /* Where a rule is too wide, the innermost capture is given up first. */
@@ -459,10 +444,10 @@ write_rules (Writer *self, const GPtrArray *suggestions)
   g_autoptr (GHashTable) families = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, family_free);
 
   for (guint i = 0; i < suggestions->len; i++)
-    if (!is_made (self, suggestions->pdata[i]))
+    if (needs_rule (self, suggestions->pdata[i]))
       add_to_family (families, cut_new (self, suggestions->pdata[i]));
   for (guint i = 0; i < suggestions->len; i++)
-    if (!is_made (self, suggestions->pdata[i]))
+    if (needs_rule (self, suggestions->pdata[i]))
       {
         g_autoptr (Cut) cut = cut_new (self, suggestions->pdata[i]);
 
@@ -492,5 +477,6 @@ sut_propose_suggestions (SutState *state, const GPtrArray *suggestions)
     }
   try_same_names (&self);
   write_rules (&self, suggestions);
+  sut_suggestions_write_stacks (state->links, suggestions, add_step, &self);
   return self.proposal;
 }

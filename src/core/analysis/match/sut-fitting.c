@@ -7,6 +7,7 @@
 
 /* Without a configuration: the head sizes of models below and from this width. */
 #define WIDE_MODEL 3072
+#define WIDE_FUSED_MODEL 2048
 #define NARROW_HEAD 64
 #define WIDE_HEAD 128
 
@@ -42,6 +43,15 @@ count_elements (const SutRole *role, SutParameter parameter)
   return (gint64) count;
 }
 
+static gboolean
+has_size (const SutSizes *shape, gint64 size)
+{
+  for (int i = 0; i < shape->rank; i++)
+    if (shape->size[i] == size)
+      return TRUE;
+  return FALSE;
+}
+
 /* Finds the shape that member @index of @source must take, and the axis along which to join or split. */
 static gboolean
 find_wanted (const SutRole *source, guint index, const SutRole *target, SutParameter parameter,
@@ -58,6 +68,9 @@ find_wanted (const SutRole *source, guint index, const SutRole *target, SutParam
   *axis = parameter == SUT_PARAMETER_WEIGHT && target->inputs_first ? MIN (wanted->rank - 1, 1) : 0;
   if (*axis == 1 && wanted->rank > 2 && wanted->size[0] == 1)
     *axis = wanted->rank - 1;
+  if (wanted->rank == 2 && !has_size (&source->members[index]->shapes[parameter], wanted->size[!*axis])
+      && has_size (&source->members[index]->shapes[parameter], wanted->size[*axis]))
+    *axis = !*axis;
   slice = sut_sizes_count (wanted) / wanted->size[*axis];
   wanted->size[*axis] = sut_sizes_count (&source->members[index]->shapes[parameter]) / slice;
   for (guint i = 1; i < target->n_members; i++)
@@ -82,12 +95,19 @@ fit_member (const SutRole *source, guint index, const SutRole *target, SutParame
 
   if (!find_wanted (source, index, target, parameter, &wanted, &fit->axis))
     return FALSE;
+  fit->groups = 0;
   sut_layout_init (&fit->layout, from);
   fits_plainly = sut_layout_fit (&fit->layout, &wanted, SUT_TURN_NONE);
   if (parameter == SUT_PARAMETER_WEIGHT)
     turn = find_turn (source, target, from, &wanted);
   fit->forced = fits_plainly != (turn != SUT_TURN_NONE);
   fit->turned = turn != SUT_TURN_NONE && (prefer_turn || !fits_plainly);
+  if (!fit->turned && !fits_plainly && source->meaning & target->meaning & SUT_QKV)
+    {
+      fit->forced = TRUE;
+      fit->turned = source->inputs_first != target->inputs_first;
+      return sut_layout_fit_heads (&fit->layout, &wanted, (from->rank == 2 ? source : target)->inputs_first);
+    }
   if (!fit->turned)
     return fits_plainly;
   sut_layout_init (&fit->layout, from);
@@ -168,6 +188,7 @@ read_head_size (SutModel *model, const char *file_name)
     config = sut_json_member (config, "text_config");
   size = get_count (config, "head_dim", "head_size");
   heads = get_count (config, "num_attention_heads", "n_heads");
+  heads = heads > 0 ? heads : get_count (config, "n_head", "num_heads");
   return size > 0 || heads <= 0 ? size : get_count (config, "hidden_size", "dim") / heads;
 }
 
@@ -232,8 +253,8 @@ sut_conventions_init (SutConventions *self, SutModel *source, const SutRoles *so
   *self = (SutConventions){ 0 };
   read_side (self, template_model, targets);
   read_side (self, source, sources);
-  self->pairs_rows[0] = read_gguf (self, sources->table);
-  self->pairs_rows[1] = read_gguf (self, targets->table);
+  self->pairs_rows[0] = read_gguf (self, sources->keys->table);
+  self->pairs_rows[1] = read_gguf (self, targets->keys->table);
   read_frequencies (self, sources);
   read_frequencies (self, targets);
 }
@@ -268,6 +289,16 @@ settle_turn (const SutConventions *self, const SutRole *source, const SutRole *t
   else if (seen[fit->turned] > 0)
     sure = TRUE;
   return sure ? NULL : _ ("The matrix is square, and nothing shows whether it must be transposed.");
+}
+
+/* Between two sides that call their weights alike, a transpose that others do not need is a sign of a wrong
+ * pair. */
+static gboolean
+turns_alone (const SutConventions *self, const SutRole *source, const SutRole *target, const SutFit *fit)
+{
+  return fit->turned && source->style == target->style && source->stack_length > 0
+         && source->shapes[SUT_PARAMETER_WEIGHT].rank == 2
+         && self->turns[source->style][target->style][TRUE][FALSE] > 0;
 }
 
 /* Returns: (transfer full): the role's name within its layer; without its last level if @parent. */
@@ -328,6 +359,42 @@ settle_rotary (const SutConventions *self, const SutRole *source, const SutRole 
                              : _ ("The rows need the rotary reordering, but the number of heads is a guess.");
 }
 
+/* Returns: FALSE if the parts are not all as wide as the model, or not whole heads. */
+static gboolean
+add_interleaving (const SutRole *source, const SutRole *target, SutParameter parameter, gint64 head_size,
+                  SutFit *fit)
+{
+  gboolean back = (target->meaning & SUT_INTERLEAVED) != 0;
+  const SutRole *fused = back ? target : source;
+  const SutSizes *weight = sut_role_get_weight (fused);
+  gint64 width = weight->size[!fused->inputs_first];
+
+  if (weight->rank != 2 || weight->size[fused->inputs_first] / 3 != width || width % head_size != 0)
+    return FALSE;
+  if (source->n_members == 1)
+    return sut_layout_gather_heads (&fit->layout, parameter == SUT_PARAMETER_WEIGHT && target->inputs_first,
+                                    head_size, back);
+  fit->groups = width / head_size;
+  return TRUE;
+}
+
+/* With as many keys as queries, a `query_key_value` is nearly always fused head by head. With one key for
+ * all, both orders are the same. In between, code bases do it both ways. */
+static const char *
+settle_interleaving (const SutConventions *self, const SutRole *source, const SutRole *target,
+                     SutParameter parameter, SutFit *fit)
+{
+  gint64 width = sut_role_get_weight (source)->size[!source->inputs_first];
+  gint64 guess = width >= WIDE_FUSED_MODEL && width % WIDE_HEAD == 0 ? WIDE_HEAD : NARROW_HEAD;
+
+  if (!add_interleaving (source, target, parameter, self->head_size > 0 ? self->head_size : guess, fit))
+    return _ ("The fused tensor may hold its parts head by head, rather than one after another.");
+  return self->head_size > 0
+             ? _ ("The fused tensor is taken to hold its parts head by head, as most of this name do.")
+             : _ ("The fused tensor is taken to hold its parts head by head, and the number of heads is a "
+                  "guess.");
+}
+
 const char *
 sut_conventions_settle (const SutConventions *self, const SutRole *source, const SutRole *target,
                         SutParameter parameter, SutFit *fit)
@@ -338,12 +405,13 @@ sut_conventions_settle (const SutConventions *self, const SutRole *source, const
   sut_fit_find (source, target, parameter, fit);
   if (parameter == SUT_PARAMETER_WEIGHT && !fit->forced)
     doubt = settle_turn (self, source, target, fit);
-  else if (parameter == SUT_PARAMETER_WEIGHT && sut_fit_is_odd (fit, source, target))
+  else if (parameter == SUT_PARAMETER_WEIGHT
+           && (sut_fit_is_odd (fit, source, target) || turns_alone (self, source, target, fit)))
     doubt = _ ("The shapes fit only in an order of axes that the other weights do not have.");
   if (sut_fit_regroups (fit, source, target, parameter))
     doubt = _ ("Axes must be joined or divided, and their order is not known.");
   if ((source->meaning ^ target->meaning) & SUT_INTERLEAVED)
-    doubt = _ ("The fused tensor may hold its parts head by head, rather than one after another.");
+    doubt = settle_interleaving (self, source, target, parameter, fit);
   if (!self->has_positions && both & (SUT_QUERY | SUT_KEY) && !(both & SUT_CROSS)
       && (!(both & (SUT_VISION | SUT_AUDIO)) || (source->meaning | target->meaning) & SUT_PAIRED))
     rotary_doubt = settle_rotary (self, source, target, parameter, fit);

@@ -8,6 +8,7 @@ typedef struct
 {
   SutLayout layout; /* of each source */
   int axis;         /* to join or split along; -1 for neither */
+  gint64 groups;    /* to join in, head by head; else 0 */
   gboolean turned;  /* inputs and outputs change places */
   gboolean forced;  /* the shapes leave no choice about that */
 } SutFit;

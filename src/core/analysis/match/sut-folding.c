@@ -164,7 +164,11 @@ counts_layers (SutFolding *self, const char *family, gsize place, gboolean neste
   stem = read_stem (family, place);
   if (stem & SUT_EXPERT)
     return TRUE;
-  if (stem & (SUT_ATTENTION | SUT_FEED_FORWARD | SUT_NORM) && !(stem & SUT_LAYER))
+  if (stem & (SUT_ATTENTION | SUT_FEED_FORWARD | SUT_NORM)
+      && (!(stem & SUT_LAYER) || (stem & SUT_NORM && family[place - 1] != '.')))
+    return FALSE;
+  /* The 2 of `gpt2` is part of the model's name. */
+  if (!nested && n_values == 1 && place > 0 && family[place - 1] != '.' && !(stem & SUT_LAYER))
     return FALSE;
   if (!nested)
     return n_modules >= MANY_MODULES || stem & SUT_LAYER;
@@ -194,4 +198,19 @@ sut_folding_fold (SutFolding *self, const char *name, SutNumbers *layers)
         g_string_append_printf (folded, "%u", numbers.values[i]);
     }
   return g_string_free (g_string_append (folded, family + copied), FALSE);
+}
+
+SutNumbers
+sut_name_read_numbers (const char *name)
+{
+  SutNumbers numbers = { 0 };
+
+  for (char *p = strpbrk (name, "0123456789"); p && numbers.count + 1 < SUT_MAX_NUMBERS;
+       p = strpbrk (p, "0123456789"))
+    {
+      numbers.values[numbers.count++] = (guint32) g_ascii_strtoull (p, &p, 10);
+      if (g_ascii_islower (p[0]) && !g_ascii_isalnum (p[1]))
+        numbers.values[numbers.count++] = (guint32) (p[0] - 'a');
+    }
+  return numbers;
 }

@@ -29,3 +29,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutFolding, sut_folding_free)
 char *sut_folding_fold (SutFolding *self, const char *name, SutNumbers *layers);
 /* Returns: (transfer full): @name with `#` for each of its @numbers (out). */
 char *sut_name_dup_family (const char *name, SutNumbers *numbers);
+/* Returns: all that @name counts with: the 2 and the b of `block2b` too. */
+SutNumbers sut_name_read_numbers (const char *name);

@@ -185,6 +185,25 @@ sut_layout_fit (SutLayout *self, const SutSizes *wanted, SutTurn turn)
 }
 
 gboolean
+sut_layout_fit_heads (SutLayout *self, const SutSizes *wanted, gboolean inputs_first)
+{
+  SutSizes axes = inputs_first ? (SutSizes){ 3, { 1, 0, 2 } } : (SutSizes){ 3, { 0, 2, 1 } };
+  gboolean from_matrix = self->shape.rank == 2;
+  const SutSizes *matrix = from_matrix ? &self->shape : wanted, *heads = from_matrix ? wanted : &self->shape;
+  SutSizes parted;
+
+  if (matrix->rank != 2 || heads->rank != 3 || heads->size[1] != matrix->size[!inputs_first]
+      || sut_sizes_count (heads) != sut_sizes_count (matrix))
+    return FALSE;
+  parted = permuted (heads, &axes);
+  if (from_matrix)
+    reshape (self, &parted);
+  permute (self, &axes);
+  reshape (self, wanted);
+  return TRUE;
+}
+
+gboolean
 sut_layout_reorder_heads (SutLayout *self, gint64 head_size, gboolean back)
 {
   SutSizes shape = self->shape;
@@ -194,6 +213,32 @@ sut_layout_reorder_heads (SutLayout *self, gint64 head_size, gboolean back)
     return FALSE;
   self->moves[self->n_moves++] =
       (SutMove){ back ? SUT_MOVE_UNROTARY : SUT_MOVE_ROTARY, { 1, { shape.size[0] / head_size } }, shape };
+  return TRUE;
+}
+
+gboolean
+sut_layout_gather_heads (SutLayout *self, int axis, gint64 head_size, gboolean back)
+{
+  SutSizes shape = self->shape, parted = { 0 }, axes = { shape.rank + 2, { 0, 1, 2, 3 } };
+
+  if (shape.rank > 2 || axis >= shape.rank || shape.size[axis] % 3 != 0 || shape.size[axis] / 3 <= head_size
+      || shape.size[axis] / 3 % head_size != 0 || self->n_moves + 3 > SUT_LAYOUT_MAX_MOVES)
+    return FALSE;
+  for (int i = 0; i < shape.rank; i++)
+    {
+      if (i == axis)
+        {
+          parted.size[parted.rank + back] = shape.size[axis] / 3 / head_size;
+          parted.size[parted.rank + !back] = 3;
+          parted.rank += 2;
+        }
+      parted.size[parted.rank++] = i == axis ? head_size : shape.size[i];
+    }
+  axes.size[axis] = axis + 1;
+  axes.size[axis + 1] = axis;
+  reshape (self, &parted);
+  permute (self, &axes);
+  reshape (self, &shape);
   return TRUE;
 }
 

@@ -5,7 +5,7 @@
 
 /* A tensor of a higher rank is matched as if it were flat, and only to one of its own shape. */
 #define SUT_LAYOUT_MAX_RANK 6
-#define SUT_LAYOUT_MAX_MOVES 4
+#define SUT_LAYOUT_MAX_MOVES 6
 
 typedef struct
 {
@@ -62,6 +62,13 @@ void sut_layout_init (SutLayout *self, const SutSizes *shape);
 gboolean sut_layout_fit (SutLayout *self, const SutSizes *wanted, SutTurn turn);
 /* Appends the reordering of each head's rows from pairs to halves, or @back. Returns: FALSE likewise. */
 gboolean sut_layout_reorder_heads (SutLayout *self, gint64 head_size, gboolean back);
+/* Appends the regrouping of a fused query, key and value along @axis, from head by head to one after another,
+ * or @back. Returns: FALSE likewise. */
+gboolean sut_layout_gather_heads (SutLayout *self, int axis, gint64 head_size, gboolean back);
+
+/* Appends the moves between a matrix and a tensor of (heads, inputs, head size), whichever of them is
+ * @wanted. The matrix has its @inputs_first or not. Returns: FALSE likewise. */
+gboolean sut_layout_fit_heads (SutLayout *self, const SutSizes *wanted, gboolean inputs_first);
 
 gboolean sut_layout_has_same_moves (const SutLayout *self, const SutLayout *other);
 /* Returns: where the element at @index of the result, in C order, lay before the moves. */

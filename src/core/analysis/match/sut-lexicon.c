@@ -4,6 +4,8 @@
 
 #define MAX_PHRASE_WORDS 5
 #define MAX_PHRASE_LENGTH 40
+/* Fewer letters than this are part of a longer word by chance. */
+#define MIN_GLUED 3
 
 /* Phrases are written without separators, so that `layer_norm` and `LayerNorm` are one. */
 static const struct
@@ -17,10 +19,12 @@ static const struct
   { SUT_QUERY | SUT_PAIRED, "wq" },
   { SUT_KEY | SUT_PAIRED, "wk" },
   { SUT_VALUE, "wv" },
-  { SUT_QKV | SUT_FUSED, "qkv wqkv toqkv inproj wpack" },
+  { SUT_QKV | SUT_FUSED, "qkv wqkv toqkv wpack querieskeysvalues" },
+  { SUT_IN | SUT_LINEAR, "inproj" },
+  { SUT_IN, "in" },
   { SUT_QKV | SUT_FUSED | SUT_ATTENTION, "cattn" },
   { SUT_QKV | SUT_FUSED | SUT_INTERLEAVED, "querykeyvalue" },
-  { SUT_KEY | SUT_VALUE | SUT_FUSED, "kv wkv tokv" },
+  { SUT_KEY | SUT_VALUE | SUT_FUSED, "kv wkv tokv keysvalues" },
   { SUT_KEY | SUT_VALUE | SUT_FUSED | SUT_INTERLEAVED, "keyvalue" },
   { SUT_OUT, "o out output wo cproj toout" },
   { SUT_UP | SUT_FEED_FORWARD, "wi intermediate cfc fcin hto4h" },
@@ -31,15 +35,20 @@ static const struct
   { SUT_GATE | SUT_UP | SUT_FUSED, "gateup" },
   { SUT_ATTENTION, "attn attention attentions att sa mha selfattn selfattention multiheadattention "
                    "multiheaddotproductattention" },
-  { SUT_ATTENTION | SUT_CROSS, "cross crossattn crossattention xattn encoderattn encdecattention encattn "
-                               "encoderdecoderattention srcattn multiheadattn" },
+  { SUT_ATTENTION | SUT_CROSS, "ca cross crossattn crossattention xattn encoderattn encdecattention encattn "
+                               "encoderdecoderattention srcattn multiheadattn attn2" },
   { SUT_FEED_FORWARD, "mlp ffn ff ffw feedforward densereludense mlpblock moe" },
-  { SUT_NORM, "norm ln bn gn layernorm layrnorm rmsnorm batchnorm groupnorm normalization "
+  { SUT_NORM, "norm norms ln bn gn layernorm layrnorm rmsnorm batchnorm groupnorm normalization "
               "layernormalization batchnormalization" },
   { SUT_NORM | SUT_FINAL, "lnf normf" },
-  { SUT_LINEAR, "proj projection projector dense linear lin fc pwconv pointwise" },
-  { SUT_CONVOLUTION, "conv convolution dwconv depthwise" },
-  { SUT_SHORTCUT, "shortcut downsample downsampling downsampler downsamplers skip" },
+  { SUT_LINEAR, "proj project projection projector dense linear lin fc pwconv pointwise" },
+  { SUT_CONVOLUTION, "conv convs convolution" },
+  { SUT_CONVOLUTION | SUT_DEPTHWISE, "dw dwconv depthwise" },
+  { SUT_MODULATION, "mod modulation adaln" },
+  { SUT_CONTENT, "content" },
+  { SUT_TIME, "time timestep tembedder" },
+  { SUT_COUNTS_DOWN, "refinenet" },
+  { SUT_SHORTCUT, "shortcut short downsample downsampling downsampler downsamplers skip" },
   { SUT_EMBEDDING, "embed embeds embedding embeddings embedder emb embd stem" },
   { SUT_TOKEN, "token tokens tok word words" },
   { SUT_TOKEN | SUT_EMBEDDING, "wte embedin" },
@@ -56,12 +65,16 @@ static const struct
   { SUT_AFTER, "post after" },
   { SUT_FINAL, "final last" },
   { SUT_ENCODER, "encoder enc" },
+  { SUT_ENCODER | SUT_DOWN | SUT_LAYER, "inputblocks downblocks" },
+  { SUT_MIDDLE, "midblock middleblock mid" },
   { SUT_DECODER, "decoder dec" },
-  { SUT_TEXT, "text txt language textual" },
+  { SUT_DECODER | SUT_UP | SUT_LAYER, "outputblocks upblocks" },
+  { SUT_TEXT, "text txt language textual context add added" },
   { SUT_VISION, "vision visual image img" },
   { SUT_AUDIO, "audio speech" },
   { SUT_LAYER_SCALE, "ls layerscale lambda gamma" },
-  { SUT_EXPERT, "expert experts" },
+  { SUT_EXPERT, "expert experts exps" },
+  { SUT_EXPERT | SUT_SHARED, "shexp" },
   { SUT_SHARED, "shared" },
   { SUT_FREQUENCIES, "freqs freq invfreq" },
   { SUT_SHADOW, "ema optimizer optstate expavg momentum paramstates teacher" },
@@ -130,11 +143,46 @@ read_phrase (const char *start, const char *end, SutWord *word)
       if (meaning || !taken)
         {
           *word = (SutWord){ g_str_hash (text), meaning ? *meaning : 0 };
+          g_strlcpy (word->start, text, sizeof word->start);
           taken = p;
         }
       p += p < end && (*p == '_' || *p == '-');
     }
   return taken;
+}
+
+static SutMeaning
+look_up (const char *start, gsize length)
+{
+  g_autofree char *text = g_ascii_strdown (start, (gssize) length);
+  const SutMeaning *meaning = g_hash_table_lookup (get_phrases (), text);
+
+  return meaning ? *meaning : 0;
+}
+
+/* An unknown word may be two run together, as `kpos` and `outproj` are. Returns: where the first ends. */
+static const char *
+find_seam (const char *start, const char *end)
+{
+  gsize length = (gsize) (end - start);
+
+  for (gsize i = 1; length <= MAX_PHRASE_LENGTH && i + MIN_GLUED <= length; i++)
+    {
+      SutMeaning first = look_up (start, i);
+
+      if (first && (i >= MIN_GLUED || first & SUT_QKV) && look_up (start + i, length - i))
+        return start + i;
+    }
+  return end;
+}
+
+gboolean
+sut_words_start_alike (const SutWord *self, const SutWord *other)
+{
+  gsize length = MIN (strlen (self->start), strlen (other->start));
+
+  return length >= MIN_GLUED && !(self->meaning && other->meaning)
+         && strncmp (self->start, other->start, length) == 0;
 }
 
 SutMeaning
@@ -145,6 +193,7 @@ sut_lexicon_read (const char *name, gsize length, GArray *words)
   for (const char *p = name, *end = name + length; p < end;)
     {
       gboolean is_number = g_ascii_isdigit (*p);
+      const char *start = p;
       SutWord word = { 0 };
 
       if (!is_number && !is_letter (*p))
@@ -152,7 +201,9 @@ sut_lexicon_read (const char *name, gsize length, GArray *words)
           p++;
           continue;
         }
-      p = read_phrase (p, end, &word);
+      p = read_phrase (start, end, &word);
+      if (!word.meaning && !is_number)
+        p = read_phrase (start, find_seam (start, p), &word);
       all |= word.meaning;
       if (words && (word.meaning || !is_number))
         g_array_append_val (words, word);

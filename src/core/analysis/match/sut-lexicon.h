@@ -50,6 +50,14 @@ typedef guint64 SutMeaning;
 #define SUT_FUSED SUT_MEANS (39)       /* several projections in one tensor */
 #define SUT_INTERLEAVED SUT_MEANS (40) /* and those perhaps head by head */
 #define SUT_PAIRED SUT_MEANS (41)      /* rotary rows in pairs, as in Meta's code, rather than in halves */
+#define SUT_GATE_LAST SUT_MEANS (42)   /* of a fused tensor: the gate is its second half */
+#define SUT_MODULATION SUT_MEANS (43)  /* it computes the shifts and scales of an adaptive norm */
+#define SUT_COUNTS_DOWN SUT_MEANS (44) /* its stages are numbered by resolution, against the way they run */
+#define SUT_TIME SUT_MEANS (45)
+#define SUT_DEPTHWISE SUT_MEANS (46)
+#define SUT_IN SUT_MEANS (47)
+#define SUT_CONTENT SUT_MEANS (49) /* as opposed to position */
+#define SUT_MIDDLE SUT_MEANS (48)  /* between the way down of a U-Net and its way up */
 
 #define SUT_QKV (SUT_QUERY | SUT_KEY | SUT_VALUE)
 
@@ -57,7 +65,11 @@ typedef struct
 {
   guint hash; /* of its letters, in lower case */
   SutMeaning meaning;
+  char start[8]; /* its first letters, in lower case */
 } SutWord;
+
+/* Whether one is the start of the other, as `dist` is of `distillation`, or both start long alike. */
+gboolean sut_words_start_alike (const SutWord *self, const SutWord *other);
 
 /* Appends the words (SutWord) of the first @length bytes of @name to @words, which may be NULL. A known
  * phrase such as `layer_norm` is one word, and a number is none. Returns: all their meanings. */

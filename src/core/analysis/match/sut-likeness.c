@@ -19,6 +19,7 @@ typedef enum
   LESSON_STACKS,
   LESSON_SOURCE_STACK, /* it has some partner */
   LESSON_TARGET_STACK,
+  LESSON_RENUMBERED, /* the two stacks give one layer different numbers */
   N_LESSONS,
 } Lesson;
 
@@ -40,13 +41,19 @@ static const struct
   { SUT_HEAD | SUT_POOLER | SUT_BEFORE | SUT_FINAL, 1.5F, TRUE },
   { SUT_ATTENTION | SUT_FEED_FORWARD, 0.5F, FALSE },
   { SUT_ENCODER | SUT_DECODER, 1, FALSE },
+  { SUT_MIDDLE, 1, FALSE },
   { SUT_TEXT | SUT_VISION | SUT_AUDIO, 1, FALSE },
 };
+
+/* What tells where in its layer a norm comes. */
+#define PLACES (SUT_ATTENTION | SUT_FEED_FORWARD | SUT_OUT | SUT_BEFORE | SUT_AFTER | SUT_FINAL)
+/* No code base says one of these for another. */
+#define FIRM (SUT_QKV | SUT_ENCODER | SUT_DECODER | SUT_TEXT | SUT_VISION | SUT_AUDIO)
 
 /* What a name would hardly keep quiet about. */
 #define SPECIAL                                                                                              \
   (SUT_QKV | SUT_CROSS | SUT_SHADOW | SUT_HEAD | SUT_POOLER | SUT_RELATIVE | SUT_SEGMENT | SUT_MASK          \
-   | SUT_SHORTCUT | SUT_SHARED)
+   | SUT_SHORTCUT | SUT_SHARED | SUT_TIME | SUT_MIDDLE)
 
 SutLessons *
 sut_lessons_new (void)
@@ -183,6 +190,11 @@ sut_lessons_learn (SutLessons *self, const SutRole *source, const SutRole *targe
   if (source->stack_length > 0 && target->stack_length > 0)
     {
       teach (self, LESSON_STACKS, join_hashes (hash_stack (source), hash_stack (target)));
+      if (source->modules->len == target->modules->len
+          && sut_numbers_compare (&sut_role_get_module (source, 0)->layers,
+                                  &sut_role_get_module (target, 0)->layers)
+                 != 0)
+        teach (self, LESSON_RENUMBERED, join_hashes (hash_stack (source), hash_stack (target)));
       teach (self, LESSON_SOURCE_STACK, hash_stack (source));
       teach (self, LESSON_TARGET_STACK, hash_stack (target));
     }
@@ -201,9 +213,10 @@ count_explained (const SutLessons *self, const Difference *own, const Difference
       gboolean explained = (word->meaning & (other_role->said | other_role->meaning)) != 0;
 
       for (guint j = 0; j < other->count && !explained; j++)
-        explained = knows (self, LESSON_WORDS,
-                           own_is_source ? join_hashes (word->hash, other->words[j].hash)
-                                         : join_hashes (other->words[j].hash, word->hash));
+        explained = sut_words_start_alike (word, &other->words[j])
+                    || knows (self, LESSON_WORDS,
+                              own_is_source ? join_hashes (word->hash, other->words[j].hash)
+                                            : join_hashes (other->words[j].hash, word->hash));
       count += explained;
     }
   return count;
@@ -249,7 +262,12 @@ compare_meanings (const SutRole *source, const SutRole *target, SutLikeness *lik
           likeness->score += facets[i].worth;
           likeness->named |= facets[i].names;
         }
-      likeness->clashes |= first && second && !(first & second) && (first | second) != undecided;
+      if (!first || !second || first & second || (first | second) == undecided)
+        continue;
+      likeness->lopsided = TRUE;
+      likeness->score -= 0.5F;
+      likeness->at_odds |= first & ~source->guessed && second & ~target->guessed;
+      likeness->clashes |= (first & FIRM && second & FIRM) || (first | second) == (SUT_HEAD | SUT_POOLER);
     }
   if (source->n_places > 0 && source->n_places == target->n_places)
     {
@@ -258,9 +276,25 @@ compare_meanings (const SutRole *source, const SutRole *target, SutLikeness *lik
       likeness->lopsided |= source->place != target->place;
       special &= ~SUT_CROSS;
     }
+  else if (source->n_numbered > 1 && source->n_numbered == target->n_numbered)
+    likeness->score += source->number == target->number ? 0.75F : -0.5F;
+  else if (source->stack_length + target->stack_length == 0)
+    likeness->lopsided |=
+        MIN (source->n_numbered, target->n_numbered) == 0 && source->n_numbered + target->n_numbered > 3;
+  if (source->lateness > 0 && target->lateness > 0
+      && (source->n_places == 0 || source->n_places != target->n_places))
+    likeness->score -= 3 * (source->lateness - target->lateness) * (source->lateness - target->lateness);
   likeness->lopsided |= ((a ^ b) & special) != 0;
   likeness->score +=
       (a & b & special ? 0.5F : 0) - ((a ^ b) & special ? 2 : 0) - ((a ^ b) & SUT_NORM ? 1 : 0);
+}
+
+/* Whether one name is given to norms that have different turns in layers with equally many. */
+static gboolean
+is_displaced (const SutRole *source, const SutRole *target)
+{
+  return source->n_contested != target->n_contested && source->n_places > 0
+         && source->n_places == target->n_places && source->place != target->place;
 }
 
 static void
@@ -271,7 +305,11 @@ compare_surroundings (const SutLessons *self, const SutRole *source, const SutRo
   gsize ending = split_ending (source, target, &beginnings);
 
   likeness->namesakes =
-      g_str_equal (source->name, target->name) || (ending > 0 && knows (self, LESSON_BEGINNINGS, beginnings));
+      ending > 0 && knows (self, LESSON_BEGINNINGS, beginnings) && !is_displaced (source, target);
+  likeness->same_numbering =
+      ending + 1 >= strlen (source->name + source->stack_length)
+      && ending + 1 >= strlen (target->name + target->stack_length)
+      && !knows (self, LESSON_RENUMBERED, join_hashes (hash_stack (source), hash_stack (target)));
   likeness->score += likeness->namesakes ? 2 : 0;
   /* The longer the shared ending, the better, but it never outweighs a meaning. */
   likeness->score += (float) ending / (float) (ending + 8);
@@ -299,6 +337,7 @@ may_be_reversed (const SutRole *source, const SutRole *target)
   gsize shared = measure_ending (source, length, target, strcspn (target->name, mark));
 
   return (source->may_count_down || target->may_count_down) && source->modules->len > 1
+         && !(source->direction_known && target->direction_known)
          && !(sut_lexicon_read (source->name + length - shared, shared, NULL) & (SUT_UP | SUT_DECODER));
 }
 
@@ -314,8 +353,20 @@ sut_likeness_find_doubt (const SutRole *source, const SutRole *target)
         "Only a number tells the gate from the projection beside it, and code bases number them both ways.");
   if (may_be_reversed (a, b))
     return _ ("One side may number these stages from the other end.");
-  if ((a->n_contested > 0 && a->n_contested == b->n_places)
-      || (b->n_contested > 0 && b->n_contested == a->n_places))
+  if ((a->meaning | b->meaning) & SUT_MODULATION && a->stack_length + b->stack_length == 0
+      && sut_lexicon_read (a->name, strlen (a->name), NULL)
+             != sut_lexicon_read (b->name, strlen (b->name), NULL))
+    return _ ("Code bases put the shift and the scale of a final adaptive norm in either order.");
+  if (source->n_members + target->n_members > 2
+      && (source->n_members + target->n_members > SUT_MAX_MEMBERS
+          || !((source->n_members > 1 ? target : source)->said & (SUT_QKV | SUT_GATE))))
+    return _ ("The sizes add up, but the name of the fused tensor does not give the order of its parts.");
+  if (a->lateness > 0 && b->lateness > 0 && a->n_places != b->n_places
+      && !((a->parameters | b->parameters) & 1U << SUT_PARAMETER_MEAN)
+      && !(a->meaning & PLACES) != !(b->meaning & PLACES))
+    return _ ("The name of one norm does not say where in the layer it comes.");
+  if (a->n_contested != b->n_contested
+      && MAX (a->n_contested, a->n_places) == MAX (b->n_contested, b->n_places))
     return _ (
         "Two norms of this layer have names that mean the same, so one of them stands for something else.");
   return NULL;
@@ -326,6 +377,8 @@ sut_lessons_compare (const SutLessons *self, const SutRole *source, const SutRol
 {
   SutLikeness likeness = { 0 };
 
+  if (g_str_equal (source->name, target->name) && !is_displaced (source, target))
+    return (SutLikeness){ .score = 10, .named = TRUE, .namesakes = TRUE, .same_numbering = TRUE };
   compare_meanings (source, target, &likeness);
   if (likeness.clashes)
     return likeness;

@@ -15,10 +15,12 @@ void sut_lessons_learn (SutLessons *self, const SutRole *source, const SutRole *
 
 typedef struct
 {
-  float score;         /* about 0 for strangers, and 10 for namesakes */
-  gboolean clashes;    /* they are known to be different things, such as a query and a key */
-  gboolean lopsided;   /* only one of them is said to be something special, such as a head */
-  gboolean named;      /* more than the shape speaks for the pair */
+  float score;             /* about 0 for strangers, and 10 for namesakes */
+  gboolean clashes;        /* they are known to be different things, such as a query and a key */
+  gboolean at_odds;        /* their words mean different things, but code bases use such words loosely */
+  gboolean same_numbering; /* namesakes that also count their layers alike */
+  gboolean lopsided;       /* only one of them is said to be something special, such as a head */
+  gboolean named;          /* more than the shape speaks for the pair */
   gboolean namesakes;  /* the names are the same, but for a beginning that other pairs have exchanged too */
   gboolean same_stack; /* other pairs have joined their stacks of layers */
 } SutLikeness;

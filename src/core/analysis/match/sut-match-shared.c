@@ -16,12 +16,6 @@ typedef struct
   SutSuggestion *suggestion; /* nullable: the link was made before */
 } Filled;
 
-static SutTensor *
-get_tensor (const SutRoles *side, guint key)
-{
-  return sut_checkpoint_get (side->table, key)->tensor;
-}
-
 /* Returns: SUT_TOKEN or SUT_HEAD if the key is of a kind that models share, else 0. */
 static SutMeaning
 get_kind (const SutRoles *side, guint key)
@@ -54,12 +48,12 @@ list_filled (SutMapping *mapping, const SutRoles *sources, const SutRoles *targe
       if (suggestion->axis == SUT_NO_AXIS && get_kind (targets, one.target))
         g_array_append_val (filled, one);
     }
-  for (guint i = 0; i < targets->table->entries->len; i++)
+  for (guint i = 0; i < targets->keys->table->entries->len; i++)
     {
       const SutLink *link = sut_links_get (mapping->links, i);
 
       if (mapping->targets[i].status == SUT_KEY_LINKED && get_kind (targets, i)
-          && link->tensor == get_tensor (sources, link->sources[0]))
+          && link->tensor == sut_roles_get_tensor (sources, link->sources[0]))
         g_array_append_vals (filled, &(Filled){ i, link->sources[0], NULL }, 1);
     }
   return g_array_set_size (filled, MIN (filled->len, MAX_CANDIDATES));
@@ -71,7 +65,7 @@ can_share (const SutRoles *targets, guint open, guint filled)
 {
   const char *name = targets->module_of[open]->role->name, *other = targets->module_of[filled]->role->name;
 
-  if (!sut_tensor_same_shape (get_tensor (targets, open), get_tensor (targets, filled))
+  if (!sut_tensor_same_shape (sut_roles_get_tensor (targets, open), sut_roles_get_tensor (targets, filled))
       || is_bias (targets, open) != is_bias (targets, filled))
     return FALSE;
   if (is_bias (targets, open))
@@ -129,7 +123,7 @@ sut_match_shared (SutMapping *mapping, const SutRoles *sources, const SutRoles *
   g_autoptr (GArray) filled = list_filled (mapping, sources, targets, suggestions);
   gboolean head_is_tied = config_ties_head (sut_links_get_template (mapping->links));
 
-  for (guint i = 0; i < targets->table->entries->len; i++)
+  for (guint i = 0; i < targets->keys->table->entries->len; i++)
     {
       const Filled *found = NULL;
       gboolean sure = TRUE;
@@ -142,7 +136,9 @@ sut_match_shared (SutMapping *mapping, const SutRoles *sources, const SutRoles *
 
           if (!can_share (targets, i, one->target))
             continue;
-          sure &= !found || get_tensor (sources, found->source) == get_tensor (sources, one->source);
+          sure &=
+              !found
+              || sut_roles_get_tensor (sources, found->source) == sut_roles_get_tensor (sources, one->source);
           sure &= !is_other_tower (sources->module_of[one->source]->role, targets->module_of[i]->role);
           found = found ? found : one;
         }
@@ -150,6 +146,8 @@ sut_match_shared (SutMapping *mapping, const SutRoles *sources, const SutRoles *
         continue;
       if (get_kind (targets, i) == SUT_HEAD && !is_bias (targets, i) && !head_is_tied)
         sure = FALSE;
-      share (found, i, sure || get_tensor (targets, i) == get_tensor (targets, found->target), suggestions);
+      share (found, i,
+             sure || sut_roles_get_tensor (targets, i) == sut_roles_get_tensor (targets, found->target),
+             suggestions);
     }
 }

@@ -34,6 +34,18 @@ sut_suggestion_unref (SutSuggestion *self)
   g_atomic_rc_box_release_full (self, suggestion_clear);
 }
 
+gsize
+sut_suggestion_find_layer_number (const char *first, const char *next)
+{
+  gsize place = 0;
+
+  while (first[place] && first[place] == next[place])
+    place++;
+  while (place > 0 && g_ascii_isdigit (first[place - 1]))
+    place--;
+  return place;
+}
+
 static int
 compare_targets (gconstpointer a, gconstpointer b)
 {

@@ -8,10 +8,15 @@
 /* One link, as `link FROM... --to TO... [--axis N] [--then OP]...` would make it. Immutable. */
 typedef struct
 {
-  GArray *sources;    /* positions (guint) in the source; several are joined, after the operations */
-  GArray *targets;    /* positions (guint) in the template; several split the tensor, or share it */
-  int axis;           /* along which they join or split; SUT_NO_AXIS otherwise */
-  GStrv operations;   /* OP words such as "transpose", for each source in turn; perhaps none, never NULL */
+  GArray *sources;  /* positions (guint) in the source; several are joined, after the operations */
+  GArray *targets;  /* positions (guint) in the template; several split the tensor, or share it */
+  int axis;         /* along which they join or split; SUT_NO_AXIS otherwise */
+  gint64 groups;    /* they do so head by head, in so many groups; else 0 */
+  GStrv operations; /* OP words such as "transpose", for each source in turn; perhaps none, never NULL */
+  SutLayering
+      layering; /* the sources to stack, or the targets to unstack into, are those of each layer in turn */
+  int layer_axis;
+  guint n_layers;     /* 0 without layering */
   gboolean sure;      /* both the keys and the operations are beyond reasonable doubt */
   const char *reason; /* one translated sentence, the doubt if there is one; static, and holds no key */
 } SutSuggestion;
@@ -21,6 +26,8 @@ SutSuggestion *sut_suggestion_new (void);
 SutSuggestion *sut_suggestion_ref (SutSuggestion *self);
 void sut_suggestion_unref (SutSuggestion *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutSuggestion, sut_suggestion_unref)
+/* Returns: where the number starts in which the keys of a @first layer and of the @next differ. */
+gsize sut_suggestion_find_layer_number (const char *first, const char *next);
 /* Writes one object, as an element of an array. @links are those that @self was suggested for. */
 void sut_suggestion_write_json (const SutSuggestion *self, SutLinks *links, SutJsonWriter *json);
 

@@ -40,13 +40,28 @@ skip_collection (const char *key)
   return key;
 }
 
+/* Returns: (transfer full): @key with dots, and with `Q.bias` for the `b_Q` of a paper's notation. */
+static char *
+dup_dotted (const char *key, int rank)
+{
+  g_autofree char *dotted = g_strdelimit (g_strdup (key), "/", '.');
+  const char *last = strrchr (dotted, '.');
+
+  if (rank == 1 && g_str_has_suffix (dotted, "_b"))
+    return g_strconcat (dotted, "ias", NULL);
+  if (!last || !last[1] || !strchr ("Wwb", last[1]) || (last[2] != '_' && (last[2] || last[1] != 'W')))
+    return g_steal_pointer (&dotted);
+  return g_strdup_printf ("%.*s%s%s.%s", (int) (last - dotted), dotted, last[2] ? "." : "",
+                          last[2] ? last + 3 : "", last[1] == 'b' ? "bias" : "weights");
+}
+
 /* @names gets the name of each new module, and @by_name borrows it. */
 static void
 add_key (SutRoles *self, guint position, GPtrArray *names, GHashTable *by_name)
 {
-  g_autofree char *dotted = g_strdup (sut_checkpoint_get (self->table, position)->path->key);
-  const char *key = skip_collection (g_strdelimit (dotted, "/", '.'));
-  int rank = sut_checkpoint_get (self->table, position)->tensor->rank;
+  int rank = sut_key_list_get (self->keys, position)->tensor->rank;
+  g_autofree char *dotted = dup_dotted (sut_key_list_get (self->keys, position)->name, rank);
+  const char *key = skip_collection (dotted);
   SutParameter parameter;
   SutStyle style;
   g_autofree char *name = g_strndup (key, sut_lexicon_read_parameter (key, &parameter, &style));
@@ -63,6 +78,7 @@ add_key (SutRoles *self, guint position, GPtrArray *names, GHashTable *by_name)
   if (!module)
     {
       module = g_new0 (SutModule, 1);
+      module->name = name;
       memset (module->keys, 0xff, sizeof module->keys);
       g_ptr_array_add (self->modules, module);
       g_hash_table_insert (by_name, name, module);
@@ -79,7 +95,7 @@ get_tensor (SutRoles *self, const SutModule *module, int parameter)
 {
   guint key = module->keys[parameter];
 
-  return key == SUT_NO_KEY ? NULL : sut_checkpoint_get (self->table, key)->tensor;
+  return key == SUT_NO_KEY ? NULL : sut_key_list_get (self->keys, key)->tensor;
 }
 
 static char *
@@ -125,6 +141,7 @@ add_roles (SutRoles *self, const char *name, GPtrArray *modules)
             if (get_tensor (self, module, j))
               {
                 role->parameters |= 1U << j;
+                role->direction_known = sut_key_list_get (self->keys, module->keys[j])->direction_known;
                 role->shapes[j] = sut_sizes_of (get_tensor (self, module, j));
               }
           g_hash_table_insert (by_shapes, g_steal_pointer (&shapes), role);
@@ -161,117 +178,24 @@ fold (SutRoles *self, const GPtrArray *names, gboolean coarse)
     add_roles (self, order->pdata[i], g_hash_table_lookup (by_name, order->pdata[i]));
 }
 
-static gboolean
-has_same_layers (const SutRole *a, const SutRole *b)
-{
-  if (a->modules->len != b->modules->len)
-    return FALSE;
-  for (guint i = 0; i < a->modules->len; i++)
-    if (sut_numbers_compare (&sut_role_get_module (a, i)->layers, &sut_role_get_module (b, i)->layers) != 0)
-      return FALSE;
-  return TRUE;
-}
-
-/* Returns: (nullable): the one of @siblings that is @part, in the layers of @first. */
-static SutRole *
-find_member (const GPtrArray *siblings, const SutRole *first, SutMeaning part)
-{
-  for (guint i = 0; i < siblings->len; i++)
-    {
-      SutRole *role = siblings->pdata[i];
-
-      if ((role->meaning & (SUT_QKV | SUT_GATE | SUT_UP)) == part && has_same_layers (role, first))
-        return role;
-    }
-  return NULL;
-}
-
-static void
-add_bundle (SutRoles *self, const GPtrArray *siblings, SutRole *first, const SutMeaning *parts)
-{
-  SutRole *members[SUT_MAX_MEMBERS] = { first };
-  SutRole *bundle;
-  guint count = 1;
-
-  if ((first->meaning & (SUT_QKV | SUT_GATE | SUT_UP)) != parts[0])
-    return;
-  for (; count < SUT_MAX_MEMBERS && parts[count]; count++)
-    if (!(members[count] = find_member (siblings, first, parts[count])))
-      return;
-  bundle = g_memdup2 (first, sizeof (SutRole));
-  bundle->name = g_strdup (first->name);
-  bundle->modules = g_ptr_array_ref (first->modules);
-  bundle->words = g_array_ref (first->words);
-  bundle->open = g_array_new (FALSE, FALSE, sizeof (guint));
-  bundle->n_members = count;
-  bundle->n_places = 0;
-  for (guint i = 0; i < count; i++)
-    {
-      bundle->members[i] = members[i];
-      bundle->parameters &= members[i]->parameters;
-      bundle->meaning |= members[i]->meaning;
-      bundle->said |= members[i]->said;
-    }
-  g_ptr_array_add (self->roles, bundle);
-}
-
-static void
-add_bundles (SutRoles *self)
-{
-  static const SutMeaning kinds[][SUT_MAX_MEMBERS] = {
-    { SUT_QUERY, SUT_KEY, SUT_VALUE },
-    { SUT_KEY, SUT_VALUE },
-    { SUT_GATE, SUT_UP },
-  };
-  g_autoptr (GHashTable) by_parent =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
-  g_autoptr (GPtrArray) groups = g_ptr_array_new ();
-
-  for (guint i = 0; i < self->roles->len; i++)
-    {
-      SutRole *role = self->roles->pdata[i];
-      const char *dot = strrchr (role->name, '.');
-      g_autofree char *parent = g_strndup (role->name, dot ? (gsize) (dot - role->name) : 0);
-      GPtrArray *siblings = g_hash_table_lookup (by_parent, parent);
-
-      if (!(role->meaning & (SUT_QKV | SUT_GATE | SUT_UP)) || role->shapes[SUT_PARAMETER_WEIGHT].rank < 2)
-        continue;
-      if (!siblings)
-        {
-          siblings = g_ptr_array_new ();
-          g_hash_table_insert (by_parent, g_steal_pointer (&parent), siblings);
-          g_ptr_array_add (groups, siblings);
-        }
-      g_ptr_array_add (siblings, role);
-    }
-  for (guint i = 0; i < groups->len; i++)
-    {
-      const GPtrArray *siblings = groups->pdata[i];
-
-      for (guint j = 0; j < siblings->len; j++)
-        for (gsize kind = 0; kind < G_N_ELEMENTS (kinds); kind++)
-          add_bundle (self, siblings, siblings->pdata[j], kinds[kind]);
-    }
-}
-
 SutRoles *
-sut_roles_new (SutCheckpoint *table, gboolean coarse)
+sut_roles_new (const SutKeyList *keys, gboolean coarse)
 {
   SutRoles *self = g_new0 (SutRoles, 1);
-  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GHashTable) by_name = g_hash_table_new (g_str_hash, g_str_equal);
 
-  self->table = table;
+  self->keys = keys;
+  self->names = g_ptr_array_new_with_free_func (g_free);
   self->roles = g_ptr_array_new_with_free_func (role_free);
   self->modules = g_ptr_array_new_with_free_func (g_free);
-  self->module_of = g_new0 (SutModule *, table->entries->len + 1);
-  self->taken = g_new0 (guint8, table->entries->len + 1);
-  for (guint i = 0; i < table->entries->len; i++)
-    if (sut_checkpoint_get (table, i)->tensor)
-      add_key (self, i, names, by_name);
-  fold (self, names, coarse);
+  self->module_of = g_new0 (SutModule *, keys->keys->len + 1);
+  self->taken = g_new0 (guint8, keys->keys->len + 1);
+  for (guint i = 0; i < keys->keys->len; i++)
+    if (sut_key_list_get (keys, i)->name)
+      add_key (self, i, self->names, by_name);
+  fold (self, self->names, coarse);
   sut_roles_describe (self->roles);
-  add_bundles (self);
+  sut_roles_add_bundles (self->roles);
   return self;
 }
 
@@ -280,6 +204,7 @@ sut_roles_free (SutRoles *self)
 {
   g_ptr_array_unref (self->roles);
   g_ptr_array_unref (self->modules);
+  g_ptr_array_unref (self->names);
   g_free (self->module_of);
   g_free (self->taken);
   g_free (self);

@@ -3,18 +3,19 @@
 #pragma once
 
 #include "core/analysis/match/sut-folding.h"
+#include "core/analysis/match/sut-key-list.h"
 #include "core/analysis/match/sut-layout.h"
 #include "core/analysis/match/sut-lexicon.h"
-#include "core/formats/sut-checkpoint.h"
 
 #define SUT_NO_KEY G_MAXUINT
-#define SUT_MAX_MEMBERS 3
+#define SUT_MAX_MEMBERS 4
 
 typedef struct _SutRole SutRole;
 
 typedef struct
 {
-  guint keys[SUT_N_PARAMETERS]; /* positions in the table, or SUT_NO_KEY */
+  const char *name;             /* with dots */
+  guint keys[SUT_N_PARAMETERS]; /* indices into the key list, or SUT_NO_KEY */
   SutStyle style;
   SutNumbers layers;
   guint ordinal; /* among the modules of the same folded name, whatever their shapes */
@@ -37,12 +38,16 @@ struct _SutRole
   GArray *words;         /* of SutWord */
   SutMeaning said;       /* by its words */
   SutMeaning meaning;    /* what follows from those, its place and its shape */
+  SutMeaning guessed;    /* the part of that which is just the likeliest */
   gsize stack_length;    /* of its name up to the last layer's number; 0 outside layers */
   guint place, n_places; /* its turn among the roles that only order tells apart; 0 of 0 if there is none */
-  guint n_contested;     /* the norms of its layer, if another of them claims its turn; otherwise 0 */
+  guint number, n_numbered; /* likewise among the names that differ only in a number, whatever their sizes */
+  float lateness;    /* of a norm: roughly where in its layer it comes, from 0 to 1; 0 if it is no norm */
+  guint n_contested; /* the norms of its layer, if another of them claims its turn; otherwise 0 */
   gboolean
       gate_guessed; /* only its number makes it the gate or the way up, and code bases number both ways */
-  gboolean may_count_down; /* its stack raises the resolution, and some number such stages from the end */
+  gboolean may_count_down;  /* its stack raises the resolution, and some number such stages from the end */
+  gboolean direction_known; /* as for its keys */
   SutStyle style;
   gboolean inputs_first; /* the order of its weight's axes */
   gboolean axes_known;
@@ -51,20 +56,25 @@ struct _SutRole
   GArray *open; /* indices (guint) into @modules */
   guint open_parameters;
   guint open_hash; /* of their ordinals */
+
+  /* A single is a copy of a role with just one of its modules open. */
+  SutRole *whole; /* that role; NULL unless it is a single */
+  float rank;     /* from 0 to 1: how late it comes among the singles of its size */
 };
 
 typedef struct
 {
-  SutCheckpoint *table;
+  const SutKeyList *keys;
+  GPtrArray *names;      /* of the modules */
   GPtrArray *roles;      /* of SutRole, bundles last */
   GPtrArray *modules;    /* of SutModule */
-  SutModule **module_of; /* for each entry; NULL unless it is a tensor */
-  guint8 *taken;         /* for each entry: it needs no link any more. The matcher sets these. */
+  SutModule **module_of; /* for each key; NULL unless it is a tensor */
+  guint8 *taken;         /* for each key: it needs no link any more. The matcher sets these. */
 } SutRoles;
 
-/* @table must outlive the result. If @coarse, every number is folded, that of `conv2` too.
+/* @keys must outlive the result. If @coarse, every number is folded, that of `conv2` too.
  * Returns: (transfer full) */
-SutRoles *sut_roles_new (SutCheckpoint *table, gboolean coarse);
+SutRoles *sut_roles_new (const SutKeyList *keys, gboolean coarse);
 void sut_roles_free (SutRoles *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutRoles, sut_roles_free)
 
@@ -79,5 +89,46 @@ sut_role_get_module (const SutRole *self, guint index)
   return g_ptr_array_index (self->modules, index);
 }
 
+static inline const SutSizes *
+sut_role_get_weight (const SutRole *self)
+{
+  return &self->shapes[SUT_PARAMETER_WEIGHT];
+}
+
+static inline gboolean
+sut_role_is_matrix (const SutRole *self)
+{
+  return sut_sizes_count_long_axes (sut_role_get_weight (self)) >= 2;
+}
+
+static inline const SutModule *
+sut_role_get_open (const SutRole *self, guint index)
+{
+  return sut_role_get_module (self, g_array_index (self->open, guint, index));
+}
+
+static inline SutParameter
+sut_role_get_first_open (const SutRole *self)
+{
+  return g_bit_nth_lsf (self->open_parameters, -1);
+}
+
+/* The first key of the first module that is open. */
+static inline guint
+sut_role_get_open_key (const SutRole *self)
+{
+  return sut_role_get_open (self, 0)->keys[sut_role_get_first_open (self)];
+}
+
+static inline SutTensor *
+sut_roles_get_tensor (const SutRoles *self, guint key)
+{
+  return sut_key_list_get (self->keys, key)->tensor;
+}
+
+/* For sut_roles_new(): appends the bundles to @roles (of SutRole). */
+void sut_roles_add_bundles (GPtrArray *roles);
 /* For sut_roles_new(): fills in what the names and shapes of @roles (of SutRole) say. */
 void sut_roles_describe (GPtrArray *roles);
+/* The part of that which needs more than one role. */
+void sut_roles_compare_siblings (GPtrArray *roles);

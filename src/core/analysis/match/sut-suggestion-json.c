@@ -1,5 +1,6 @@
 #include "core/analysis/match/sut-matcher.h"
 #include "core/tensor/sut-operation.h"
+#include "core/tensor/sut-views.h"
 
 static void
 write_keys (SutJsonWriter *json, const char *name, SutCheckpoint *table, const GArray *keys)
@@ -39,10 +40,34 @@ write_operation (SutJsonWriter *json, const SutOperation *operation, const SutTe
     write_step (json, sut_operation_get_name (operation), operation->numbers, operation->count);
 }
 
+/* Returns: (transfer full): what the operations start from. */
+static SutTensor *
+take_layer (const SutSuggestion *self, SutTensor *tensor)
+{
+  g_autoptr (SutTensor) layer = NULL;
+  gint64 shape[SUT_MAX_RANK];
+
+  if (self->layering != SUT_LAYERS_UNSTACK)
+    return sut_tensor_ref (tensor);
+  layer = sut_tensor_slice (tensor, self->layer_axis, 0, 1, 1);
+  for (int i = 0; i + 1 < tensor->rank; i++)
+    shape[i] = tensor->shape[i + (i >= self->layer_axis)];
+  return sut_tensor_reshape (layer, tensor->rank - 1, shape);
+}
+
+static void
+write_layering (SutJsonWriter *json, const SutSuggestion *self)
+{
+  sut_json_write_object (json, self->layering == SUT_LAYERS_STACK ? "stack" : "unstack");
+  sut_json_write_int (json, "axis", self->layer_axis);
+  sut_json_write_int (json, "layers", self->n_layers);
+  sut_json_write_end (json);
+}
+
 static void
 write_steps (SutJsonWriter *json, const SutSuggestion *self, const SutEntry *source)
 {
-  g_autoptr (SutTensor) tensor = sut_tensor_ref (source->tensor);
+  g_autoptr (SutTensor) tensor = take_layer (self, source->tensor);
 
   sut_json_write_array (json, "steps");
   for (char **word = self->operations; *word; word++)
@@ -70,6 +95,10 @@ sut_suggestion_write_json (const SutSuggestion *self, SutLinks *links, SutJsonWr
     sut_json_write_null (json, "axis");
   else
     sut_json_write_int (json, "axis", self->axis);
+  if (self->groups > 0)
+    sut_json_write_int (json, "groups", self->groups);
+  if (self->layering != SUT_LAYERS_NONE)
+    write_layering (json, self);
   write_steps (json, self, sut_checkpoint_get (source, g_array_index (self->sources, guint, 0)));
   sut_json_write_array (json, "then");
   for (char **word = self->operations; *word; word++)

@@ -1,0 +1,329 @@
+/* What a role does in its model, from its place among its siblings. */
+#include "core/analysis/match/sut-roles.h"
+
+#include <string.h>
+
+/* More siblings than this are not put in order. */
+#define MAX_SIBLINGS 256
+
+/* Where in a layer a norm comes. */
+enum
+{
+  TURN_UNKNOWN = 0,
+  TURN_ATTENTION = 10,
+  TURN_CROSS = 20,
+  TURN_FEED_FORWARD = 30,
+};
+
+typedef char *(*GroupFunc) (const SutRole *role);
+
+/* Calls @visit for each set of at least @min_size @roles to which @dup_group gives one name. */
+static void
+for_each_group (GPtrArray *roles, GroupFunc dup_group, guint min_size, void (*visit) (GPtrArray *group))
+{
+  g_autoptr (GHashTable) groups =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
+  GHashTableIter iter;
+  GPtrArray *group;
+
+  for (guint i = 0; i < roles->len; i++)
+    {
+      g_autofree char *name = dup_group (roles->pdata[i]);
+
+      if (!name)
+        continue;
+      group = g_hash_table_lookup (groups, name);
+      if (!group)
+        {
+          group = g_ptr_array_new ();
+          g_hash_table_insert (groups, g_steal_pointer (&name), group);
+        }
+      g_ptr_array_add (group, roles->pdata[i]);
+    }
+  g_hash_table_iter_init (&iter, groups);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &group))
+    if (group->len >= min_size && group->len <= MAX_SIBLINGS)
+      visit (group);
+}
+
+static int
+compare_by_numbers (gconstpointer a, gconstpointer b)
+{
+  SutNumbers first, second;
+
+  g_free (sut_name_dup_family ((*(SutRole *const *) a)->name, &first));
+  g_free (sut_name_dup_family ((*(SutRole *const *) b)->name, &second));
+  return sut_numbers_compare (&first, &second);
+}
+
+/* The roles that differ only in a number, and have one size and kind. */
+static char *
+dup_numbered_group (const SutRole *role)
+{
+  SutNumbers numbers;
+  g_autofree char *family = sut_name_dup_family (role->name, &numbers);
+
+  if (numbers.count == 0)
+    return NULL;
+  return g_strdup_printf ("%s %" G_GINT64_FORMAT " %d", family, sut_sizes_count (sut_role_get_weight (role)),
+                          sut_role_is_matrix (role));
+}
+
+static void
+place_by_numbers (GPtrArray *group)
+{
+  g_ptr_array_sort (group, compare_by_numbers);
+  for (guint i = 0; i < group->len; i++)
+    {
+      SutRole *role = group->pdata[i];
+
+      role->place = i;
+      role->n_places = group->len;
+    }
+}
+
+static char *
+dup_family (const SutRole *role)
+{
+  SutNumbers numbers;
+  g_autofree char *family = sut_name_dup_family (role->name, &numbers);
+
+  return numbers.count > 0 ? g_strdup_printf ("%s %d", family, sut_role_is_matrix (role)) : NULL;
+}
+
+static void
+count_by_numbers (GPtrArray *group)
+{
+  guint count = 0;
+
+  g_ptr_array_sort (group, compare_by_numbers);
+  for (guint i = 0; i < group->len; i++)
+    {
+      count += i == 0 || compare_by_numbers (&group->pdata[i - 1], &group->pdata[i]) != 0;
+      ((SutRole *) group->pdata[i])->number = count - 1;
+    }
+  for (guint i = 0; i < group->len; i++)
+    ((SutRole *) group->pdata[i])->n_numbered = count;
+}
+
+static char *
+dup_feed_forward_group (const SutRole *role)
+{
+  gboolean is_open = !(role->meaning & (SUT_DOWN | SUT_GATE | SUT_NORM));
+
+  return role->meaning & SUT_FEED_FORWARD && sut_role_is_matrix (role) && is_open ? dup_numbered_group (role)
+                                                                                  : NULL;
+}
+
+/* `fc11` and `fc12` are the halves of `fc1`, and come before `fc2`. */
+static int
+compare_by_digits (gconstpointer a, gconstpointer b)
+{
+  return strcmp ((*(SutRole *const *) a)->name, (*(SutRole *const *) b)->name);
+}
+
+/* `fc1` leads up and `fc2` down. Where two lead up, as `w1` and `w3` do, the first is the gate.
+ * That is settled usage with the way down between them, and for `wi_0` and `wi_1`; otherwise a guess.
+ * A `w1` and `w2` without a `w3`, and the halves of `fc1`, are mostly the other way round. */
+static void
+name_feed_forward (GPtrArray *group)
+{
+  SutRole *first, *second_up = NULL;
+
+  if (group->len > 3)
+    return;
+  g_ptr_array_sort (group, compare_by_digits);
+  first = group->pdata[0];
+  for (guint i = 1; i < group->len; i++)
+    {
+      SutRole *role = group->pdata[i];
+      gboolean is_square = sut_role_get_weight (role)->size[0] == sut_role_get_weight (role)->size[1];
+      gboolean is_up =
+          role->meaning & SUT_UP
+          || (!is_square && sut_sizes_equal (sut_role_get_weight (role), sut_role_get_weight (first)));
+
+      role->meaning |= is_up ? SUT_UP : SUT_DOWN;
+      role->n_places = 0;
+      second_up = is_up ? role : second_up;
+    }
+  first->meaning = (first->meaning & ~SUT_UP) | (second_up ? SUT_GATE : SUT_UP);
+  first->n_places = 0;
+  if (second_up && second_up == group->pdata[1] && !(first->said & SUT_UP))
+    first->gate_guessed = second_up->gate_guessed = TRUE;
+  if (first->gate_guessed
+      && ((group->len == 2 && g_str_has_suffix (first->name, ".w1")) || g_str_has_suffix (first->name, "11")))
+    {
+      first->meaning ^= SUT_GATE | SUT_UP;
+      second_up->meaning ^= SUT_GATE | SUT_UP;
+    }
+}
+
+static char *
+dup_layer_group (const SutRole *role)
+{
+  return role->stack_length > 0 && sut_role_is_matrix (role) ? g_strndup (role->name, role->stack_length)
+                                                             : NULL;
+}
+
+/* A fused tensor that does not say so: the oblong matrix of an attention without queries, or a way up that is
+ * twice the way down. Where that is just called a projection, as in GEGLU, the gate comes last. */
+static void
+find_fused (GPtrArray *group)
+{
+  SutMeaning all = 0;
+
+  for (guint i = 0; i < group->len; i++)
+    all |= ((SutRole *) group->pdata[i])->meaning;
+  for (guint i = 0; i < group->len; i++)
+    {
+      SutRole *role = group->pdata[i];
+
+      for (guint j = 0;
+           j < group->len && !(role->meaning & SUT_FUSED) && !(role->said & (SUT_OUT | SUT_DOWN)); j++)
+        {
+          const SutRole *other = group->pdata[j];
+          gint64 size = sut_sizes_count (sut_role_get_weight (role)),
+                 other_size = sut_sizes_count (sut_role_get_weight (other));
+
+          if (role->modules->len != other->modules->len || size <= other_size
+              || sut_numbers_compare (&sut_role_get_module (role, 0)->layers,
+                                      &sut_role_get_module (other, 0)->layers)
+                     != 0)
+            continue;
+          if (role->meaning & other->meaning & SUT_ATTENTION && !(all & SUT_QKV) && other->meaning & SUT_OUT)
+            role->meaning = (role->meaning & ~SUT_OUT) | SUT_QKV | SUT_FUSED;
+          else if (role->meaning & other->meaning & SUT_FEED_FORWARD && other->meaning & SUT_DOWN
+                   && size - other_size == other_size)
+            role->meaning |=
+                SUT_GATE | SUT_UP | SUT_FUSED
+                | (g_str_has_suffix (role->name, "proj") && !(role->said & (SUT_UP | SUT_GATE | SUT_IN))
+                       ? SUT_GATE_LAST
+                       : 0);
+        }
+    }
+}
+
+static char *
+dup_norm_group (const SutRole *role)
+{
+  if (!(role->meaning & SUT_NORM) || role->meaning & (SUT_QKV | SUT_SHORTCUT) || role->stack_length == 0)
+    return NULL;
+  return g_strdup_printf ("%.*s %" G_GINT64_FORMAT, (int) role->stack_length, role->name,
+                          sut_sizes_count (sut_role_get_weight (role)));
+}
+
+static int
+get_norm_turn (const SutRole *role)
+{
+  SutMeaning meaning = role->meaning;
+  int shift = meaning & SUT_BEFORE ? -1 : (meaning & SUT_AFTER) != 0;
+
+  if (meaning & SUT_ATTENTION)
+    return (meaning & SUT_CROSS ? TURN_CROSS : TURN_ATTENTION) + shift;
+  if (meaning & (SUT_FEED_FORWARD | SUT_FINAL | SUT_OUT))
+    return TURN_FEED_FORWARD + shift;
+  if (shift != 0)
+    return shift < 0 ? TURN_ATTENTION - 1 : TURN_FEED_FORWARD;
+  if (role->n_places == 0 || role->n_places > 3)
+    return TURN_UNKNOWN;
+  if (role->place == 0)
+    return TURN_ATTENTION;
+  return role->place + 1 == role->n_places ? TURN_FEED_FORWARD : TURN_CROSS;
+}
+
+/* A norm that is just called so takes the place that the others leave. */
+static float
+guess_lateness (const SutRole *role, SutMeaning in_layer)
+{
+  int turn = get_norm_turn (role);
+  gboolean is_left_over = in_layer & (SUT_ATTENTION | SUT_BEFORE)
+                          && !(in_layer & (SUT_FEED_FORWARD | SUT_FINAL | SUT_OUT | SUT_AFTER));
+
+  if (role->n_places > 0)
+    return ((float) role->place + 0.5F) / (float) role->n_places;
+  if (turn == TURN_UNKNOWN)
+    turn = is_left_over ? TURN_FEED_FORWARD : TURN_ATTENTION + 2;
+  return (float) turn / (TURN_FEED_FORWARD + TURN_ATTENTION);
+}
+
+static void
+guess_all_lateness (GPtrArray *group)
+{
+  SutMeaning all = 0;
+
+  for (guint i = 0; i < group->len; i++)
+    all |= ((SutRole *) group->pdata[i])->meaning;
+  for (guint i = 0; i < group->len; i++)
+    ((SutRole *) group->pdata[i])->lateness = guess_lateness (group->pdata[i], all);
+}
+
+static gboolean
+says_self (const SutRole *role)
+{
+  return role->meaning & SUT_AFTER && strstr (role->name + role->stack_length, "self");
+}
+
+/* One code base names a layer's norms by what follows them, another by what precedes them, a third numbers
+ * them. They all agree on the order. */
+static void
+place_norms (GPtrArray *group)
+{
+  int turns[MAX_SIBLINGS];
+
+  for (guint i = 0; i < group->len; i++)
+    if ((turns[i] = get_norm_turn (group->pdata[i])) == TURN_UNKNOWN)
+      return;
+  for (guint i = 0; i < group->len; i++)
+    {
+      SutRole *role = group->pdata[i];
+      guint earlier = 0, level = 0, equals = 0;
+
+      for (guint j = 0; j < group->len; j++)
+        {
+          /* Beside `post_self_attn`, `post_attention` has its usual sense: before the feed-forward. */
+          int order =
+              turns[j] != turns[i] ? turns[j] - turns[i] : says_self (role) - says_self (group->pdata[j]);
+
+          earlier += order < 0;
+          equals += order == 0;
+          level += turns[j] == turns[i];
+        }
+      role->place = earlier;
+      role->n_places = equals == 1 ? group->len : 0;
+      role->n_contested = level > 1 ? group->len : 0;
+    }
+}
+
+static char *
+dup_outer_stack (const SutRole *role)
+{
+  const char *mark = strchr (role->name, SUT_LAYER_MARK);
+
+  return mark ? g_strndup (role->name, (gsize) (mark - role->name)) : NULL;
+}
+
+/* The way up of a U-Net or an autoencoder is numbered as it runs, or by the stages that it mirrors. */
+static void
+mark_way_up (GPtrArray *group)
+{
+  g_autofree char *stack = dup_outer_stack (group->pdata[0]);
+  SutMeaning said = sut_lexicon_read (stack, strlen (stack), NULL);
+  gboolean convolves = FALSE;
+
+  for (guint i = 0; i < group->len; i++)
+    convolves |= sut_sizes_count_long_axes (sut_role_get_weight (group->pdata[i])) > 3;
+  for (guint i = 0; i < group->len; i++)
+    ((SutRole *) group->pdata[i])->may_count_down = said & SUT_UP || (said & SUT_DECODER && convolves);
+}
+
+void
+sut_roles_compare_siblings (GPtrArray *roles)
+{
+  for_each_group (roles, dup_numbered_group, 2, place_by_numbers);
+  for_each_group (roles, dup_family, 2, count_by_numbers);
+  for_each_group (roles, dup_feed_forward_group, 2, name_feed_forward);
+  for_each_group (roles, dup_layer_group, 2, find_fused);
+  for_each_group (roles, dup_norm_group, 2, place_norms);
+  for_each_group (roles, dup_norm_group, 1, guess_all_lateness);
+  for_each_group (roles, dup_outer_stack, 1, mark_way_up);
+}
