@@ -84,7 +84,11 @@ sut_window_restore_layout (SutWindow *self)
   gtk_window_set_default_size (GTK_WINDOW (self), g_settings_get_int (settings, "window-width"),
                                g_settings_get_int (settings, "window-height"));
   if (g_settings_get_boolean (settings, "window-maximized"))
-    gtk_window_maximize (GTK_WINDOW (self));
+    {
+      gtk_window_maximize (GTK_WINDOW (self));
+      /* On X11, GTK 4.8 can lose a request that came before the window was shown. */
+      g_signal_connect_after (self, "map", G_CALLBACK (gtk_window_maximize), NULL);
+    }
   gtk_widget_set_visible (self->steps_panel, g_settings_get_boolean (settings, "show-steps"));
 
   g_signal_connect_after (self, "realize", G_CALLBACK (realized_cb), NULL);

@@ -60,7 +60,7 @@ update (SutWindow *self)
   gboolean is_busy = sut_document_is_busy (self->document);
   const char *empty_page = is_busy ? "opening" : "start";
 
-  if (state != NULL)
+  if (state != NULL || is_busy)
     build_shown_view (self);
   show_page (self, state != NULL ? "views" : empty_page);
   gtk_stack_set_visible_child_name (self->title_stack, state != NULL ? "switcher" : "title");

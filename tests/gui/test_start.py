@@ -187,7 +187,7 @@ def test_the_shortcuts_window_lists_every_shortcut():
 def test_shortcuts_and_about_open(launch):
     app = launch()
     app.key("ctrl+question")
-    app.find("Reload changed files", "label")
+    app.find("Reload changed files", "label", showing=False)
     app.key("Escape")
     app.find("Main Menu").click()
     app.find("About Suture").click()
