@@ -53,10 +53,13 @@ static char *
 find_step (const char *path)
 {
   g_autofree char *weights = find_standard_weights (path);
+  g_autofree char *latest = NULL;
 
   if (!g_file_test (path, G_FILE_TEST_IS_DIR))
     return sut_run_find_step_of_index (path);
-  return weights || sut_checkpoint_is_folder (path) ? NULL : sut_run_find_latest_step (path);
+  /* Probing a folder may read its whole index, so that comes last. */
+  latest = weights ? NULL : sut_run_find_latest_step (path);
+  return latest && !sut_checkpoint_is_folder (path) ? g_steal_pointer (&latest) : NULL;
 }
 
 /* Returns: the weights files in @folder or, if there are none, the models in its sub-folders. */
