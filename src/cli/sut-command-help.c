@@ -17,22 +17,43 @@ print_heading (const char *heading)
   sut_console_line ("%s", heading);
 }
 
+/* Chinese has no spaces: a line may end before an ideograph, unless a quote or a bracket has just opened. */
+static const char *
+find_word_end (const char *text)
+{
+  gboolean may_break = FALSE;
+
+  for (; *text != '\0' && *text != ' '; text = g_utf8_next_char (text))
+    {
+      gunichar character = g_utf8_get_char (text);
+      GUnicodeType type = g_unichar_type (character);
+
+      if (may_break && g_unichar_break_type (character) == G_UNICODE_BREAK_IDEOGRAPHIC)
+        break;
+      may_break = type != G_UNICODE_OPEN_PUNCTUATION && type != G_UNICODE_INITIAL_PUNCTUATION;
+    }
+  return text;
+}
+
 /* A paragraph is translated whole, so its lines are broken here. */
 static void
 print_paragraph (const char *text)
 {
-  g_auto (GStrv) words = g_strsplit (text, " ", -1);
-  glong column = 0;
+  int column = 0;
 
-  for (char **word = words; *word != NULL; word++)
+  while (*text != '\0')
     {
-      glong length = g_utf8_strlen (*word, -1);
+      int space = *text == ' ' ? 1 : 0;
+      const char *end = find_word_end (text + space);
+      g_autofree char *word = g_strndup (text + space, end - text - space);
+      int width = sut_console_measure (word);
+      gboolean fits = column > 0 && column + space + width < LINE_WIDTH;
 
-      if (column > 0 && column + length >= LINE_WIDTH)
-        column = 0;
-      sut_console_write (column == 0 ? "\n" : " ");
-      sut_console_write (*word);
-      column += length + 1;
+      if (!fits || space > 0)
+        sut_console_write (fits ? " " : "\n");
+      sut_console_write (word);
+      column = fits ? column + space + width : width;
+      text = end;
     }
   sut_console_write ("\n");
 }

@@ -125,3 +125,16 @@ sut_console_format_count (gint64 count)
     g_string_insert (text, place, C_ ("thousands separator", ","));
   return g_string_free (text, FALSE);
 }
+
+int
+sut_console_measure (const char *text)
+{
+  int width = 0;
+
+  for (; *text != '\0'; text = g_utf8_next_char (text))
+    if ((guchar) *text < 0x80)
+      width++;
+    else if (!g_unichar_iszerowidth (g_utf8_get_char (text)))
+      width += g_unichar_iswide (g_utf8_get_char (text)) ? 2 : 1;
+  return width;
+}

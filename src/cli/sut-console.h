@@ -26,3 +26,5 @@ gboolean sut_console_flush (GError **error);
 
 /* Returns: (transfer full): "60,506,624" */
 char *sut_console_format_count (gint64 count);
+/* The terminal columns that @text takes, which must be UTF-8. */
+int sut_console_measure (const char *text);

@@ -2,6 +2,8 @@
 
 #include "cli/sut-progress.h"
 
+#include "cli/sut-console.h"
+
 #include <glib/gi18n-lib.h>
 #include <signal.h>
 #include <stdio.h>
@@ -99,9 +101,10 @@ cut_to_terminal (GString *line)
 {
   struct winsize size;
 
-  if (ioctl (STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0
-      && g_utf8_strlen (line->str, -1) >= size.ws_col)
-    g_string_truncate (line, g_utf8_offset_to_pointer (line->str, size.ws_col - 1) - line->str);
+  if (ioctl (STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
+    return;
+  while (sut_console_measure (line->str) >= size.ws_col)
+    g_string_truncate (line, g_utf8_prev_char (line->str + line->len) - line->str);
 }
 
 static char *

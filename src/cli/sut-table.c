@@ -102,20 +102,6 @@ sut_table_sort (SutTable *self)
   g_ptr_array_sort (self->rows, compare_rows);
 }
 
-/* In terminal columns. */
-static int
-measure (const char *text)
-{
-  int width = 0;
-
-  for (; *text != '\0'; text = g_utf8_next_char (text))
-    if ((guchar) *text < 0x80)
-      width++;
-    else if (!g_unichar_iszerowidth (g_utf8_get_char (text)))
-      width += g_unichar_iswide (g_utf8_get_char (text)) ? 2 : 1;
-  return width;
-}
-
 static int
 measure_column (SutTable *self, guint column)
 {
@@ -124,12 +110,12 @@ measure_column (SutTable *self, guint column)
   for (guint i = 0; i < self->rows->len; i++)
     {
       const char **row = self->rows->pdata[i];
-      int cell = measure (row[column]);
+      int cell = sut_console_measure (row[column]);
 
       width = MAX (width, cell <= MAX_PADDED_WIDTH ? cell : 1);
     }
   if (width > 0 && self->headings != NULL)
-    width = MAX (width, measure (self->headings[column]));
+    width = MAX (width, sut_console_measure (self->headings[column]));
   return width;
 }
 
@@ -141,7 +127,7 @@ print_row (SutTable *self, const char *const *row, const int *widths, int indent
   g_string_truncate (line, 0);
   for (guint column = 0; column < self->n_columns; column++)
     {
-      int width = measure (row[column]);
+      int width = sut_console_measure (row[column]);
       int padding = MAX (0, widths[column] - width);
       int before = self->alignments[column] == 'r' ? padding : 0;
 
