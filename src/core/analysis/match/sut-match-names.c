@@ -13,8 +13,10 @@
 #define MAX_ROUNDS 12
 /* Pairs of roles of one size. Names that fold so badly tell nothing anyway. */
 #define MAX_PAIRS (1 << 20)
-/* Modules are paired one by one only in models of up to so many, and up to so many pairs of one size. */
+/* Modules are paired one by one only in models of up to so many, with so many keys open, and up to so many
+ * pairs of one size. */
 #define MAX_MODULES 20000
+#define MAX_SINGLE_KEYS 5000
 #define MAX_SINGLE_PAIRS (1 << 16)
 #define SURE_MARGIN 0.6F
 
@@ -274,23 +276,28 @@ exchange_roles (SutRoles **current, SutRoles **other)
   *current = next;
 }
 
-static gboolean
-has_open (const SutRoles *side)
+static guint
+count_open_keys (const SutRoles *side)
 {
+  guint count = 0;
+
   for (guint i = 0; i < side->keys->keys->len; i++)
-    if (side->module_of[i] && !side->taken[i])
-      return TRUE;
-  return FALSE;
+    count += side->module_of[i] && !side->taken[i];
+  return count;
 }
 
 static gboolean
 run_stages (SutPairing *self, SutJob *job, GError **error)
 {
-  for (; self->stage <= SUT_STAGE_LEFTOVERS && has_open (self->sources) && has_open (self->targets);
-       self->stage++)
+  for (; self->stage <= SUT_STAGE_LEFTOVERS; self->stage++)
     {
-      gboolean progress =
-          self->stage < SUT_STAGE_SURE || meet_neighbours (self) || !takes_singles (self->stage);
+      guint open = MIN (count_open_keys (self->sources), count_open_keys (self->targets));
+      gboolean progress;
+
+      if (open == 0)
+        break;
+      progress = (self->stage >= SUT_STAGE_SURE && meet_neighbours (self) && open <= MAX_SINGLE_KEYS)
+                 || !takes_singles (self->stage);
 
       if (self->stage == SUT_STAGE_COARSE || self->stage == SUT_STAGE_COARSE + 1)
         {

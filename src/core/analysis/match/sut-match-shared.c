@@ -45,7 +45,8 @@ list_filled (SutMapping *mapping, const SutRoles *sources, const SutRoles *targe
       Filled one = { g_array_index (suggestion->targets, guint, 0),
                      g_array_index (suggestion->sources, guint, 0), suggestion };
 
-      if (suggestion->axis == SUT_NO_AXIS && get_kind (targets, one.target))
+      if (suggestion->axis == SUT_NO_AXIS && suggestion->layering == SUT_LAYERS_NONE
+          && get_kind (targets, one.target))
         g_array_append_val (filled, one);
     }
   for (guint i = 0; i < targets->keys->table->entries->len; i++)

@@ -150,7 +150,7 @@ name_feed_forward (GPtrArray *group)
   first->n_places = 0;
   if (second_up && second_up == group->pdata[1] && !(first->said & SUT_UP))
     first->gate_guessed = second_up->gate_guessed = TRUE;
-  if (first->gate_guessed
+  if (second_up && first->gate_guessed
       && ((group->len == 2 && g_str_has_suffix (first->name, ".w1")) || g_str_has_suffix (first->name, "11")))
     {
       first->meaning ^= SUT_GATE | SUT_UP;
