@@ -5,7 +5,6 @@
     <file>style.css</file>
 
     <!-- The window -->
-    <file alias="gtk/help-overlay.ui">sut-shortcuts.ui</file>
     <file>sut-activity-bar.ui</file>
     <file>sut-banner.ui</file>
     <file>sut-conform-dialog.ui</file>
@@ -15,6 +14,7 @@
     <file>sut-model-button.ui</file>
     <file>sut-option-row.ui</file>
     <file>sut-save-dialog.ui</file>
+    <file>sut-shortcuts.ui</file>
     <file>sut-start-page.ui</file>
     <file>sut-step-dialog.ui</file>
     <file>sut-step-preview.ui</file>

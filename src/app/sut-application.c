@@ -50,6 +50,7 @@ static const struct
   { "win.in-view::zoom-out", { "<Control>minus", "<Control>KP_Subtract" } },
   { "win.in-view::zoom-reset", { "<Control>0", "<Control>KP_0" } },
   { "window.close", { "<Control>w" } },
+  { "app.shortcuts", { "<Control>question" } },
   { "app.quit", { "<Control>q" } },
 };
 
@@ -85,6 +86,17 @@ about_action (GSimpleAction *action, GVariant *parameter, gpointer data)
       about, _ ("The translations were made by machine, and no native speaker has checked them."));
   gtk_window_set_transient_for (GTK_WINDOW (about), find_main_window (data));
   gtk_window_present (GTK_WINDOW (about));
+}
+
+/* GTK would build a help overlay along with the window, and so slow every start. */
+static void
+shortcuts_action (GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  g_autoptr (GtkBuilder) builder = gtk_builder_new_from_resource (APP_PATH "/sut-shortcuts.ui");
+  GtkWindow *window = GTK_WINDOW (gtk_builder_get_object (builder, "help_overlay"));
+
+  gtk_window_set_transient_for (window, find_main_window (data));
+  gtk_window_present (window);
 }
 
 static const char *
@@ -130,7 +142,9 @@ sut_application_handle_local_options (GApplication *application, GVariantDict *o
 static void
 sut_application_startup (GApplication *application)
 {
-  static const GActionEntry actions[] = { { "about", about_action }, { "quit", quit_action } };
+  static const GActionEntry actions[] = { { "about", about_action },
+                                          { "quit", quit_action },
+                                          { "shortcuts", shortcuts_action } };
 
   G_APPLICATION_CLASS (sut_application_parent_class)->startup (application);
 
