@@ -65,6 +65,14 @@ def test_a_name_cannot_add_a_step(cli, tmp_path, sample_base):
     assert cli.json("edit", model, "-f", f"out/{RECIPE}", "--dry-run")["steps"] == []
 
 
+def test_only_a_recipe_is_taken_for_the_earlier_one(cli, tmp_path, sample_base):
+    model = shutil.copytree(sample_base, tmp_path / "model")
+    (tmp_path / "diary").write_text("secret")
+    (model / RECIPE).symlink_to(tmp_path / "diary")
+    cli("edit", model, "-o", "out")
+    assert "secret" not in (tmp_path / "out" / RECIPE).read_text()
+
+
 def test_verify_says_so_and_changes_no_byte(cli, tmp_path, sample_base):
     assert "Saved and verified" in cli("edit", sample_base, "-o", "a.pt", "--verify").stdout
     assert not cli.json("edit", sample_base, "-o", "b/", "--dry-run")["output"]["verifies"]

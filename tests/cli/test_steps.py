@@ -143,3 +143,15 @@ def test_a_recipe_that_cannot_be_read(cli, model, tmp_path, text, said):
     (tmp_path / "a.recipe").write_text(text)
 
     assert said in cli.error("ls", model, "-f", "a.recipe")
+
+
+@pytest.mark.parametrize("pattern", ["(unclosed", "(a+)+(b|c)"], ids=["invalid", "backtracking"])
+def test_lora_names_an_alpha_pattern_that_cannot_be_used(cli, tmp_path, pattern):
+    module = "a" * 60
+    save_file({f"{module}.weight": np.ones((2, 2), np.float32)}, tmp_path / "base.safetensors")
+    (tmp_path / "adapter").mkdir()
+    factors = {f"base_model.model.{module}.lora_{side}.weight": np.ones((2, 2), np.float32) for side in "AB"}
+    save_file(factors, tmp_path / "adapter" / "adapter_model.safetensors")
+    config = {"peft_type": "LORA", "r": 2, "lora_alpha": 2, "alpha_pattern": {pattern: 4}}
+    (tmp_path / "adapter" / "adapter_config.json").write_text(json.dumps(config))
+    assert "alpha_pattern" in cli.error("ls", "base.safetensors", "-e", "lora adapter")

@@ -105,9 +105,11 @@ append_earlier_recipe (GString *text, const SutLocation *location)
 
       lines = sut_text_load_lines (path, NULL);
     }
-  if (lines)
-    g_string_append (text, "\n# The first input was made by:\n");
-  for (guint i = 0; lines && lines[i]; i++)
+  /* In a stranger's folder this name could be a link to any file of the user's. */
+  if (!lines || !lines[0] || !g_str_has_prefix (lines[0], SUT_RECIPE_HEADING))
+    return;
+  g_string_append (text, "\n# The first input was made by:\n");
+  for (guint i = 0; lines[i]; i++)
     if (*lines[i])
       g_string_append_printf (text, "#   %s\n", lines[i]);
 }

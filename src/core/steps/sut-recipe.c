@@ -10,7 +10,6 @@
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
-#define HEADING "# suture recipe "
 #define VERSION 1
 /* Before a step that is switched off. It is a comment, so nothing after it can be an error. */
 #define OFF "# off: "
@@ -21,9 +20,9 @@ check_version (const char *line, const char *path, GError **error)
 {
   g_autofree char *version = NULL;
 
-  if (!line || !g_str_has_prefix (line, HEADING))
+  if (!line || !g_str_has_prefix (line, SUT_RECIPE_HEADING))
     return TRUE;
-  version = g_strstrip (g_strdup (line + strlen (HEADING)));
+  version = g_strstrip (g_strdup (line + strlen (SUT_RECIPE_HEADING)));
   if (g_ascii_strtod (version, NULL) <= VERSION)
     return TRUE;
   return sut_fail (
@@ -71,7 +70,7 @@ sut_recipe_load (const char *path, GError **error)
 GString *
 sut_recipe_print (SutHistory *history, const char *folder)
 {
-  GString *text = g_string_new (HEADING G_STRINGIFY (VERSION) "\n");
+  GString *text = g_string_new (SUT_RECIPE_HEADING G_STRINGIFY (VERSION) "\n");
 
   for (guint i = 0; i < sut_history_get_cursor (history); i++)
     {

@@ -3,6 +3,9 @@
 
 #include "core/steps/sut-history.h"
 
+/* The first line, which ends in the version. */
+#define SUT_RECIPE_HEADING "# suture recipe "
+
 /* Reads no file but @path. Errors name the line. Returns: (transfer full): of SutStep. */
 GPtrArray *sut_recipe_load (const char *path, GError **error);
 /* Returns: (transfer full): the steps in force. Paths below @folder (nullable) become relative. */

@@ -158,8 +158,9 @@ sort_entry (SutCheckpoint *checkpoint, SutEntry *entry, GRegex *factor, GHashTab
 }
 
 /* PEFT's `alpha_pattern` maps regular expressions for the end of a module's name to its own alpha. */
-static double
-find_scaling (SutStep *step, const SutJson *root, const char *module, gint64 rank)
+static gboolean
+find_scaling (SutStep *step, const SutJson *root, const char *module, gint64 rank, double *scaling,
+              GError **error)
 {
   const SutJson *patterns = sut_json_member (root, "alpha_pattern");
   double alpha = 0;
@@ -168,16 +169,24 @@ find_scaling (SutStep *step, const SutJson *root, const char *module, gint64 ran
   for (guint i = sut_json_is (patterns, SUT_JSON_OBJECT) ? patterns->length : 0; i-- > 0;)
     {
       g_autofree char *text = g_strdup_printf ("^(.*\\.)?(%s)$", patterns->children[i].key);
-      g_autoptr (GRegex) regex = g_regex_new (text, G_REGEX_RAW, 0, NULL);
+      g_autoptr (GError) cause = NULL;
+      g_autoptr (GRegex) regex = g_regex_new (text, G_REGEX_RAW, 0, &cause);
 
-      if (regex && g_regex_match (regex, module, 0, NULL))
+      if (regex && g_regex_match_full (regex, module, -1, 0, 0, NULL, &cause))
         sut_json_double (&patterns->children[i], &alpha);
+      if (cause)
+        /* Translators: the end is an error message. */
+        return sut_fail (
+            error, SUT_ERROR_DAMAGED,
+            _ ("The pattern “%s” under alpha_pattern cannot be used. Correct it in adapter_config.json. %s"),
+            patterns->children[i].key, cause->message);
     }
   if (sut_step_has (step, "alpha"))
     alpha = g_ascii_strtod (sut_step_get (step, "alpha"), NULL);
-  return g_ascii_strtod (sut_step_get (step, "scale"), NULL) * alpha
-         / (sut_json_bool (sut_json_member (root, "use_rslora"), FALSE) ? sqrt ((double) rank)
-                                                                        : (double) rank);
+  *scaling =
+      g_ascii_strtod (sut_step_get (step, "scale"), NULL) * alpha
+      / (sut_json_bool (sut_json_member (root, "use_rslora"), FALSE) ? sqrt ((double) rank) : (double) rank);
+  return TRUE;
 }
 
 /* A convolution's factors are matrices once their last axes are joined. */
@@ -233,6 +242,7 @@ fold (const SutEntry *entry, SutStep *step, gpointer data, GError **error)
   SutTensor *base = update->whole ? update->whole->tensor : entry->tensor;
   g_autoptr (SutTensor) delta =
       multiply (update, base, sut_json_bool (sut_json_member (folding->root, "fan_in_fan_out"), FALSE));
+  double weights[2] = { 1 };
 
   if (!update->module)
     return sut_tensor_cast (base, entry->tensor->dtype);
@@ -241,10 +251,9 @@ fold (const SutEntry *entry, SutStep *step, gpointer data, GError **error)
                           _ ("The adapter's factors for “%s” do not fit it. Check that it was made for this "
                              "model, unquantised."),
                           entry->path->key);
-  return sut_tensor_combine (
-      (SutTensor *[]){ base, delta },
-      (double[]){ 1, find_scaling (step, folding->root, update->module, update->down->tensor->shape[0]) }, 2,
-      entry->tensor->dtype);
+  if (!find_scaling (step, folding->root, update->module, update->down->tensor->shape[0], &weights[1], error))
+    return NULL;
+  return sut_tensor_combine ((SutTensor *[]){ base, delta }, weights, 2, entry->tensor->dtype);
 }
 
 static SutState *
