@@ -95,7 +95,7 @@ print_side_changes (const GPtrArray *changes, gboolean all)
       if (change->is_minor && change->status != SUT_DIFF_CHANGED && !all)
         continue;
       sut_table_add (table, sut_part_title (change->part));
-      sut_table_add (table, change->name);
+      sut_table_add (table, sut_side_change_get_title (change));
       sut_table_add (table, change->a != NULL ? change->a : "-");
       sut_table_add (table, change->b != NULL ? change->b : "-");
     }

@@ -376,7 +376,7 @@ show_side_changes (SutCompareDetails *self, const GPtrArray *changes)
         attach_text (grid, _ ("The report has the rest."), "dim-label", 0, row);
       if (row >= MAX_SIDE_CHANGES)
         continue;
-      attach_text (grid, change->name, "dim-label", 0, row);
+      attach_text (grid, sut_side_change_get_title (change), "dim-label", 0, row);
       attach_text (grid, change->a, NULL, 1, row);
       attach_text (grid, change->b, NULL, 2, row);
     }

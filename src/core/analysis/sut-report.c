@@ -273,7 +273,7 @@ append_side_changes (GString *page, const GPtrArray *changes)
       const SutSideChange *change = changes->pdata[i];
 
       append (page, "\n<tr><td>", sut_part_title (change->part), "");
-      append (page, "<td class=\"key\">", change->name, "");
+      append (page, "<td class=\"key\">", sut_side_change_get_title (change), "");
       append (page, "<td class=\"key\">", change->a != NULL ? change->a : "—", "");
       append (page, "<td class=\"key\">", change->b != NULL ? change->b : "—", "");
     }

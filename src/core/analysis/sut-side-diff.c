@@ -282,13 +282,13 @@ compare_tokens (Listing listing, SutVocabulary *a, SutVocabulary *b)
       }
 
   if (sut_pieces_count (a->tokens) != sut_pieces_count (b->tokens))
-    add_change (listing, _ ("number of tokens"),
+    add_change (listing, N_ ("number of tokens"),
                 g_strdup_printf ("%" G_GINT64_FORMAT, sut_pieces_count (a->tokens)),
                 g_strdup_printf ("%" G_GINT64_FORMAT, sut_pieces_count (b->tokens)));
   if (own[0].count + own[1].count > 0)
-    add_change (listing, _ ("tokens of one side alone"), tally_finish (&own[0]), tally_finish (&own[1]));
+    add_change (listing, N_ ("tokens of one side alone"), tally_finish (&own[0]), tally_finish (&own[1]));
   if (moved[0].count > 0)
-    add_change (listing, _ ("tokens with another id"), tally_finish (&moved[0]), tally_finish (&moved[1]));
+    add_change (listing, N_ ("tokens with another id"), tally_finish (&moved[0]), tally_finish (&moved[1]));
 }
 
 /* Returns: (transfer full): the names of the tokenizer's files on either side. */
@@ -380,4 +380,11 @@ const char *
 sut_part_title (SutPart part)
 {
   return _ (parts[part].title);
+}
+
+const char *
+sut_side_change_get_title (const SutSideChange *self)
+{
+  /* The other parts' names come from files. */
+  return self->part == SUT_PART_TOKENIZER ? _ (self->name) : self->name;
 }

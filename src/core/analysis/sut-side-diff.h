@@ -33,3 +33,5 @@ gboolean sut_side_diff_has_two_vocabularies (SutModel *a, SutModel *b);
 const char *sut_part_name (SutPart part);
 /* The same for people, translated. */
 const char *sut_part_title (SutPart part);
+/* Its name for people, translated. Returns: (transfer none) */
+const char *sut_side_change_get_title (const SutSideChange *self);
