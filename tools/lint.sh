@@ -36,12 +36,6 @@ clang_tidy() {
     --extra-arg=-fno-caret-diagnostics
 }
 
-potfiles_are_listed() {
-  translatable_files | diff po/POTFILES - && return
-  echo "po/POTFILES is out of date: run ./dev pot"
-  false
-}
-
 check_workflows() {
   local PATH=$PATH:${cache:?}/actionlint/bin
   if ! type -P actionlint >/dev/null && type -P micromamba >/dev/null; then
@@ -63,7 +57,8 @@ dev_lint() {
   check clang-tidy '\.c$' clang_tidy
   check shellcheck '^dev$|^\.ci/run$|\.(ba)?sh$' shellcheck --external-sources
   check_workflows
-  check POTFILES '^po/POTFILES$' potfiles_are_listed
+  check template '^po/(POTFILES|suture\.pot)$' template_is_current
+  check catalogues '^po/.*\.po$' catalogues_are_complete
 
   need_venv
   check ruff '\.py$' "${venv:?}/bin/ruff" check --quiet

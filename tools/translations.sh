@@ -17,13 +17,35 @@ message_template() {
     sed -e '1,/^#$/d' -e '/^"POT-Creation-Date:/d'
 }
 
+template_is_current() {
+  translatable_files | diff po/POTFILES - && message_template | diff po/suture.pot - && return
+  echo "po/POTFILES or po/suture.pot is out of date: run ./dev pot"
+  false
+}
+
+# catalogues_are_complete FILE...: msgcmp fails on a message that is missing, untranslated or fuzzy.
+catalogues_are_complete() {
+  local catalogue status=0
+  for catalogue in "$@"; do
+    if ! grep -qxF "$(basename "$catalogue" .po)" po/LINGUAS; then
+      echo "$catalogue is not built: add its language to po/LINGUAS"
+      status=1
+    fi
+    if ! msgfmt --check --output-file=/dev/null "$catalogue" ||
+      ! msgcmp --no-fuzzy-matching "$catalogue" po/suture.pot; then
+      echo "$catalogue is incomplete or wrong: run ./dev pot, then translate its empty and fuzzy messages"
+      status=1
+    fi
+  done
+  return "$status"
+}
+
 dev_pot() {
   local catalogue
   need_packages build
   translatable_files >po/POTFILES
   message_template >po/suture.pot
   for catalogue in po/*.po; do
-    [[ -f $catalogue ]] || continue
     msgmerge --quiet --previous --no-wrap "$catalogue" po/suture.pot |
       msgattrib --no-obsolete --no-wrap --output-file="$catalogue"
     msgfmt --statistics --verbose --output-file=/dev/null "$catalogue"

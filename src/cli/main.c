@@ -127,13 +127,14 @@ int
 main (int argc, char **argv)
 {
   g_autoptr (GError) error = NULL;
+  const char *locale_dir = g_getenv ("SUTURE_LOCALE_DIR");
   SutExit status;
 
   setlocale (LC_ALL, "");
   /* JSON holds sentences too, and those hold numbers. */
   if (asks_for_json (argv))
     setlocale (LC_NUMERIC, "C");
-  bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
+  bindtextdomain (GETTEXT_PACKAGE, locale_dir != NULL ? locale_dir : LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);
   share_heap_if_capped ();

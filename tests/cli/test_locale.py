@@ -1,5 +1,7 @@
-"""Numbers in files and JSON are the same under a locale that writes a decimal comma."""
+"""Messages follow the language. Files and JSON keep their numbers and names, even with a decimal comma."""
 
+import gettext
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +11,10 @@ import pytest
 from support import paths
 from support.hostile import snapshot
 
+LANGUAGES = [line for line in (paths.SOURCE / "po/LINGUAS").read_text().splitlines() if line[0] != "#"]
+CATALOGUES = paths.BUILD / "po"
+# The fields of the JSON that hold text for people.
+PROSE = {"message", "reason", "text"}
 STEPS = [
     "scale '*.q.weight' 0.5",
     "set shared.weight 0,0 1.25",
@@ -75,3 +81,34 @@ def test_json_and_files_ignore_the_locale(cli, tmp_path, comma_locale):
 @pytest.mark.parametrize("step", ["scale shared.weight 0,5", "merge base --weight 0,5"])
 def test_a_step_does_not_take_a_decimal_comma(cli, comma_locale, step):
     assert "0,5" in cli.error("ls", paths.SAMPLE_BASE, "-e", step, env=comma_locale)
+
+
+def speaking(language, locale):
+    return locale | {"LC_MESSAGES": "", "LANGUAGE": language, "SUTURE_LOCALE_DIR": str(CATALOGUES)}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_messages_are_translated(cli, tmp_path, comma_locale, language):
+    translate = gettext.translation("suture", CATALOGUES, [language]).gettext
+    env = speaking(language, comma_locale)
+    from_the_program = cli("diff", paths.SAMPLE_BASE, paths.SAMPLE_BASE, env=env).stdout
+    assert "No differences." not in from_the_program
+    assert translate("No differences.") in from_the_program
+    from_the_core = cli.error("ls", "absent.pt", env=env)
+    assert "was not found" not in from_the_core
+    assert translate("%s was not found. Check the path.") % (tmp_path / "absent.pt") in from_the_core
+
+
+def without_prose(text):
+    result = json.loads(text, object_hook=lambda fields: fields | dict.fromkeys(PROSE & fields.keys()))
+    for change in result.get("tokenizer", []):
+        change.update(a=None, b=None)  # summaries, such as "14.5 kB" or "a, b and 7 more"
+    return result
+
+
+def test_json_keeps_its_names_and_numbers_in_every_language(cli, tmp_path, comma_locale):
+    english = run_all(cli, tmp_path / "work", {}, "--json")[0]
+    for language in LANGUAGES:
+        translated = run_all(cli, tmp_path / "work", speaking(language, comma_locale), "--json")[0]
+        assert translated != english, "the language is in effect"
+        assert list(map(without_prose, translated)) == list(map(without_prose, english))
