@@ -8,6 +8,7 @@
 #include "app/compare/sut-compare-view.h"
 #include "app/sut-chooser.h"
 #include "app/sut-task.h"
+#include "app/widgets/sut-menu-label.h"
 #include "app/widgets/sut-split.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
@@ -497,7 +498,7 @@ tolerance_entered_cb (SutCompareView *self)
     return;
   self->tolerance = tolerance;
   gtk_menu_button_popdown (self->tolerance_button);
-  gtk_menu_button_set_label (self->tolerance_button, tolerance.absolute > 0 || tolerance.relative > 0
+  sut_menu_button_set_label (self->tolerance_button, tolerance.absolute > 0 || tolerance.relative > 0
                                                          ? _ ("With Tolerance")
                                                          : _ ("Exact"));
   sut_browser_invalidate (SUT_BROWSER (self));

@@ -4,6 +4,7 @@
 
 #include "app/sut-message.h"
 #include "app/vocabulary/sut-step-draft.h"
+#include "app/widgets/sut-menu-label.h"
 #include "app/widgets/sut-room.h"
 #include "app/widgets/sut-wording.h"
 #include "core/analysis/sut-script.h"
@@ -37,7 +38,7 @@ announce (SutPieceFilters *self)
   for (guint i = 0; i < SUT_N_SCRIPTS; i++)
     count += self->filter.scripts[i];
   label = g_strdup_printf (ngettext ("%u Filter", "%u Filters", count), count);
-  gtk_menu_button_set_label (self->menu, count > 0 ? label : _ ("Filter"));
+  sut_menu_button_set_label (self->menu, count > 0 ? label : _ ("Filter"));
   sut_widget_set_class (self->menu, "accent", count > 0);
   g_signal_emit_by_name (self, "changed");
 }

@@ -3,6 +3,7 @@
 #include "app/vocabulary/sut-tensor-menu.h"
 
 #include "app/sut-message.h"
+#include "app/widgets/sut-menu-label.h"
 #include "core/io/sut-text.h"
 #include "core/model/sut-vocab-axes.h"
 
@@ -140,7 +141,7 @@ sut_tensor_menu_set_comparison (SutTensorMenu *self, SutComparison *comparison)
     count += !g_strv_contains (sut_step_get_all (comparison->draft, "skip-tensor"),
                                g_array_index (comparison->axes, SutVocabAxis, i).entry->path->key);
   label = g_strdup_printf (ngettext ("%u Tensor", "%u Tensors", count), count);
-  gtk_menu_button_set_label (self->button, label);
+  sut_menu_button_set_label (self->button, label);
   g_clear_pointer (&self->pending, sut_comparison_unref);
   self->pending = sut_comparison_ref (comparison);
   list_tensors (self);

@@ -1,3 +1,7 @@
+#include "config.h"
+
+#include <glib/gi18n.h>
+
 #include "app/widgets/sut-figures.h"
 
 /* The same for every figure, so that the layout does not move when they arrive. */
@@ -23,6 +27,8 @@ sut_figures_init (SutFigures *self)
   self->box = g_object_new (GTK_TYPE_FLOW_BOX, "selection-mode", GTK_SELECTION_NONE, "homogeneous", TRUE,
                             "min-children-per-line", 2, "max-children-per-line", 8, "column-spacing", 10,
                             "row-spacing", 6, NULL);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->box), GTK_ACCESSIBLE_PROPERTY_LABEL, _ ("Figures"),
+                                  -1);
   adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (self->box));
 }
 
@@ -56,7 +62,8 @@ sut_figures_add (SutFigures *self, const char *caption, char *value)
 
   gtk_label_set_selectable (GTK_LABEL (number), TRUE);
   gtk_label_set_ellipsize (GTK_LABEL (number), PANGO_ELLIPSIZE_NONE);
-  gtk_widget_set_focusable (number, FALSE);
+  /* A selectable label that is merely not focusable swallows Tab. */
+  gtk_widget_set_can_focus (number, FALSE);
   gtk_box_append (GTK_BOX (figure), create_label (caption, (const char *[]){ "caption", "dim-label", NULL }));
   gtk_box_append (GTK_BOX (figure), number);
   gtk_flow_box_append (self->box, figure);
