@@ -176,7 +176,7 @@ def test_drops_split_stack_unstack_and_permute(launch, cli, tmp_path):
     for item, name in (("Export as Python…", "convert.py"), ("Export as JSON…", "map.json")):
         choose(app, item)
         app.choose_file("Export Mapping", tmp_path / name)
-        app.find(f"Exported “{name}”", "label")
+        app.wait((tmp_path / name).exists, "the export")
     np.testing.assert_equal(runpy.run_path(str(tmp_path / "convert.py"))["convert"](a), wanted)
     steps = ["-e", "template b.safetensors", "-e", "link --map map.json", "-e", "conform"]
     cli("edit", "a.safetensors", *steps, "-o", "out.npz")
