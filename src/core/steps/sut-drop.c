@@ -329,6 +329,8 @@ add_in_all_layers (SutProposal *result, SutState **state, const SutSuggestion *s
 
   if (suggestion->axis != SUT_NO_AXIS)
     g_ptr_array_add (options, g_strdup_printf ("--axis=%d", suggestion->axis));
+  if (suggestion->groups > 0)
+    g_ptr_array_add (options, g_strdup_printf ("--groups=%" G_GINT64_FORMAT, suggestion->groups));
   for (char **operation = suggestion->operations; *operation; operation++)
     g_ptr_array_add (options, g_strconcat ("--then=", *operation, NULL));
   add_best (result, state,
