@@ -50,7 +50,7 @@ in_private_mounts() {
 
 dev_flatpak() {
   local manifest=(flatpak/*.json) report=$flatpak_work/pytest.xml
-  is_debian_12 || die "the stand-in runtime is made on Debian 12 only. flatpak/make-bundle.sh builds the real one"
+  is_debian_12 || die "the stand-in runtime needs Debian 12. flatpak/make-bundle.sh builds the real bundle"
   need_packages run python test flatpak
   need_venv
   SUTURE_FLATPAK=$(basename "${manifest[0]}" .json)

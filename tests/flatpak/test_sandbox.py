@@ -1,14 +1,16 @@
 """What the installed Flatpak can and cannot reach. ./dev flatpak runs these."""
 
 import hashlib
+import re
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from support import paths
+from support import main_job, paths
 from support.gui.views import figure
+from support.tensors import tensor_hashes
 
 
 def flatpak(*arguments):
@@ -90,3 +92,63 @@ def test_the_hugging_face_cache_is_the_hosts(cli, sharded, sample_base, tmp_path
     snapshot = add_to_cache(tmp_path / ".cache" if variable == "HOME" else tmp_path, sharded)
 
     assert cli.hashes("hf:org/tiny") == cli.hashes(snapshot) == cli.hashes(sample_base)
+
+
+@pytest.fixture
+def withdraw():
+    """Takes the permission away, as a user would."""
+    yield lambda: flatpak("override", "--user", "--nofilesystem=host", paths.FLATPAK)
+    flatpak("override", "--user", "--reset", paths.FLATPAK)
+
+
+def test_without_permission_the_window_asks_for_the_folder(launch, withdraw, sharded, n_tensors):
+    withdraw()
+    app = launch()
+
+    app.key("ctrl+o")
+    app.choose_file("Open Model", sharded / "model.safetensors.index.json")
+    app.window("Open Its Folder Too?").find("Choose Folder…", "button").click()
+    app.choose_file("Choose the Model’s Folder", sharded)
+
+    assert figure(app, "Tensors") == n_tensors
+
+
+def test_without_permission_a_snapshot_needs_the_folder_above(launch, withdraw, sharded, n_tensors, tmp_path):
+    snapshot = add_to_cache(tmp_path, sharded)
+    withdraw()
+    app = launch()
+
+    app.key("ctrl+shift+o")
+    app.choose_file("Open Model Folder", snapshot)
+    app.find(re.compile("Open the folder “models--…” above it"), "label")
+    app.key("Escape")
+    app.wait(lambda: len(app.windows()) == 1, "the message to close")
+    app.key("ctrl+shift+o")
+    app.choose_file("Open Model Folder", snapshot.parents[1])
+
+    assert figure(app, "Tensors") == n_tensors
+
+
+def test_without_permission_a_model_is_saved_in_a_chosen_folder(launch, withdraw, sample_finetune, tmp_path):
+    withdraw()
+    app = launch("--sample")
+    app.find("Parameters")
+
+    app.key("ctrl+shift+s")
+    dialog = app.window("Save As")
+    dialog.find(re.compile("^Choose a Folder"), "button").click()
+    app.choose_file("Choose a Folder to Fill", tmp_path)
+    destination = dialog.find("Destination", "text box")
+    app.wait(lambda: "/doc/" in destination.text(), "the portal's path")
+    destination.set_text(f"{destination.text().rstrip('/')}/saved")
+    dialog.find("What Will Be Saved", "list").find(re.compile("/saved: "), showing=False)
+    dialog.find("Save", "button").click()
+
+    app.wait((tmp_path / "saved").exists, "the model to be saved")
+    saved, original = map(main_job.load_weights, (tmp_path / "saved", sample_finetune))
+    assert tensor_hashes(saved) == tensor_hashes(original)
+
+
+def test_without_permission_suture_cli_writes_nothing_that_would_vanish(cli, withdraw):
+    withdraw()
+    assert "would be lost" in cli.error("edit", "/app/share/suture/sample/base", "-o", "/copy")
