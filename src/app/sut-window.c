@@ -140,6 +140,20 @@ toast_dismissed_cb (SutWindow *self, AdwToast *toast)
     g_clear_object (&self->toast);
 }
 
+/* libadwaita 1.2 gives a toast's close button no name. */
+static void
+name_close_buttons (GtkWidget *widget)
+{
+  if (GTK_IS_BUTTON (widget)
+      && g_strcmp0 (gtk_button_get_icon_name (GTK_BUTTON (widget)), "window-close-symbolic") == 0)
+    gtk_accessible_update_property (GTK_ACCESSIBLE (widget), GTK_ACCESSIBLE_PROPERTY_LABEL, _ ("Dismiss"),
+                                    -1);
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (!ADW_IS_TOAST_OVERLAY (widget) || child != adw_toast_overlay_get_child (ADW_TOAST_OVERLAY (widget)))
+      name_close_buttons (child);
+}
+
 static void
 toast_cb (SutWindow *self, AdwToast *toast)
 {
@@ -148,6 +162,7 @@ toast_cb (SutWindow *self, AdwToast *toast)
   g_signal_connect_object (toast, "dismissed", G_CALLBACK (toast_dismissed_cb), self, G_CONNECT_SWAPPED);
   adw_toast_overlay_add_toast (self->toasts, g_object_ref (toast));
   sut_lift_toasts (self->toasts);
+  name_close_buttons (GTK_WIDGET (self->toasts));
 }
 
 static void
