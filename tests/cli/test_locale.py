@@ -4,6 +4,7 @@ import gettext
 import json
 import shutil
 import subprocess
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -112,3 +113,13 @@ def test_json_keeps_its_names_and_numbers_in_every_language(cli, tmp_path, comma
         translated = run_all(cli, tmp_path / "work", speaking(language, comma_locale), "--json")[0]
         assert translated != english, "the language is in effect"
         assert list(map(without_prose, translated)) == list(map(without_prose, english))
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_help_is_wrapped_by_terminal_columns(cli, comma_locale, language):
+    paragraph = cli("help", "diff", env=speaking(language, comma_locale)).stdout.split("\n\n")[2]
+    widths = [
+        sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in line)
+        for line in paragraph.splitlines()
+    ]
+    assert 70 < max(widths) < 80
