@@ -83,6 +83,18 @@ parse_token (const guint8 *data)
   return token;
 }
 
+/* Whether the @size bytes that a probe sees can begin a key of @length. They may end inside a character. */
+static gboolean
+starts_a_key (const guint8 *text, gint64 size, gint64 length)
+{
+  const char *end;
+
+  return g_utf8_validate_len ((const char *) text, MIN (size, length), &end)
+         || (length > size
+             && g_utf8_get_char_validated (end, (const char *) text + size - end) == (gunichar) -2
+             && *end != 0);
+}
+
 gboolean
 sut_msgpack_probe (const guint8 *head, gsize size)
 {
@@ -103,8 +115,7 @@ sut_msgpack_probe (const guint8 *head, gsize size)
 
   token = parse_token (cursor);
   cursor += token.header;
-  return token.type == TOKEN_STRING && token.length <= data + SUT_PROBE_SIZE - cursor
-         && g_utf8_validate_len ((const char *) cursor, token.length, NULL);
+  return token.type == TOKEN_STRING && starts_a_key (cursor, data + SUT_PROBE_SIZE - cursor, token.length);
 }
 
 gboolean

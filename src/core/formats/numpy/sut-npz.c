@@ -32,11 +32,28 @@ npz_probe (const SutProbe *probe)
 }
 
 static gboolean
+is_array (SutSource *member)
+{
+  char magic[SUT_NPY_MAGIC_SIZE];
+
+  return sut_source_read (member, 0, magic, sizeof magic, NULL)
+         && memcmp (magic, SUT_NPY_MAGIC, sizeof magic) == 0;
+}
+
+/* Names usually tell, but NumPy goes by content. */
+static gboolean
 has_arrays (const SutZip *zip)
 {
   for (guint i = 0; i < zip->n_members; i++)
     if (g_str_has_suffix (zip->members[i].name, SUFFIX))
       return TRUE;
+  for (guint i = 0; i < zip->n_members; i++)
+    {
+      g_autoptr (SutSource) source = sut_zip_open_member (zip, &zip->members[i], zip->members[i].name);
+
+      if (source->size >= SUT_NPY_MAGIC_SIZE && is_array (source))
+        return TRUE;
+    }
   return zip->n_members == 0;
 }
 
