@@ -46,6 +46,11 @@ config.set_quoted('PKGDATADIR', pkgdatadir)
 configure_file(output: 'config.h', configuration: config)
 config_include = include_directories('.')
 
+sanitizer_deps = []
+if get_option('b_sanitize') == 'thread'
+  subdir('tests/sanitize')
+endif
+
 if get_option('gui')
   subdir('ui')
 endif

@@ -24,6 +24,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if "launch" in item.fixturenames:
             item.add_marker(pytest.mark.flaky(reruns=2, only_rerun=["TimeoutError"]))
+        if paths.SANITIZER and item.get_closest_marker("memory"):
+            item.add_marker(pytest.mark.skip("a sanitizer's own memory would count"))
     if not config.getoption("--full"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
         items[:] = [item for item in items if not item.get_closest_marker("slow")]

@@ -38,6 +38,11 @@ foreach name : core_tests
   )
 endforeach
 
+subdir('fuzz')
+if get_option('b_sanitize') != 'none'
+  executable('planted', 'sanitize/planted.c', dependencies: core_dep)
+endif
+
 executable('heatmap-cells', 'bench/heatmap-cells.c', dependencies: core_dep)
 
 if get_option('gui')

@@ -49,6 +49,9 @@ test    xclip                   xclip
 test    xdotool                 xdotool
 test    xvfb                    Xvfb
 test    zsh                     zsh
+fuzz    clang                   clang
+fuzz    libclang-rt-14-dev      -
+fuzz    llvm                    llvm-symbolizer
 lint    clang-format            clang-format
 lint    clang-tidy              clang-tidy
 lint    git                     git

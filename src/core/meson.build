@@ -8,6 +8,7 @@ core_deps = [
   dependency('zlib'),
   dependency('threads'),
   cc.find_library('m', required: false),
+  sanitizer_deps,
 ]
 
 # Each folder may include only those before it.

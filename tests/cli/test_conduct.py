@@ -159,6 +159,7 @@ def test_a_terminal_gets_a_bar_and_an_interrupt_cancels(tmp_path, number):
     assert process.returncode == -number
 
 
+@pytest.mark.memory
 def test_memory_does_not_follow_the_tensor(cli, tmp_path):
     path = write_sparse(tmp_path / "large.safetensors", [128_256, 2048])
     for arguments in (["stats", path], ["diff", path, path], ["heatmap", path, "w", "-o", "w.png"]):

@@ -51,6 +51,7 @@ def test_a_corpus_counts_the_same_however_it_was_saved(cli, tmp_path, form):
     assert found == {"texts": 40000, "tokens": 100000, "counts": COUNTS}
 
 
+@pytest.mark.memory
 def test_one_endless_line_is_counted_in_little_memory(cli, tmp_path):
     (tmp_path / "corpus").write_text("cat dog " * 2_000_000)
     result = cli("encode", "a.model", "corpus", "--count", "--json", env={"SUTURE_THREADS": "1"})

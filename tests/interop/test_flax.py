@@ -85,6 +85,7 @@ def test_a_split_array_is_one_tensor(cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.memory
 def test_an_array_above_a_gibibyte_is_split(cli, tmp_path):
     table = np.random.default_rng(0).integers(-100, 100, (135_000, 1001), np.int8)
     (tmp_path / "in.msgpack").write_bytes(serialization.to_bytes({"table": table}))

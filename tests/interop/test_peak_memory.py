@@ -8,7 +8,7 @@ import struct
 import numpy as np
 import pytest
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.memory]
 
 LIMIT = 256 * 2**20
 # One tensor is itself far larger than the limit.

@@ -6,6 +6,8 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SUTURE_BUILD", SOURCE / "build")).resolve()
 SHARED = Path(os.environ.get("SUTURE_SHARED", SOURCE.parent / "shared")).resolve()
+# "address" or "thread" if BUILD is one of ./dev sanitize's.
+SANITIZER = os.environ.get("SUTURE_SANITIZER")
 
 CLI = BUILD / "src/cli/suture-cli"
 APP = BUILD / "src/app/suture"

@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# Part of ./dev: the fuzzers, and the tests under the sanitizers. Runs in the top folder.
+
+# Building takes longer than the tests do, so these builds are not optimised.
+sanitizer_flags="-O0 -g1 -fno-sanitize-recover=all"
+threaded_tests="analysis/diff analysis/heatmap formats/zarr io/file tensor/views"
+
+# configure FOLDER SANITIZERS FLAGS [OPTION...]
+configure() {
+  [[ -f $1/build.ninja ]] ||
+    meson setup "$1" -Dbuildtype=plain -Db_lundef=false -Db_sanitize="$2" -Dc_args="$3" "${@:4}"
+}
+
+dev_fuzz() {
+  local folder=${build:?}/fuzz compiler=clang
+  if [[ " $* " != *" --table "* ]]; then
+    need_packages build fuzz
+    type -P ccache >/dev/null && compiler="ccache clang"
+    # Clang 14 takes a variable that exists only for its cleanup to be unused.
+    CC=$compiler configure "$folder" address,undefined \
+      "-O1 -gline-tables-only -fsanitize=fuzzer-no-link -fno-sanitize-recover=all -Wno-unused-variable" -Dgui=false
+    ninja -C "$folder" tests/fuzz/fuzzer src/cli/suture-cli
+  fi
+  "${python:?}" tests/fuzz/campaign.py --build "$folder" --work "${cache:?}/fuzz" "$@"
+}
+
+# test_sanitized NAME C_TESTS PYTEST_ARGUMENT...: in build/NAME. Without C_TESTS, all of them run.
+test_sanitized() {
+  local name=$1 build=$build/$1 c_tests
+  read -ra c_tests <<<"$2"
+  rm -f "$build/meson-logs/testlog.json"
+  # Only the slow unwinder sees through GLib, to the function that leaks.txt names.
+  ASAN_OPTIONS+=:fast_unwind_on_malloc=0:malloc_context_size=6 \
+    meson test -C "$build" --no-rebuild --print-errorlogs --quiet --timeout-multiplier 5 "${c_tests[@]}" || true
+  cp "$build/meson-logs/testlog.json" "${reports:?}/$name.json" || true
+  SUTURE_SANITIZER=$name run_pytest "$reports/$name.xml" tests/sanitize "${@:3}"
+}
+
+sanitize_address() {
+  local tests=(tests/cli tests/corpus)
+  configure "$build/address" address,undefined "$sanitizer_flags" -Dgui=false
+  if (($#)); then
+    meson configure "$build/address" -Dgui=true
+    tests+=(tests/interop tests/gui)
+  fi
+  ninja -C "$build/address" --quiet
+  test_sanitized address "" "${tests[@]}"
+}
+
+sanitize_thread() {
+  local name programs=()
+  for name in $threaded_tests; do programs+=("tests/test-${name/\//-}"); done
+  configure "$build/thread" thread "$sanitizer_flags" -Dgui=false
+  ninja -C "$build/thread" --quiet src/cli/suture-cli tests/planted "${programs[@]}"
+  SUTURE_THREADS=4 test_sanitized thread "$threaded_tests" tests/cli/test_{threads,encode}.py
+}
+
+dev_sanitize() {
+  [[ $* == "" || $* == --full ]] || die "./dev sanitize takes no option but --full"
+  need_packages build python ${1:+run test}
+  need_venv
+  mkdir -p "$reports"
+  rm -f "$reports"/{address,thread}.{json,xml}
+
+  # Any report ends the program with a signal, which no test takes for a refusal.
+  export ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1
+  export TSAN_OPTIONS=abort_on_error=1:halt_on_error=1 G_SLICE=always-malloc
+  export LSAN_OPTIONS=suppressions=$PWD/tests/sanitize/leaks.txt:print_suppressions=0
+
+  sanitize_thread >"$reports/thread.log" 2>&1 &
+  sanitize_address "$@"
+  wait $! || true
+  cat "$reports/thread.log"
+  summarize "$reports"/{address,thread}.{json,xml}
+}
