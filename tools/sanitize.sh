@@ -5,8 +5,8 @@
 sanitizer_flags="-O0 -g1 -fno-sanitize-recover=all"
 threaded_tests="analysis/diff analysis/heatmap formats/zarr io/file tensor/views"
 
-# configure FOLDER SANITIZERS FLAGS [OPTION...]
-configure() {
+# set_up_sanitized FOLDER SANITIZERS FLAGS [OPTION...]
+set_up_sanitized() {
   [[ -f $1/build.ninja ]] ||
     meson setup "$1" -Dbuildtype=plain -Db_lundef=false -Db_sanitize="$2" -Dc_args="$3" "${@:4}"
 }
@@ -17,7 +17,7 @@ dev_fuzz() {
     need_packages build fuzz
     type -P ccache >/dev/null && compiler="ccache clang"
     # Clang 14 takes a variable that exists only for its cleanup to be unused.
-    CC=$compiler configure "$folder" address,undefined \
+    CC=$compiler set_up_sanitized "$folder" address,undefined \
       "-O1 -gline-tables-only -fsanitize=fuzzer-no-link -fno-sanitize-recover=all -Wno-unused-variable" -Dgui=false
     ninja -C "$folder" tests/fuzz/fuzzer src/cli/suture-cli
   fi
@@ -33,15 +33,16 @@ test_sanitized() {
   ASAN_OPTIONS+=:fast_unwind_on_malloc=0:malloc_context_size=6 \
     meson test -C "$build" --no-rebuild --print-errorlogs --quiet --timeout-multiplier 5 "${c_tests[@]}" || true
   cp "$build/meson-logs/testlog.json" "${reports:?}/$name.json" || true
-  SUTURE_SANITIZER=$name run_pytest "$reports/$name.xml" tests/sanitize "${@:3}"
+  run_pytest "$reports/$name.xml" tests/sanitize "${@:3}"
 }
 
 sanitize_address() {
-  local tests=(tests/cli tests/corpus)
-  configure "$build/address" address,undefined "$sanitizer_flags" -Dgui=false
+  # Inputs of hundreds of megabytes, and hundreds of traced runs, take too long for every change.
+  local tests=(tests/cli tests/corpus --ignore=tests/cli/test_{limits,scale,system_calls}.py)
+  set_up_sanitized "$build/address" address,undefined "$sanitizer_flags" -Dgui=false
   if (($#)); then
     meson configure "$build/address" -Dgui=true
-    tests+=(tests/interop tests/gui)
+    tests=(tests/{cli,corpus,interop,gui})
   fi
   ninja -C "$build/address" --quiet
   test_sanitized address "" "${tests[@]}"
@@ -50,7 +51,7 @@ sanitize_address() {
 sanitize_thread() {
   local name programs=()
   for name in $threaded_tests; do programs+=("tests/test-${name/\//-}"); done
-  configure "$build/thread" thread "$sanitizer_flags" -Dgui=false
+  set_up_sanitized "$build/thread" thread "$sanitizer_flags" -Dgui=false
   ninja -C "$build/thread" --quiet src/cli/suture-cli tests/planted "${programs[@]}"
   SUTURE_THREADS=4 test_sanitized thread "$threaded_tests" tests/cli/test_{threads,encode}.py
 }
@@ -63,7 +64,8 @@ dev_sanitize() {
   rm -f "$reports"/{address,thread}.{json,xml}
 
   # Any report ends the program with a signal, which no test takes for a refusal.
-  export ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1
+  # Some tests preload a library, which then comes before ASan's.
+  export ASAN_OPTIONS=abort_on_error=1:verify_asan_link_order=0 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1
   export TSAN_OPTIONS=abort_on_error=1:halt_on_error=1 G_SLICE=always-malloc
   export LSAN_OPTIONS=suppressions=$PWD/tests/sanitize/leaks.txt:print_suppressions=0
 

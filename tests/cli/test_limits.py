@@ -42,8 +42,7 @@ def spell(limit):
 @pytest.fixture(scope="session")
 def caps():
     """A sanitizer reserves terabytes of addresses, so its build runs without the cap on memory."""
-    is_sanitized = re.search(rb"__[at]san_init", paths.CLI.read_bytes())
-    return ["prlimit", "--cpu=120", *([] if is_sanitized else [f"--as={GIB}"])]
+    return ["prlimit", "--cpu=120", *([] if paths.SANITIZER else [f"--as={GIB}"])]
 
 
 @pytest.fixture

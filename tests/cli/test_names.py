@@ -202,7 +202,7 @@ def test_nothing_in_a_pickle_is_run(cli, tmp_path, protocol):
 def test_the_program_cannot_start_another():
     symbols = subprocess.run(["nm", "-Du", paths.CLI], capture_output=True, text=True, check=True).stdout
     assert "pread" in symbols
-    if "san_" in symbols or re.search(rb"__[at]san_init", paths.CLI.read_bytes()):
+    if paths.SANITIZER:
         pytest.skip("a sanitizer's own code starts a symbolizer")
     assert not re.findall(r" (exec[lv]\w*|system|popen|v?fork|dlopen|\w*spawn\w*|g_subprocess\w*)\b", symbols)
 

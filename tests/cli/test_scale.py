@@ -53,6 +53,7 @@ def few_and_many(tmp_path_factory):
     ],
     ids=["ls", "diff", "edit"],
 )
+@pytest.mark.memory
 def test_memory_for_each_tensor(cli, few_and_many, words, bytes_per_tensor):
     few, many = (cli(*(word.format(base=base) for word in words)) for base, _ in few_and_many)
     assert (many.peak_memory - few.peak_memory) / 40_000 < bytes_per_tensor
@@ -62,6 +63,7 @@ def test_memory_for_each_tensor(cli, few_and_many, words, bytes_per_tensor):
         ]
 
 
+@pytest.mark.memory
 def test_many_threads_fit_under_a_cap_on_address_space(cli, few_and_many):
     base, _ = few_and_many[1]
     cli("stats", base, prefix=["prlimit", f"--as={384 << 20}"], env={"SUTURE_THREADS": "16"})

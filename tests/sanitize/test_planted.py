@@ -8,8 +8,8 @@ import pytest
 from support import paths
 
 REPORTS = {
-    "address": {"overrun": "heap-buffer-overflow", "overflow": "integer overflow", "leak": "memory leaks"},
-    "thread": {"race": "data race"},
+    "asan": {"overrun": "heap-buffer-overflow", "overflow": "integer overflow", "leak": "memory leaks"},
+    "tsan": {"race": "data race"},
 }.get(paths.SANITIZER, {})
 
 

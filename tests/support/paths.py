@@ -1,13 +1,12 @@
 """Where the programs under test and their inputs are."""
 
 import os
+import re
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SUTURE_BUILD", SOURCE / "build")).resolve()
 SHARED = Path(os.environ.get("SUTURE_SHARED", SOURCE.parent / "shared")).resolve()
-# "address" or "thread" if BUILD is one of ./dev sanitize's.
-SANITIZER = os.environ.get("SUTURE_SANITIZER")
 
 CLI = BUILD / "src/cli/suture-cli"
 APP = BUILD / "src/app/suture"
@@ -24,3 +23,8 @@ RECIPE = "made-by-suture.recipe"
 
 def model_files(folder):
     return sorted(child.name for child in folder.iterdir() if child.name != RECIPE)
+
+
+# "asan" or "tsan" if the programs were built with one.
+_runtime = re.search(rb"__([at]san)_init", CLI.read_bytes()) if CLI.exists() else None
+SANITIZER = _runtime and _runtime[1].decode()
