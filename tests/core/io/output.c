@@ -181,7 +181,8 @@ test_never_replaces_unasked (void)
   lay_out ("");
   slower = sut_output_begin (path, SUT_OUTPUT_FILE, 0, NULL);
   g_assert_true (sut_output_add_bytes (slower, "", "late", 4, NULL));
-  g_assert_true (save (SUT_OUTPUT_FILE, NULL));
+  g_assert_false (save (SUT_OUTPUT_FILE, NULL));
+  g_assert_true (g_file_set_contents (path, "new", -1, NULL));
   g_assert_false (sut_output_commit (slower, NULL, NULL, &error));
   g_assert_error (error, SUT_ERROR, SUT_ERROR_EXISTS);
   g_clear_pointer (&slower, sut_output_free);
