@@ -279,3 +279,10 @@ def test_an_input_that_changes_before_the_save_stops_it(tmp_path, model, change)
     assert program.returncode == 2
     assert b"model.safetensors was changed or removed" in message
     assert sorted(os.listdir(tmp_path)) == ["long.recipe", "model"]
+
+
+def test_a_copied_step_that_hides_the_saved_one_is_named(cli, model):
+    assert "later step" not in cli("edit", model, "-o", "alone", "--format", "t5x").stderr
+    (model / "checkpoint_50").write_bytes(b"\x81\xa4step\x32")
+    message = cli("edit", model, "-o", "run", "--format", "t5x").stderr
+    assert "checkpoint_50 stays, and is a later step than checkpoint_0" in message

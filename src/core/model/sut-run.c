@@ -68,6 +68,22 @@ sut_run_has_other_steps (const SutLocation *location)
   return FALSE;
 }
 
+gboolean
+sut_run_is_among_side_files (SutModel *model)
+{
+  for (guint i = 0; model->location->folder && i < model->side_files->len; i++)
+    {
+      const SutSideFile *file = g_ptr_array_index (model->side_files, i);
+      g_autofree char *name = g_strndup (file->name, strcspn (file->name, "/"));
+      g_autofree char *path = g_build_filename (model->location->folder, name, NULL);
+      guint64 number;
+
+      if (sut_parse_step_name (name, &number) && is_step (path, name))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 char *
 sut_run_find_step_of_index (const char *path)
 {

@@ -8,6 +8,8 @@
 char *sut_run_find_latest_step (const char *folder);
 /* Whether @location's run has another step than the one that was opened. */
 gboolean sut_run_has_other_steps (const SutLocation *location);
+/* Whether the side files of @model include a step, as when a training script exports beside its run. */
+gboolean sut_run_is_among_side_files (SutModel *model);
 /* Returns: (transfer full) (nullable): the step folder of which the file at @path is the index. */
 char *sut_run_find_step_of_index (const char *path);
 

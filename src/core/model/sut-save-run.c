@@ -90,4 +90,7 @@ _sut_save_find_stale_arrays (SutSaveWork *work)
     sut_run_list_step (plan->path, work->step_name, work->stale);
   if (work->step_name && !work->in_place)
     sut_run_warn_of_later_step (plan->path, work->step_name, plan->notes);
+  if (work->step_name && !work->in_place && work->with_side_files
+      && sut_run_is_among_side_files (work->model))
+    sut_run_warn_of_later_step (work->model->location->folder, work->step_name, plan->notes);
 }
