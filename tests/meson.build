@@ -30,10 +30,16 @@ core_tests = [
 ]
 
 foreach name : core_tests
+  env = environment({'G_TEST_SRCDIR': meson.project_source_root(), 'LC_ALL': 'C.UTF-8'})
+  # Only ASan's slow unwinder sees through GLib, to the function that sanitize/leaks.txt names.
+  if get_option('b_sanitize') != 'none' and import('fs').read('core' / name + '.c').contains('ISOLATE_DIRS')
+    env.append('ASAN_OPTIONS', 'fast_unwind_on_malloc=0', 'malloc_context_size=10', separator: ':')
+  endif
   test(name,
     executable('test-' + name.replace('/', '-'), 'core' / name + '.c', dependencies: core_dep),
-    env: {'G_TEST_SRCDIR': meson.project_source_root(), 'LC_ALL': 'C.UTF-8'},
+    env: env,
     protocol: 'tap',
+    suite: name == 'model/faults' ? 'long' : [],
     timeout: 600,
   )
 endforeach

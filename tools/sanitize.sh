@@ -24,28 +24,28 @@ dev_fuzz() {
   "${python:?}" tests/fuzz/campaign.py --build "$folder" --work "${cache:?}/fuzz" "$@"
 }
 
-# test_sanitized NAME C_TESTS PYTEST_ARGUMENT...: in build/NAME. Without C_TESTS, all of them run.
+# test_sanitized NAME C_TESTS PYTEST_ARGUMENT...: in build/NAME. C_TESTS is words for meson test.
 test_sanitized() {
-  local name=$1 build=$build/$1 c_tests
-  read -ra c_tests <<<"$2"
+  local name=$1 build=$build/$1 words
+  read -ra words <<<"$2"
   rm -f "$build/meson-logs/testlog.json"
-  # Only the slow unwinder sees through GLib, to the function that leaks.txt names.
-  ASAN_OPTIONS+=:fast_unwind_on_malloc=0:malloc_context_size=6 \
-    meson test -C "$build" --no-rebuild --print-errorlogs --quiet --timeout-multiplier 5 "${c_tests[@]}" || true
+  meson test -C "$build" --no-rebuild --print-errorlogs --quiet --timeout-multiplier 5 "${words[@]}" || true
   cp "$build/meson-logs/testlog.json" "${reports:?}/$name.json" || true
   run_pytest "$reports/$name.xml" tests/sanitize "${@:3}"
 }
 
 sanitize_address() {
-  # Inputs of hundreds of megabytes, and hundreds of traced runs, take too long for every change.
+  # Inputs of hundreds of megabytes, and thousands of stopped saves, take too long for every change.
+  local c_tests="--no-suite long"
   local tests=(tests/cli tests/corpus --ignore=tests/cli/test_{limits,scale,system_calls}.py)
   set_up_sanitized "$build/address" address,undefined "$sanitizer_flags" -Dgui=false
   if (($#)); then
     meson configure "$build/address" -Dgui=true
+    c_tests=""
     tests=(tests/{cli,corpus,interop,gui})
   fi
   ninja -C "$build/address" --quiet
-  test_sanitized address "" "${tests[@]}"
+  test_sanitized address "$c_tests" "${tests[@]}"
 }
 
 sanitize_thread() {

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "core/io/sut-text.h"
+#include "core/model/sut-run.h"
 #include "core/model/sut-save.h"
 #include "core/steps/sut-step.h"
 #include "core/tensor/sut-walk.h"
@@ -159,6 +160,9 @@ save_and_reopen (SutModel *model, guint choice)
 
   if (plan == NULL || !sut_save_plan_run (plan, NULL, NULL) || plan->format->open == NULL
       || !has_values (model))
+    return;
+  /* A second checkpoint among the side files may be what the saved folder opens to. */
+  if (sut_run_is_among_side_files (model) || (!plan->format->is_folder && sut_checkpoint_is_folder (path)))
     return;
   saved = sut_model_open (path, NULL, NULL, &error);
   if (saved == NULL)
