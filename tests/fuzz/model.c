@@ -128,7 +128,7 @@ edit (SutModel *model, guint choice)
 static const SutFormat *
 choose_format (SutModel *model, guint choice)
 {
-  guint count = 0;
+  guint count = 1;
 
   while (sut_formats ()[count])
     count++;
