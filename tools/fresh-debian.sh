@@ -14,8 +14,8 @@ remove_tree() {
 # in_tree TREE COMMAND...: with a /dev and a /proc of its own, and an environment that holds only what says how
 # to reach the network.
 in_tree() {
-  local passed
-  mapfile -t passed < <(env | grep -iE '^((https?|no)_proxy|HF_HUB_(DISABLE_XET|[A-Z]+_TIMEOUT)|SSL_CERT_FILE)=')
+  local names='(https?|no)_proxy|HF_HUB_(DISABLE_XET|[A-Z]+_TIMEOUT)|SSL_CERT_FILE' passed
+  mapfile -t passed < <(env | grep -iE "^($names)=")
   # shellcheck disable=SC2016
   env -i PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 "${passed[@]}" \
     unshare --mount --pid --fork --kill-child sh -ec '

@@ -31,8 +31,9 @@ compile_strictly() {
   ninja -C "$lint_build" --quiet -k 0 src/cli/suture-cli src/app/suture
 }
 
+# true-bounds.c needs a newer GTK than Debian 12's; ./dev newest-gtk compiles it with warnings as errors.
 clang_tidy() {
-  printf '%s\n' "$@" | xargs -P "$(nproc)" -n 1 clang-tidy --quiet -p "$lint_build" \
+  printf '%s\n' "$@" | sed '/true-bounds\.c$/d' | xargs -r -P "$(nproc)" -n 1 clang-tidy --quiet -p "$lint_build" \
     --extra-arg=-fno-caret-diagnostics
 }
 

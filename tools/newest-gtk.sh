@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Part of ./dev: the tests of the window against conda-forge's newest GTK and libadwaita. Runs in the top folder.
+# Part of ./dev: the window's tests on conda-forge's newest GTK and libadwaita. Runs in the top folder.
 
 newest=${cache:?}/newest-gtk
 # Without glib by name, its headers would be missing. The last three are the libraries that the Flatpak builds.
