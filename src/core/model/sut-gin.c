@@ -19,7 +19,7 @@ typedef struct
 typedef struct
 {
   const char *start, *end; /* without white space and comments; NULL if there is nothing else */
-  const char *equals;      /* nullable: the first `=` */
+  const char *equals;      /* nullable: the first `=` outside brackets */
   const char *value;       /* nullable: what follows it */
 } Statement;
 
@@ -70,11 +70,14 @@ read_statement (const char *at, Statement *statement)
         statement->start = statement->start != NULL ? statement->start : at;
         if (statement->equals != NULL && statement->value == NULL)
           statement->value = at;
-        if (statement->equals == NULL && *at == '=')
+        if (statement->equals == NULL && *at == '=' && depth == 0)
           statement->equals = at;
         depth += (strchr ("([{", *at) != NULL) - (strchr (")]}", *at) != NULL);
         statement->end = at = *at == '"' || *at == '\'' ? skip_string (at) : at + 1;
       }
+  /* Its end is unknown, and replacing it would take other bindings along. */
+  if (depth != 0)
+    statement->value = NULL;
   return at + (*at != 0);
 }
 

@@ -17,6 +17,8 @@ static const Case cases[] = {
   { "string", "x = '''#\nConfig.size = 50\n'''\n" },
   { "other-class", "MyConfig.size = 50\n" },
   { "after-a-block", "Config:\n  x = 1\nsize = 50\n" },
+  { "in-brackets", "x [\nConfig.size = 50\ny = 1]\n" },
+  { "unclosed", "Config.size = (50\ny = 1\n" },
   { "unfinished", "x = ('\\" },
 };
 
