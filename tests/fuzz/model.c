@@ -2,7 +2,6 @@
 #include "fuzz.h"
 
 #include "core/io/sut-text.h"
-#include "core/model/sut-run.h"
 #include "core/model/sut-save.h"
 #include "core/steps/sut-step.h"
 #include "core/tensor/sut-walk.h"
@@ -161,11 +160,9 @@ save_and_reopen (SutModel *model, guint choice)
   if (plan == NULL || !sut_save_plan_run (plan, NULL, NULL) || plan->format->open == NULL
       || !has_values (model))
     return;
-  /* A second checkpoint among the side files may be what the saved folder opens to. */
-  if (sut_run_is_among_side_files (model) || (!plan->format->is_folder && sut_checkpoint_is_folder (path)))
-    return;
   saved = sut_model_open (path, NULL, NULL, &error);
-  if (saved == NULL)
+  /* Side files may be a second checkpoint, which the saved folder then opens to. */
+  if (saved == NULL && model->side_files->len == 0)
     g_error ("What was saved as %s does not open: %s", plan->format->id, error->message);
 }
 
