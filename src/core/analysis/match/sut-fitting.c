@@ -85,33 +85,75 @@ find_wanted (const SutRole *source, guint index, const SutRole *target, SutParam
 }
 
 static gboolean
-fit_member (const SutRole *source, guint index, const SutRole *target, SutParameter parameter,
-            gboolean prefer_turn, SutFit *fit)
+fit_shape (const SutRole *source, const SutSizes *from, const SutRole *target, const SutSizes *wanted,
+           SutParameter parameter, gboolean prefer_turn, SutFit *fit)
 {
-  const SutSizes *from = &source->members[index]->shapes[parameter];
   SutTurn turn = SUT_TURN_NONE;
   gboolean fits_plainly;
-  SutSizes wanted;
 
-  if (!find_wanted (source, index, target, parameter, &wanted, &fit->axis))
-    return FALSE;
   fit->groups = 0;
   sut_layout_init (&fit->layout, from);
-  fits_plainly = sut_layout_fit (&fit->layout, &wanted, SUT_TURN_NONE);
+  fits_plainly = sut_layout_fit (&fit->layout, wanted, SUT_TURN_NONE);
   if (parameter == SUT_PARAMETER_WEIGHT)
-    turn = find_turn (source, target, from, &wanted);
+    turn = find_turn (source, target, from, wanted);
   fit->forced = fits_plainly != (turn != SUT_TURN_NONE);
   fit->turned = turn != SUT_TURN_NONE && (prefer_turn || !fits_plainly);
   if (!fit->turned && !fits_plainly && source->meaning & target->meaning & SUT_QKV)
     {
       fit->forced = TRUE;
       fit->turned = source->inputs_first != target->inputs_first;
-      return sut_layout_fit_heads (&fit->layout, &wanted, (from->rank == 2 ? source : target)->inputs_first);
+      return sut_layout_fit_heads (&fit->layout, wanted, (from->rank == 2 ? source : target)->inputs_first);
     }
   if (!fit->turned)
     return fits_plainly;
   sut_layout_init (&fit->layout, from);
-  return sut_layout_fit (&fit->layout, &wanted, turn);
+  return sut_layout_fit (&fit->layout, wanted, turn);
+}
+
+/* Whether @fused has a first axis for the equal matrices of @bundle. */
+static gboolean
+has_axis_for (const SutRole *fused, const SutRole *bundle, SutParameter parameter)
+{
+  const SutSizes *shape = &fused->shapes[parameter];
+
+  for (guint i = 1; i < bundle->n_members; i++)
+    if (!sut_sizes_equal (&bundle->members[i]->shapes[parameter], &bundle->shapes[parameter]))
+      return FALSE;
+  return parameter == SUT_PARAMETER_WEIGHT && bundle->n_members > 1 && bundle->shapes[parameter].rank == 2
+         && shape->rank > 2 && shape->size[0] == bundle->n_members;
+}
+
+static SutSizes
+drop_first_axis (const SutSizes *shape)
+{
+  SutSizes rest = { shape->rank - 1, { 0 } };
+
+  memcpy (rest.size, shape->size + 1, (gsize) rest.rank * sizeof (gint64));
+  return rest;
+}
+
+static gboolean
+fit_member (const SutRole *source, guint index, const SutRole *target, SutParameter parameter,
+            gboolean prefer_turn, SutFit *fit)
+{
+  SutSizes from = source->members[index]->shapes[parameter], wanted = target->shapes[parameter];
+  gboolean splits = has_axis_for (source, target, parameter),
+           joins = has_axis_for (target, source, parameter);
+
+  fit->axis = 0;
+  if (splits)
+    from = drop_first_axis (&from);
+  else if (joins)
+    wanted = drop_first_axis (&wanted);
+  else if (!find_wanted (source, index, target, parameter, &wanted, &fit->axis))
+    return FALSE;
+  if (!fit_shape (source, &from, target, &wanted, parameter, prefer_turn, fit))
+    return FALSE;
+  if (splits)
+    sut_layout_repeat (&fit->layout, target->n_members);
+  else if (joins)
+    sut_layout_add_axis (&fit->layout);
+  return TRUE;
 }
 
 /* A link has one list of operations for all its sources. */
@@ -162,7 +204,7 @@ gboolean
 sut_fit_regroups (const SutFit *self, const SutRole *source, const SutRole *target, SutParameter parameter)
 {
   return !(source->meaning & target->meaning & SUT_ATTENTION)
-         && sut_sizes_count_long_axes (&source->shapes[parameter])
+         && sut_sizes_count_long_axes (&source->shapes[parameter]) - has_axis_for (source, target, parameter)
                 != sut_sizes_count_long_axes (&self->layout.shape);
 }
 

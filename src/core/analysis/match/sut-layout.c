@@ -242,6 +242,51 @@ sut_layout_gather_heads (SutLayout *self, int axis, gint64 head_size, gboolean b
   return TRUE;
 }
 
+static SutSizes
+prepend (const SutSizes *self, gint64 first, gint64 shift)
+{
+  SutSizes result = { self->rank + 1, { first } };
+
+  for (int i = 0; i < self->rank; i++)
+    result.size[i + 1] = self->size[i] + shift;
+  return result;
+}
+
+/* A reshape right before it would be in vain. */
+static void
+end_with_shape (SutLayout *self, const SutSizes *shape)
+{
+  if (self->n_moves > 0 && self->moves[self->n_moves - 1].kind == SUT_MOVE_RESHAPE)
+    self->shape = self->moves[--self->n_moves].before;
+  reshape (self, shape);
+}
+
+void
+sut_layout_add_axis (SutLayout *self)
+{
+  SutSizes shape = prepend (&self->shape, 1, 0);
+
+  end_with_shape (self, &shape);
+}
+
+void
+sut_layout_repeat (SutLayout *self, gint64 count)
+{
+  SutSizes joined = self->shape;
+
+  for (guint i = 0; i < self->n_moves; i++)
+    {
+      SutMove *move = &self->moves[i];
+
+      move->before = prepend (&move->before, count, 0);
+      move->values =
+          move->kind == SUT_MOVE_PERMUTE ? prepend (&move->values, 0, 1) : prepend (&move->values, count, 0);
+    }
+  self->shape = prepend (&self->shape, count, 0);
+  joined.size[0] *= count;
+  end_with_shape (self, &joined);
+}
+
 static gint64
 trace_permute (const SutMove *move, gint64 index)
 {

@@ -70,6 +70,12 @@ gboolean sut_layout_gather_heads (SutLayout *self, int axis, gint64 head_size, g
  * @wanted. The matrix has its @inputs_first or not. Returns: FALSE likewise. */
 gboolean sut_layout_fit_heads (SutLayout *self, const SutSizes *wanted, gboolean inputs_first);
 
+/* Appends a first axis of length 1. */
+void sut_layout_add_axis (SutLayout *self);
+/* Makes the same moves, reshapes and permutations all, on each of @count tensors that lie along a first axis,
+ * and joins the results along their own first axis. */
+void sut_layout_repeat (SutLayout *self, gint64 count);
+
 gboolean sut_layout_has_same_moves (const SutLayout *self, const SutLayout *other);
 /* Returns: where the element at @index of the result, in C order, lay before the moves. */
 gint64 sut_layout_trace (const SutLayout *self, gint64 index);

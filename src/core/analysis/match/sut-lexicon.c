@@ -36,7 +36,8 @@ static const struct
   { SUT_ATTENTION, "attn attention attentions att sa mha selfattn selfattention multiheadattention "
                    "multiheaddotproductattention" },
   { SUT_ATTENTION | SUT_CROSS, "ca cross crossattn crossattention xattn encoderattn encdecattention encattn "
-                               "encoderdecoderattention srcattn multiheadattn attn2" },
+                               "encoderdecoderattention srcattn multiheadattn attn2 contextattn "
+                               "memoryattention" },
   { SUT_FEED_FORWARD, "mlp ffn ff ffw feedforward densereludense mlpblock moe" },
   { SUT_NORM, "norm norms ln bn gn layernorm layrnorm rmsnorm batchnorm groupnorm normalization "
               "layernormalization batchnormalization" },

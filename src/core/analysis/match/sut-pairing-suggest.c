@@ -86,9 +86,56 @@ doubt_stray (SutPairing *self, SutPair *pair)
   pair->reason = _ ("The keys beside it are linked to another part of the model.");
 }
 
+/* Marks the keys of @pair's source or target, if the other of the two lies outside the layers. */
+static void
+mark_unnumbered (const SutPair *pair, guint8 *sources, guint8 *targets)
+{
+  for (guint i = 0; i < pair->links->len; i++)
+    {
+      const SutPairLink *link = &g_array_index (pair->links, SutPairLink, i);
+
+      sources[sut_role_get_module (pair->source, link->source)->keys[link->parameter]] =
+          pair->target->stack_length == 0;
+      targets[sut_role_get_module (pair->target, link->target)->keys[link->parameter]] =
+          pair->source->stack_length == 0;
+    }
+}
+
+static gboolean
+has_marked_weight (const SutRole *role, const guint8 *marks)
+{
+  for (guint i = 0; i < role->modules->len && role->parameters & 1U << SUT_PARAMETER_WEIGHT; i++)
+    if (marks[sut_role_get_module (role, i)->keys[SUT_PARAMETER_WEIGHT]])
+      return TRUE;
+  return FALSE;
+}
+
+/* Where one side gives a layer a name instead of a number, equal numbers may be different layers. */
+static void
+doubt_shifted (SutPairing *self)
+{
+  g_autofree guint8 *sources = g_new0 (guint8, self->source_keys.keys->len + 1);
+  g_autofree guint8 *targets = g_new0 (guint8, self->target_keys.keys->len + 1);
+
+  for (guint i = 0; i < self->kept->len; i++)
+    mark_unnumbered (&g_array_index (self->kept, SutPair, i), sources, targets);
+  for (guint i = 0; i < self->kept->len; i++)
+    {
+      SutPair *pair = &g_array_index (self->kept, SutPair, i);
+
+      if (pair->sure && pair->by_numbers && pair->source->modules->len != pair->target->modules->len
+          && (has_marked_weight (pair->source, sources) || has_marked_weight (pair->target, targets)))
+        {
+          pair->sure = FALSE;
+          pair->reason = _ ("The two sides do not have the same layers.");
+        }
+    }
+}
+
 void
 sut_pairing_suggest (SutPairing *self, GPtrArray *suggestions)
 {
+  doubt_shifted (self);
   for (guint i = 0; i < self->kept->len; i++)
     doubt_stray (self, &g_array_index (self->kept, SutPair, i));
   for (guint i = 0; i < self->kept->len; i++)

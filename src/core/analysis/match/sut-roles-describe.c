@@ -109,13 +109,31 @@ find_innermost (const SutRole *role, SutMeaning rivals)
 }
 
 static void
+read_name (SutRole *role)
+{
+  const char *last_mark = strrchr (role->name, SUT_LAYER_MARK);
+
+  role->stack_length = last_mark ? (gsize) (last_mark - role->name) + 1 : 0;
+  role->said = sut_lexicon_read (role->name, strlen (role->name), role->words);
+  role->said = (role->said & ~(SUT_TIME | SUT_TEXT)) | find_innermost (role, SUT_TIME | SUT_TEXT);
+}
+
+/* A gate that is two matrices has the way up beside it. */
+static gboolean
+is_double_gate (const SutRole *role)
+{
+  const SutSizes *weight = sut_role_get_weight (role);
+
+  return (role->said & (SUT_GATE | SUT_FEED_FORWARD | SUT_EXPERT)) == (SUT_GATE | SUT_FEED_FORWARD)
+         && sut_sizes_count_long_axes (weight) == 3 && weight->size[0] == 2;
+}
+
+static void
 interpret (SutRole *role)
 {
   const char *first_mark = strchr (role->name, SUT_LAYER_MARK);
-  gsize length = strlen (role->name);
 
-  role->said = sut_lexicon_read (role->name, length, role->words);
-  role->said = (role->said & ~(SUT_TIME | SUT_TEXT)) | find_innermost (role, SUT_TIME | SUT_TEXT);
+  role->said |= role->implied;
   if (role->style == SUT_STYLE_TABLE)
     role->said |= SUT_EMBEDDING;
   if (role->parameters & 1U << SUT_PARAMETER_MEAN
@@ -137,7 +155,7 @@ interpret (SutRole *role)
       inner |= role->said & SUT_FUSED ? role->said & (SUT_QKV | SUT_FUSED) : 0;
       inner = (inner & ~(SUT_ATTENTION | SUT_FEED_FORWARD))
               | find_innermost (role, SUT_ATTENTION | SUT_FEED_FORWARD);
-      role->stack_length = (gsize) (strrchr (role->name, SUT_LAYER_MARK) - role->name) + 1;
+      inner |= role->implied | (is_double_gate (role) ? SUT_UP | SUT_FUSED : 0);
       role->said &= ~(inner & SUT_MIDDLE);
       role->meaning = interpret_in_layer (role, inner & ~SUT_MIDDLE)
                       | (role->said & (TOWERS | SUT_SHADOW | SUT_SHORTCUT | SUT_MIDDLE));
@@ -237,6 +255,9 @@ mark_fillers (GPtrArray *roles)
 void
 sut_roles_describe (GPtrArray *roles)
 {
+  for (guint i = 0; i < roles->len; i++)
+    read_name (roles->pdata[i]);
+  sut_roles_find_attentions (roles);
   for (guint i = 0; i < roles->len; i++)
     interpret (roles->pdata[i]);
   mark_fillers (roles);

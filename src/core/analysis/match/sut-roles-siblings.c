@@ -316,6 +316,73 @@ mark_way_up (GPtrArray *group)
     ((SutRole *) group->pdata[i])->may_count_down = said & SUT_UP || (said & SUT_DECODER && convolves);
 }
 
+static char *
+dup_layer (const SutRole *role)
+{
+  return role->stack_length > 0 ? g_strndup (role->name, role->stack_length) : NULL;
+}
+
+/* Returns: (transfer full): the first word of the role's name within its layer, between its separators. */
+static char *
+dup_first_word (const SutRole *role)
+{
+  const char *start = role->name + role->stack_length;
+
+  return g_strndup (start, *start ? strcspn (start + 1, "._") + 2 : 0);
+}
+
+static void
+imply (GPtrArray *group, const char *first_word, SutMeaning meaning)
+{
+  for (guint i = 0; i < group->len; i++)
+    {
+      SutRole *role = group->pdata[i];
+
+      if (!g_str_has_prefix (role->name + role->stack_length, first_word))
+        continue;
+      role->implied = meaning;
+      /* Here a `context` is what is attended to, and no stream of text. */
+      if (sut_lexicon_read (first_word, strlen (first_word), NULL) & SUT_TEXT)
+        role->said &= ~SUT_TEXT;
+    }
+}
+
+/* What starts with `self` and has a query is an attention. A decoder's one other attention is its cross
+ * attention, whatever it is called. */
+static void
+find_attentions (GPtrArray *group)
+{
+  g_autofree char *own = NULL;
+  g_autofree char *other = NULL;
+  guint n_others = 0;
+  SutMeaning all = 0;
+
+  for (guint i = 0; i < group->len; i++)
+    {
+      const SutRole *role = group->pdata[i];
+      g_autofree char *word =
+          role->said & SUT_QUERY && sut_role_is_matrix (role) ? dup_first_word (role) : NULL;
+      char **slot = word && strstr (word, "self") ? &own : &other;
+
+      all |= role->said;
+      if (!word)
+        continue;
+      n_others += slot == &other;
+      g_free (*slot);
+      *slot = g_steal_pointer (&word);
+    }
+  if (own)
+    imply (group, own, SUT_ATTENTION);
+  if (own && n_others == 1 && *other && (all & (SUT_DECODER | SUT_CROSS)) == SUT_DECODER)
+    imply (group, other, SUT_ATTENTION | SUT_CROSS);
+}
+
+void
+sut_roles_find_attentions (GPtrArray *roles)
+{
+  for_each_group (roles, dup_layer, 2, find_attentions);
+}
+
 void
 sut_roles_compare_siblings (GPtrArray *roles)
 {

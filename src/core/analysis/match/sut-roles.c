@@ -40,27 +40,66 @@ skip_collection (const char *key)
   return key;
 }
 
+/* Returns: where the word that ends at @end starts. */
+static char *
+find_word_start (const char *name, char *end)
+{
+  while (end > name && !strchr ("._", end[-1]))
+    end--;
+  return end;
+}
+
+/* In a flat name, `Wq` and `bq` are one module, and so are `ln_scale` and `ln_bias`. Respells @name in place.
+ * Returns: what to append to it. */
+static const char *
+respell_flat (char *name, gboolean is_vector)
+{
+  char *word = find_word_start (name, name + strlen (name));
+  char *before = word > name ? find_word_start (name, word - 1) : word;
+
+  if (strlen (word) == 2 && word[0] == (is_vector ? 'b' : 'W') && strchr ("qkvo123", word[1]))
+    {
+      word[0] = 'w';
+      return is_vector ? ".bias" : "";
+    }
+  if (!is_vector || word == name || word[-1] != '_')
+    return "";
+  if (g_strv_contains ((const char *const[]){ "scale", "gamma", "beta", "offset", NULL }, word)
+      && sut_lexicon_read (before, (gsize) (word - before), NULL) & SUT_NORM)
+    word[-1] = '.';
+  return g_str_equal (word, "b") ? "ias" : "";
+}
+
 /* Returns: (transfer full): @key with dots, and with `Q.bias` for the `b_Q` of a paper's notation. */
 static char *
-dup_dotted (const char *key, int rank)
+dup_dotted (const char *key, gboolean is_vector)
 {
   g_autofree char *dotted = g_strdelimit (g_strdup (key), "/", '.');
-  const char *last = strrchr (dotted, '.');
+  const char *ending = respell_flat (dotted, is_vector), *last = strrchr (dotted, '.');
 
-  if (rank == 1 && g_str_has_suffix (dotted, "_b"))
-    return g_strconcat (dotted, "ias", NULL);
+  if (*ending)
+    return g_strconcat (dotted, ending, NULL);
   if (!last || !last[1] || !strchr ("Wwb", last[1]) || (last[2] != '_' && (last[2] || last[1] != 'W')))
     return g_steal_pointer (&dotted);
   return g_strdup_printf ("%.*s%s%s.%s", (int) (last - dotted), dotted, last[2] ? "." : "",
                           last[2] ? last + 3 : "", last[1] == 'b' ? "bias" : "weights");
 }
 
+/* TensorFlow Slim calls a kernel `weights`. Its small axes come first. */
+static gboolean
+is_slim_kernel (const char *key, const SutSizes *shape)
+{
+  return (g_str_has_suffix (key, "weights") || g_str_has_suffix (key, "weights:0")) && shape->rank == 4
+         && MAX (shape->size[0], shape->size[1]) < MAX (shape->size[2], shape->size[3]);
+}
+
 /* @names gets the name of each new module, and @by_name borrows it. */
 static void
 add_key (SutRoles *self, guint position, GPtrArray *names, GHashTable *by_name)
 {
-  int rank = sut_key_list_get (self->keys, position)->tensor->rank;
-  g_autofree char *dotted = dup_dotted (sut_key_list_get (self->keys, position)->name, rank);
+  SutSizes shape = sut_sizes_of (sut_roles_get_tensor (self, position));
+  gboolean is_vector = shape.rank == 1 || (shape.rank == 2 && shape.size[0] == 1);
+  g_autofree char *dotted = dup_dotted (sut_key_list_get (self->keys, position)->name, is_vector);
   const char *key = skip_collection (dotted);
   SutParameter parameter;
   SutStyle style;
@@ -68,7 +107,8 @@ add_key (SutRoles *self, guint position, GPtrArray *names, GHashTable *by_name)
   SutModule *module = g_hash_table_lookup (by_name, name);
 
   /* A quantised weight's `scale` is a module of its own, and so is a table such as `position_bias`. */
-  if ((module && module->keys[parameter] != SUT_NO_KEY) || (g_str_has_suffix (key, "_bias") && rank > 1))
+  if ((module && module->keys[parameter] != SUT_NO_KEY)
+      || (g_str_has_suffix (key, "_bias") && shape.rank > 1 && !is_vector))
     {
       parameter = SUT_PARAMETER_WEIGHT;
       g_free (name);
@@ -86,7 +126,7 @@ add_key (SutRoles *self, guint position, GPtrArray *names, GHashTable *by_name)
     }
   module->keys[parameter] = position;
   if (parameter == SUT_PARAMETER_WEIGHT)
-    module->style = style;
+    module->style = is_slim_kernel (key, &shape) ? SUT_STYLE_KERNEL : style;
   self->module_of[position] = module;
 }
 

@@ -37,6 +37,7 @@ struct _SutRole
   /* What sut_roles_describe() makes of it. */
   GArray *words;         /* of SutWord */
   SutMeaning said;       /* by its words */
+  SutMeaning implied;    /* by the other names of its layer */
   SutMeaning meaning;    /* what follows from those, its place and its shape */
   SutMeaning guessed;    /* the part of that which is just the likeliest */
   gsize stack_length;    /* of its name up to the last layer's number; 0 outside layers */
@@ -130,5 +131,6 @@ sut_roles_get_tensor (const SutRoles *self, guint key)
 void sut_roles_add_bundles (GPtrArray *roles);
 /* For sut_roles_new(): fills in what the names and shapes of @roles (of SutRole) say. */
 void sut_roles_describe (GPtrArray *roles);
-/* The part of that which needs more than one role. */
+/* The parts of that which need more than one role: before each has its meaning, and after. */
+void sut_roles_find_attentions (GPtrArray *roles);
 void sut_roles_compare_siblings (GPtrArray *roles);
