@@ -75,8 +75,11 @@ FLOORS = {
     "bert_transformers_to_transformer_lens": 0.99,
     "flux_to_diffusers": 0.99,
     "grounding_dino_to_transformers": 0.83,
+    "internlm2_to_llama": 0.67,
     "levit_timm_to_transformers": 0.96,
     "maskformer_swin_to_transformers": 0.98,
+    "opt_transformers_to_transformer_lens": 0.98,
+    "sam_to_transformers": 0.98,
     "sd3_to_diffusers": 0.99,
 }
 
@@ -143,6 +146,35 @@ def test_scanned_layers_are_unstacked_and_stacked(mapper, axis, back):
     names = [key.removeprefix("layers_0/") for key in layers if key.startswith("layers_0/")]
     source = {f"layers/{x}": np.stack([layers[f"layers_{n}/{x}"] for n in range(3)], axis) for x in names}
     wanted = {re.sub(r"\d", lambda n: str(int(n[0]) - 1), key, count=1): x for key, x in wanted.items()}
+
+    assert_mapped_both_ways(mapper, source, wanted, back, lambda: "link --auto")
+
+
+@pytest.mark.parametrize("back", [False, True])
+def test_a_fused_tensor_may_have_an_axis_for_its_parts(mapper, back):
+    shapes = {"attn/qkv/w": (3, 2, 12, 5), "mlp/gating/w": (2, 12, 20), "mlp/down/w": (20, 12)}
+    source, wanted = {}, {}
+    for n in (0, 1):
+        layer = weights(shapes, n)
+        source |= {f"layer_{n}/{key}": array for key, array in layer.items()}
+        qkv, (gate, up), down = layer.values()
+        new = {f"attn.{x}": np.hstack(heads).T for x, heads in zip("qkv", qkv, strict=True)}
+        new |= {"mlp.gate": gate.T, "mlp.up": up.T, "mlp.down": down.T}
+        wanted |= {f"layers.{n}.{key}_proj.weight": array for key, array in new.items()}
+
+    assert_mapped_both_ways(mapper, source, wanted, back, lambda: "link --auto")
+
+
+@pytest.mark.parametrize("back", [False, True])
+def test_the_attention_beside_a_decoder_s_self_attention_is_its_cross_attention(mapper, back):
+    names = {
+        f"decoder.{n}.{old}.{x}.weight": f"model.decoder.layers.{n}.{new}.{x}_proj.weight"
+        for n in (0, 1)
+        for old, new in (("self_attention", "self_attn"), ("lookup_attention", "encoder_attn"))
+        for x in "qkvo"
+    }
+    source = weights(dict.fromkeys(names, (8, 8)))
+    wanted = {names[key]: array for key, array in source.items()}
 
     assert_mapped_both_ways(mapper, source, wanted, back, lambda: "link --auto")
 
