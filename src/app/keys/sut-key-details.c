@@ -29,6 +29,36 @@ dup_remark (const SutKeyEdge *self, SutKeySheet *sheet)
   return g_strdup_printf (_ ("The shape %s does not fit %s"), found, wanted);
 }
 
+/* Returns: (transfer full): the route that the edge's target will have once its suggestion is accepted. */
+static char *
+dup_suggested_route (const SutKeyEdge *self, SutKeySheet *sheet)
+{
+  const SutSuggestion *suggestion = self->suggestion;
+  const SutKeyTree *tree = &sheet->trees[SUT_SIDE_B];
+  const guint *targets = &g_array_index (suggestion->targets, guint, 0);
+  gboolean unstacks = suggestion->layering == SUT_LAYERS_UNSTACK;
+  guint index = 0, n_parts = suggestion->targets->len / (unstacks ? suggestion->n_layers : 1);
+  int axis = suggestion->axis
+             + (suggestion->layering == SUT_LAYERS_STACK && suggestion->layer_axis <= suggestion->axis);
+  g_autofree char *operations = g_strjoinv (" ", suggestion->operations);
+  SutRoute route = { .operations = operations,
+                     .axis = suggestion->axis,
+                     .groups = suggestion->groups,
+                     .is_part = suggestion->axis != SUT_NO_AXIS && n_parts > 1,
+                     .layering = suggestion->layering,
+                     .layer_axis = suggestion->layer_axis };
+
+  while (index + 1 < suggestion->targets->len && tree->ranks[targets[index]] != self->ranks[SUT_SIDE_B])
+    index++;
+  route.layer = unstacks ? index / n_parts : suggestion->n_layers;
+  for (guint i = index - index % n_parts; route.is_part && i <= index; i++)
+    {
+      route.start += route.length;
+      route.length = sut_key_tree_get_entry (tree, tree->ranks[targets[i]])->tensor->shape[axis];
+    }
+  return sut_route_to_text (&route);
+}
+
 char *
 sut_key_edge_describe (const SutKeyEdge *self, SutKeySheet *sheet, const guint shown[SUT_N_SIDES])
 {
@@ -37,7 +67,7 @@ sut_key_edge_describe (const SutKeyEdge *self, SutKeySheet *sheet, const guint s
   g_autofree char *to =
       sut_text_printable (sut_key_tree_get (&sheet->trees[SUT_SIDE_B], shown[SUT_SIDE_B])->label);
   g_autofree char *route = self->suggestion != NULL
-                               ? g_strjoinv (" ", self->suggestion->operations)
+                               ? dup_suggested_route (self, sheet)
                                : sut_route_to_text (&sut_key_sheet_get_link (sheet, self)->route);
   g_autofree char *remark = dup_remark (self, sheet);
 
