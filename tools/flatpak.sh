@@ -26,8 +26,6 @@ fetch_library_sources() (
 # write_launcher PATH: a script that the tests take for the built program of that name.
 write_launcher() {
   local run=(flatpak run --die-with-parent --command="$(basename "$1")")
-  # The tests move HOME, and the permission "host" leaves out /root, where root's downloaded models are.
-  [[ $HF_HOME != /root/* ]] || run+=(--filesystem="$HF_HOME")
   mkdir -p "$(dirname "$1")"
   printf '#!/bin/bash\nexec %s "$@"\n' "$(printf '%q ' "${run[@]}" "$SUTURE_FLATPAK")" >"$1"
   chmod +x "$1"
@@ -63,6 +61,8 @@ dev_flatpak() {
   flatpak/make-bundle.sh "$flatpak_work/standin.json" --ccache
   flatpak install --user --noninteractive --reinstall --bundle "$flatpak_work/suture.flatpak"
   flatpak override --user --reset "$SUTURE_FLATPAK"
+  # The tests move HOME, and the permission "host" leaves out /root, where root's downloaded models are.
+  [[ $HF_HOME != /root/* ]] || flatpak override --user --filesystem="$HF_HOME" "$SUTURE_FLATPAK"
 
   write_launcher "$SUTURE_BUILD/src/app/suture"
   write_launcher "$SUTURE_BUILD/src/cli/suture-cli"

@@ -85,6 +85,15 @@ def test_a_chosen_index_brings_its_shards(launch, sharded, n_tensors):
     assert figure(app, "Tensors") == n_tensors
 
 
+def test_a_chosen_snapshot_brings_its_blobs(launch, sharded, n_tensors, tmp_path):
+    app = launch()
+
+    app.key("ctrl+shift+o")
+    app.choose_file("Open Model Folder", add_to_cache(tmp_path, sharded))
+
+    assert figure(app, "Tensors") == n_tensors
+
+
 @pytest.mark.parametrize("variable", ["HOME", "XDG_CACHE_HOME"])
 def test_the_hugging_face_cache_is_the_hosts(cli, sharded, sample_base, tmp_path, monkeypatch, variable):
     monkeypatch.delenv("HF_HOME")
@@ -98,7 +107,7 @@ def test_the_hugging_face_cache_is_the_hosts(cli, sharded, sample_base, tmp_path
 def withdraw():
     """Takes the permission away, as a user would."""
     yield lambda: flatpak("override", "--user", "--nofilesystem=host", paths.FLATPAK)
-    flatpak("override", "--user", "--reset", paths.FLATPAK)
+    flatpak("override", "--user", "--filesystem=host", paths.FLATPAK)
 
 
 def test_without_permission_the_window_asks_for_the_folder(launch, withdraw, sharded, n_tensors):
