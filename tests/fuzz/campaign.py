@@ -152,23 +152,27 @@ class Target:
 
 
 def fuzz(targets: list[Target], goal: float) -> bool:
-    """Gives turns to whichever has had least. Returns whether nothing was found."""
-    failed: list[Target] = []
-    while waiting := [
-        target for target in targets if target not in failed and target.read_tally().seconds < goal
-    ]:
+    """Gives turns to whichever has had least. Returns whether all have had their time."""
+    failed: dict[Target, float] = {}
+
+    def is_waiting(target: Target) -> bool:
+        """One that has failed waits for the program to be built anew."""
+        return failed.get(target) != target.program.stat().st_mtime and target.read_tally().seconds < goal
+
+    while waiting := list(filter(is_waiting, targets)):
         for target in sorted(waiting, key=lambda target: target.read_tally().seconds):
             with (target.folder / "lock").open("w") as lock:
                 try:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 except BlockingIOError:
                     continue
+                built = target.program.stat().st_mtime
                 if target.still_fails() or not target.take_turn(goal):
-                    failed.append(target)
+                    failed[target] = built
                 break
         else:
             time.sleep(5)
-    return not failed
+    return all(target.read_tally().seconds >= goal for target in targets)
 
 
 def print_table(targets: list[Target]) -> None:
