@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -286,3 +287,9 @@ def test_a_copied_step_that_hides_the_saved_one_is_named(cli, model):
     (model / "checkpoint_50").write_bytes(b"\x81\xa4step\x32")
     message = cli("edit", model, "-o", "run", "--format", "t5x").stderr
     assert "checkpoint_50 stays, and is a later step than checkpoint_0" in message
+
+
+def test_a_key_that_python_cannot_unpickle_is_refused(cli, tmp_path):
+    row = struct.pack("<Q3sIQIQ", 3, b"a\xffb", 1, 1, 0, 0)
+    (tmp_path / "in.gguf").write_bytes((b"GGUF" + struct.pack("<IQQ", 3, 1, 0) + row).ljust(68, b"\0"))
+    assert "not valid UTF-8" in cli.error("edit", "in.gguf", "-o", "out.pt")

@@ -107,6 +107,11 @@ add_shards (SutSaveWork *work, SutCheckpoint *weights, const GPtrArray *parts, c
   g_autofree char *index_name = keeps_names ? g_path_get_basename (sut_file_get_path (shards->parent.file))
                                             : g_strconcat (weights_name, ".index.json", NULL);
 
+  for (guint i = 0; !format->label_shard && i < weights->entries->len; i++)
+    if (!g_utf8_validate (sut_checkpoint_get (weights, i)->path->key, -1, NULL))
+      return sut_fail (error, SUT_ERROR_UNSUPPORTED,
+                       _ ("%s cannot hold the name “%s”, which is not valid UTF-8. Rename it first."),
+                       index_name, sut_checkpoint_get (weights, i)->path->key);
   for (guint i = 0; i < parts->len; i++)
     {
       g_autoptr (SutCheckpoint) part = label (work, weights, g_ptr_array_index (parts, i), i, parts->len);

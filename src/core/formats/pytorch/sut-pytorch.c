@@ -39,6 +39,24 @@ pytorch_open (const SutProbe *probe, SutJob *job, GError **error)
   return checkpoint;
 }
 
+/* Python refuses to load such a string. One that a pickle had stays as it was: it may be a lone surrogate. */
+static gboolean
+check_keys (SutCheckpoint *checkpoint, GError **error)
+{
+  for (guint i = 0; i < checkpoint->entries->len; i++)
+    {
+      const SutEntry *entry = sut_checkpoint_get (checkpoint, i);
+      const SutEntry *origin = sut_entry_get_origin_in (entry, &sut_format_pytorch);
+
+      if (!g_utf8_validate (entry->path->key, -1, NULL)
+          && (origin == NULL || g_utf8_validate (origin->path->key, -1, NULL)))
+        return sut_fail (error, SUT_ERROR_UNSUPPORTED,
+                         _ ("%s cannot hold the name “%s”, which is not valid UTF-8. Rename it first."),
+                         sut_format_pytorch.title, entry->path->key);
+    }
+  return TRUE;
+}
+
 static SutCheckpoint *
 pytorch_adapt (SutCheckpoint *checkpoint, SutNotes *notes, GError **error)
 {
@@ -53,7 +71,8 @@ pytorch_adapt (SutCheckpoint *checkpoint, SutNotes *notes, GError **error)
   g_autoptr (GHashTable) substitutes = g_hash_table_new (NULL, NULL);
   SutTorchArchive *archive = sut_torch_archive_from_structure (checkpoint->structure);
 
-  if (adapted == NULL || sut_torch_build (arena, adapted, substitutes, notes, error) == NULL)
+  if (adapted == NULL || !check_keys (adapted, error)
+      || sut_torch_build (arena, adapted, substitutes, notes, error) == NULL)
     return NULL;
   if (archive != NULL && archive->script)
     sut_notes_add (
