@@ -17,9 +17,10 @@ sut_shards_probe (const SutProbe *probe)
 
   if (!probe->file)
     return FALSE;
-  /* An index has no NUL; the header of a safetensors file, which might hold the mark, comes after some. */
+  /* Other formats might hold the mark. But an index has no NUL, as a safetensors file has before its header,
+   * and starts with ASCII or a byte-order mark, as msgpack does not. */
   return g_str_has_suffix (probe->path, ".index.json")
-         || (!memchr (probe->head, 0, probe->head_size)
+         || ((probe->head[0] < 0x80 || probe->head[0] == 0xEF) && !memchr (probe->head, 0, probe->head_size)
              && memmem (probe->head, probe->head_size, mark, strlen (mark)));
 }
 
