@@ -453,3 +453,20 @@ def test_thousands_of_tensors_of_one_shape_are_told_apart_by_values(mapper):
     assert {key: link["from"] for key, link in links.items() if link["sure"]} == {
         f"t{n}": [f"s{n * 7 % 3000}"] for n in range(3000)
     }
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_heads_bias_is_found_where_one_side_leaves_out_the_tied_weight(cli, tmp_path, order):
+    whole = {
+        "encoder.embed_tokens.weight": (50, 8),
+        "encoder.lm_head.weight": (50, 8),
+        "encoder.lm_head.bias": (50,),
+    }
+    lean = {"embeddings.word_embeddings.weight": (50, 8), "lm_head.bias": (50,)}
+    save_file(weights(whole), tmp_path / "whole.safetensors")
+    save_file(weights(lean), tmp_path / "lean.safetensors")
+
+    links = cli.json("match", *["whole.safetensors", "lean.safetensors"][::order])["links"]
+
+    biases = [["encoder.lm_head.bias"], ["lm_head.bias"]][::order]
+    assert biases in [[link["from"], link["to"]] for link in links if link["sure"]]

@@ -117,13 +117,58 @@ share (const Filled *filled, guint target, gboolean sure, GPtrArray *suggestions
   g_ptr_array_add (suggestions, suggestion);
 }
 
+/* Returns: the one bias of a head that is still open, or SUT_NO_KEY if there is none or several. */
+static guint
+find_open_head_bias (const SutRoles *side)
+{
+  guint found = SUT_NO_KEY;
+
+  for (guint i = 0; i < side->keys->table->entries->len; i++)
+    if (!side->taken[i] && get_kind (side, i) & SUT_HEAD && is_bias (side, i))
+      {
+        if (found != SUT_NO_KEY)
+          return SUT_NO_KEY;
+        found = i;
+      }
+  return found;
+}
+
+static gboolean
+is_lone_bias (const SutRoles *side, guint key)
+{
+  return side->module_of[key]->keys[SUT_PARAMETER_WEIGHT] == SUT_NO_KEY;
+}
+
+/* Modules pair by their weights, and a file may leave out that of a head because it is the token table. */
+static void
+match_lone_bias (const SutRoles *sources, const SutRoles *targets, GPtrArray *suggestions)
+{
+  guint source = find_open_head_bias (sources), target = find_open_head_bias (targets);
+  SutSuggestion *suggestion;
+
+  if (source == SUT_NO_KEY || target == SUT_NO_KEY
+      || is_lone_bias (sources, source) == is_lone_bias (targets, target)
+      || !sut_tensor_same_shape (sut_roles_get_tensor (sources, source),
+                                 sut_roles_get_tensor (targets, target)))
+    return;
+  suggestion = sut_suggestion_new ();
+  g_array_append_val (suggestion->sources, source);
+  g_array_append_val (suggestion->targets, target);
+  suggestion->sure = TRUE;
+  suggestion->reason = _ ("The names mean the same, and the shapes fit.");
+  g_ptr_array_add (suggestions, suggestion);
+  sources->taken[source] = targets->taken[target] = TRUE;
+}
+
 void
 sut_match_shared (SutMapping *mapping, const SutRoles *sources, const SutRoles *targets,
                   GPtrArray *suggestions)
 {
-  g_autoptr (GArray) filled = list_filled (mapping, sources, targets, suggestions);
+  g_autoptr (GArray) filled = NULL;
   gboolean head_is_tied = config_ties_head (sut_links_get_template (mapping->links));
 
+  match_lone_bias (sources, targets, suggestions);
+  filled = list_filled (mapping, sources, targets, suggestions);
   for (guint i = 0; i < targets->keys->table->entries->len; i++)
     {
       const Filled *found = NULL;
