@@ -13,7 +13,8 @@ write_json (const GPtrArray *fits, SutJsonWriter *json)
   static const char *const kinds[] = { [SUT_FIT_NUMBERING] = "numbering",
                                        [SUT_FIT_EXTRA] = "extra",
                                        [SUT_FIT_MISSING] = "missing",
-                                       [SUT_FIT_SHAPE] = "shape" };
+                                       [SUT_FIT_SHAPE] = "shape",
+                                       [SUT_FIT_CONFIG] = "config" };
 
   sut_json_write_object (json, NULL);
   sut_json_write_array (json, "proposals");
@@ -73,7 +74,7 @@ const SutCommand sut_command_fit = {
                  "missing, mis-shaped or extra part; the exit status is 1 if it has any. Keys that merely "
                  "have other names are a job for “match”."),
   .examples = "suture-cli fit pretrained/ fresh/ > fit.recipe\n"
-              "suture-cli fit pretrained.npz init.msgpack -e pre-linen",
+              "suture-cli fit pretrained.npz init.msgpack",
   .min_operands = 2,
   .max_operands = 2,
   .opens_model = TRUE,

@@ -56,6 +56,7 @@ def test_vit_prompt_in_the_window(launch, cli, tmp_path):
     app = launch(job / "in/pretrained.npz", job / "in/init.msgpack")
     dialog = open_fit_dialog(app)
     dialog.find("Add: pre-linen").click()
+    dialog.wait_gone("Add: pre-linen")
     dialog.find(re.compile("^Edit and Add: .*pos_embedding")).click()
     form = app.window("Add Step")
     form.find("Before: 1 × 17 × 8")

@@ -241,8 +241,8 @@ def test_input_channels_as_timm_adapts_them(cli, tmp_path, resnet, channels):
 
 
 def test_fit_proposes_the_steps_that_lead_to_a_fresh_model(cli, tmp_path):
-    settings = {"image_size": 64, "num_channels": 1, "num_labels": 3}
-    fresh = save_tiny(tmp_path / "fresh", "ViTForImageClassification", **settings, **SMALL)
+    settings = {"image_size": 64, "num_channels": 1, "num_labels": 3, "num_hidden_layers": 5}
+    fresh = save_tiny(tmp_path / "fresh", "ViTForImageClassification", **SMALL | settings)
     pretrained = save_tiny(tmp_path, "ViTForImageClassification", num_labels=7, **SMALL)
     (tmp_path / "fit.recipe").write_text(cli("fit", pretrained, fresh, status=1).stdout)
     cli("edit", pretrained, "-f", "fit.recipe", "-o", "out")

@@ -111,7 +111,8 @@ row_new (const SutFit *fit, guint index, const char *folder)
   const char *kinds[] = { [SUT_FIT_NUMBERING] = _ ("Numbering"),
                           [SUT_FIT_EXTRA] = _ ("Extra"),
                           [SUT_FIT_MISSING] = _ ("Missing"),
-                          [SUT_FIT_SHAPE] = _ ("Other shape") };
+                          [SUT_FIT_SHAPE] = _ ("Other shape"),
+                          [SUT_FIT_CONFIG] = _ ("Configuration") };
   GtkWidget *row =
       g_object_new (ADW_TYPE_ACTION_ROW, "use-markup", FALSE, "title-lines", 2, "focusable", FALSE, NULL);
   g_autofree char *text = sut_step_to_text (fit->step, folder);
@@ -161,7 +162,14 @@ survey_done (gpointer owner, gpointer result, const GError *error)
   while ((row = gtk_list_box_get_row_at_index (self->list, 0)) != NULL)
     gtk_list_box_remove (self->list, GTK_WIDGET (row));
   for (guint i = 0; i < MIN (self->fits->len, MAX_ROWS); i++)
-    gtk_list_box_append (self->list, row_new (self->fits->pdata[i], i, folder));
+    {
+      GtkWidget *proposal = row_new (self->fits->pdata[i], i, folder);
+
+      /* The others name the keys that renumbering gives. */
+      gtk_widget_set_sensitive (proposal,
+                                i == 0 || ((SutFit *) self->fits->pdata[0])->kind != SUT_FIT_NUMBERING);
+      gtk_list_box_append (self->list, proposal);
+    }
 
   summary = format_summary (self->fits->len);
   gtk_label_set_text (self->summary, summary);

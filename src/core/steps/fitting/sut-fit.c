@@ -197,6 +197,63 @@ add_all_misshapen (Fitting *self)
     }
 }
 
+static gboolean
+states_depth (const SutJson *field)
+{
+  return (field->type == SUT_JSON_NUMBER || field->type == SUT_JSON_ARRAY) && g_str_is_ascii (field->key)
+         && g_regex_match_simple ("^(\\w+_)?(layers|depths?)$|^(n_layer|layer_types)$", field->key, 0, 0);
+}
+
+/* Returns: (transfer full): @node as JSON without white space. */
+static char *
+dup_compact (SutConfig *config, const SutJson *node)
+{
+  g_autofree char *spelling = sut_config_dup_spelling (config, node);
+  g_auto (GStrv) parts = g_strsplit_set (spelling, " \t\r\n", -1);
+
+  return g_strjoinv ("", parts);
+}
+
+/* @configs and @nodes: the model's, then the template's. */
+static void
+add_depths (Fitting *self, SutConfig *const configs[2], const SutJson *const nodes[2], const char *prefix)
+{
+  for (guint i = 0; sut_json_is (nodes[1], SUT_JSON_OBJECT) && i < nodes[1]->length; i++)
+    {
+      const SutJson *wanted = sut_json_child (nodes[1], i);
+      gboolean matters = wanted->type == SUT_JSON_OBJECT ? g_str_has_suffix (wanted->key, "config")
+                                                               || g_str_has_suffix (wanted->key, "coder")
+                                                         : states_depth (wanted);
+      const SutJson *found = matters ? sut_json_member (nodes[0], wanted->key) : NULL;
+      g_autofree char *name = NULL, *from = NULL, *to = NULL, *reason = NULL;
+
+      if (!found)
+        continue;
+      name = g_strconcat (prefix, *prefix ? "." : "", wanted->key, NULL);
+      if (wanted->type == SUT_JSON_OBJECT)
+        {
+          add_depths (self, configs, (const SutJson *[]){ found, wanted }, name);
+          continue;
+        }
+      from = dup_compact (configs[0], found);
+      to = dup_compact (configs[1], wanted);
+      reason = g_strdup_printf (_ ("It is %s, and must be %s."), from, to);
+      if (!g_str_equal (from, to))
+        add (self, SUT_FIT_CONFIG, name, reason, (const char *[]){ "config", "--", name, to, NULL });
+    }
+}
+
+/* `take` and `drop` leave the number of layers in config.json, and a loader ignores layers beyond it. */
+static void
+add_all_depths (Fitting *self)
+{
+  g_autoptr (SutConfig) own = sut_config_read (self->model);
+  g_autoptr (SutConfig) wanted = sut_config_read (self->template_model);
+
+  add_depths (self, (SutConfig *[]){ own, wanted },
+              (const SutJson *[]){ sut_config_get_root (own), sut_config_get_root (wanted) }, "");
+}
+
 static guint
 count_lacking (SutCheckpoint *checkpoint, SutCheckpoint *owner)
 {
@@ -221,11 +278,12 @@ sut_fit_propose (SutModel *model, SutModel *template_model)
       && count_lacking (renumbered->model->checkpoint, wanted) < count_lacking (model->checkpoint, wanted))
     {
       add (&self, SUT_FIT_NUMBERING, "", _ ("The modules are numbered as Flax did before Linen."), pre_linen);
-      return self.fits;
+      self.model = renumbered->model;
     }
   /* Dropping comes last, since a model cannot be emptied on the way. */
-  add_absent (&self, SUT_FIT_MISSING, wanted, model->checkpoint);
+  add_absent (&self, SUT_FIT_MISSING, wanted, self.model->checkpoint);
   add_all_misshapen (&self);
-  add_absent (&self, SUT_FIT_EXTRA, model->checkpoint, wanted);
+  add_absent (&self, SUT_FIT_EXTRA, self.model->checkpoint, wanted);
+  add_all_depths (&self);
   return self.fits;
 }

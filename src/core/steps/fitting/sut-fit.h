@@ -5,10 +5,11 @@
 
 typedef enum
 {
-  SUT_FIT_NUMBERING, /* it comes alone, since the rest can be judged only after it */
+  SUT_FIT_NUMBERING, /* it comes first, and the rest have the keys that it gives */
   SUT_FIT_EXTRA,
   SUT_FIT_MISSING,
   SUT_FIT_SHAPE,
+  SUT_FIT_CONFIG, /* its key is a field of config.json */
 } SutFitKind;
 
 typedef struct
