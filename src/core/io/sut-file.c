@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/io/sut-file-growth.h"
 #include "core/io/sut-file-log.h"
 
 #include "core/io/sut-symlink.h"
@@ -22,6 +23,7 @@ struct _SutFile
   ino_t inode;
   gint64 size;
   struct timespec modified;
+  gboolean may_grow;
 
   /* guarded by pool_lock */
   int fd;
@@ -44,6 +46,8 @@ is_same_file (SutFile *self, const struct stat *status)
 static gboolean
 matches_stamp (SutFile *self, const struct stat *status)
 {
+  if (self->may_grow && status->st_size > self->size)
+    return is_same_file (self, status);
   return is_same_file (self, status) && status->st_size == self->size
          && status->st_mtim.tv_sec == self->modified.tv_sec
          && status->st_mtim.tv_nsec == self->modified.tv_nsec;
@@ -340,6 +344,18 @@ sut_file_check (SutFile *self, GError **error)
   struct stat status;
 
   return (stat (self->path, &status) == 0 && matches_stamp (self, &status)) || fail_changed (self, error);
+}
+
+void
+sut_file_allow_growth (SutFile *self)
+{
+  self->may_grow = TRUE;
+}
+
+gboolean
+sut_file_may_grow (SutFile *self)
+{
+  return self->may_grow;
 }
 
 void

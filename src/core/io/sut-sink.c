@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/io/sut-disk.h"
+#include "core/io/sut-file-growth.h"
 #include "core/io/sut-limits.h"
 #include "core/io/sut-sink-private.h"
 #include "core/io/sut-workers.h"
@@ -136,7 +137,7 @@ _sut_sink_copy_file (SutSink *self, SutFile *file, SutJob *job, GError **error)
 
   if (fd < 0)
     return FALSE;
-  shared = sut_disk_reflink (fd, self->fd) == 0;
+  shared = !sut_file_may_grow (file) && sut_disk_reflink (fd, self->fd) == 0;
   sut_file_release (file);
   if (!shared)
     return sut_sink_write_source (self, source, 0, size, job, error);

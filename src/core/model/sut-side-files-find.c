@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/formats/sut-shards.h"
+#include "core/io/sut-file-growth.h"
 #include "core/io/sut-symlink.h"
 #include "core/model/sut-address.h"
 #include "core/model/sut-gin.h"
@@ -48,6 +49,16 @@ sut_checkpoint_list_paths (SutCheckpoint *checkpoint)
   return paths;
 }
 
+/* A JSON document is written anew each time, whatever it is called. */
+static gboolean
+is_log (const char *name)
+{
+  g_autofree char *text = g_utf8_make_valid (name, -1);
+
+  return !g_str_has_suffix (name, ".json")
+         && g_regex_match_simple ("(^|[/_.-])logs?($|[/_.-])|\\.(out|err|wandb)$|tfevents", text, 0, 0);
+}
+
 static gboolean
 add_file (SutModel *model, const char *name, const char *path, GError **error)
 {
@@ -59,6 +70,8 @@ add_file (SutModel *model, const char *name, const char *path, GError **error)
   if (sut_is_tokenizer_file (name) || g_str_equal (name, "config.json")
       || g_str_equal (name, SUT_GIN_FILE_NAME))
     sut_file_protect (file);
+  else if (is_log (name))
+    sut_file_allow_growth (file);
   sut_model_set_side_file (model, side_file);
   return TRUE;
 }
