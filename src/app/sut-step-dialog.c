@@ -79,6 +79,22 @@ get_state_before (SutStepDialog *self)
   return self->before != NULL ? self->before : sut_document_get_state (self->document);
 }
 
+/* Only the first few lines show without scrolling, so warnings lead. */
+static void
+show_notes (SutStepDialog *self, const SutNotes *notes)
+{
+  g_autoptr (GPtrArray) ordered = g_ptr_array_new ();
+  int n_warnings = 0;
+
+  for (guint i = 0; i < notes->len; i++)
+    {
+      SutNote *note = notes->pdata[i];
+
+      g_ptr_array_insert (ordered, note->level == SUT_NOTE_WARNING ? n_warnings++ : -1, note);
+    }
+  sut_box_append_notes (self->outcome, ordered, MAX_NOTES);
+}
+
 static void
 trial_done (gpointer owner, gpointer result, const GError *error)
 {
@@ -90,7 +106,7 @@ trial_done (gpointer owner, gpointer result, const GError *error)
   if (error != NULL)
     show_message (self, error->message, "error");
   else
-    sut_box_append_notes (self->outcome, state->notes, MAX_NOTES);
+    show_notes (self, state->notes);
   sut_step_preview_show (self->preview, get_state_before (self), state);
 }
 

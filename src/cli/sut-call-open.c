@@ -50,6 +50,46 @@ parse_steps (SutCall *self, GError **error)
   return g_steal_pointer (&steps);
 }
 
+/* Prints the steps' warnings. Returns: (transfer none) */
+static SutState *
+conclude (SutHistory *history)
+{
+  for (guint count = 1; count <= sut_history_get_cursor (history); count++)
+    sut_console_notes (sut_history_get_state (history, count)->notes, SUT_NOTE_WARNING);
+  return sut_history_get_current (history);
+}
+
+/* If a step fails, the warnings of those before it are printed, since they may say why. */
+static SutHistory *
+push_steps (SutModel *model, const GPtrArray *steps, GError **error)
+{
+  g_autoptr (SutHistory) history = sut_history_new (model);
+  SutJob *job = sut_progress_begin (_ ("Applying steps"));
+  guint done = 0;
+
+  while (done < steps->len)
+    {
+      /* Each push copies the history, so a very long recipe goes on in growing batches. */
+      guint end = MIN (done + 1 + done / 256, steps->len);
+      g_autoptr (GPtrArray) batch = g_ptr_array_new ();
+      SutHistory *longer;
+
+      for (guint i = done; i < end; i++)
+        g_ptr_array_add (batch, steps->pdata[i]);
+      longer = sut_history_push (history, batch, job, error);
+      if (longer == NULL)
+        break;
+      sut_history_unref (history);
+      history = longer;
+      done = end;
+    }
+  sut_progress_end ();
+  if (done == steps->len)
+    return g_steal_pointer (&history);
+  conclude (history);
+  return NULL;
+}
+
 static SutHistory *
 run_steps (SutCall *self, const char *path, GError **error)
 {
@@ -57,18 +97,10 @@ run_steps (SutCall *self, const char *path, GError **error)
   /* A mistyped step is reported before anything slow. */
   g_autoptr (GPtrArray) steps = parse_steps (self, error);
   g_autoptr (SutModel) model = steps != NULL ? open_model (path, &options, error) : NULL;
-  g_autoptr (SutHistory) empty = NULL;
-  g_autoptr (SutHistory) history = NULL;
 
   if (model == NULL)
     return NULL;
-  empty = sut_history_new (model);
-  if (steps->len == 0)
-    return g_steal_pointer (&empty);
-
-  history = sut_history_push (empty, steps, sut_progress_begin (_ ("Applying steps")), error);
-  sut_progress_end ();
-  return g_steal_pointer (&history);
+  return steps->len > 0 ? push_steps (model, steps, error) : sut_history_new (model);
 }
 
 SutHistory *
@@ -77,15 +109,6 @@ sut_call_open_history (SutCall *self, const char *path, GError **error)
   g_autoptr (SutHistory) history = run_steps (self, path, error);
 
   return history != NULL && sut_history_check_finished (history, error) ? g_steal_pointer (&history) : NULL;
-}
-
-/* Prints the steps' warnings. Returns: (transfer none) */
-static SutState *
-conclude (SutHistory *history)
-{
-  for (guint count = 1; count <= sut_history_get_cursor (history); count++)
-    sut_console_notes (sut_history_get_state (history, count)->notes, SUT_NOTE_WARNING);
-  return sut_history_get_current (history);
 }
 
 SutModel *

@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <glib/gi18n-lib.h>
 #include <math.h>
+#include <string.h>
 
 /* What getopt_long() returns for an operand, and for the first long option. */
 #define OPERAND 1
@@ -43,12 +44,33 @@ find_option (const GPtrArray *options, int code)
   return NULL;
 }
 
+static gboolean
+follows_step_with_option (SutCall *self, const char *word)
+{
+  const char *step = sut_call_get (self, "step");
+  g_autofree char *step_name = step != NULL ? g_strndup (step, strcspn (step, " ")) : NULL;
+  const SutStepType *type = step != NULL ? sut_step_type_find (step_name, NULL) : NULL;
+  g_autofree char *name = g_strndup (word, strcspn (word, "="));
+
+  if (type == NULL || !g_str_has_prefix (name, "--"))
+    return FALSE;
+  for (const SutOption *option = type->options; option != NULL && option->name != NULL; option++)
+    if (!(option->flags & SUT_OPTION_POSITIONAL) && g_str_equal (option->name, name + 2))
+      return TRUE;
+  return FALSE;
+}
+
 /* @option: (nullable): the one that getopt recognised in @word. */
 static gboolean
 refuse_option (SutCall *self, const SutCommandOption *option, const char *word, GError **error)
 {
   char letter[] = { '-', optopt, '\0' };
 
+  if (option == NULL && optopt == 0 && follows_step_with_option (self, word))
+    return sut_fail (
+        error, SUT_ERROR_USAGE,
+        _ ("“%s” is an option of the step before it. Put the step and its options in one pair of quotes."),
+        word);
   if (option == NULL)
     return sut_fail (error, SUT_ERROR_USAGE, _ ("“%s” has no option “%s”. See “suture-cli help %s”."),
                      self->command->name, optopt != 0 ? letter : word, self->command->name);

@@ -136,6 +136,8 @@ report (SutCall *call, SutState *state, const GPtrArray *suggestions)
   print_left (_ ("These keys of the model are not used:"), unused);
   sut_console_message (_ ("Keys of the template: %u sure, %u unsure, %u without a link."), sure, unsure,
                        unfilled->len);
+  sut_console_message ("%s", _ ("To apply a saved copy of these links, run: suture-cli edit SOURCE -e "
+                                "'template TEMPLATE' -f RECIPE -e conform -o OUT"));
 }
 
 static SutExit

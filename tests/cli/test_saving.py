@@ -293,3 +293,25 @@ def test_a_key_that_python_cannot_unpickle_is_refused(cli, tmp_path):
     row = struct.pack("<Q3sIQIQ", 3, b"a\xffb", 1, 1, 0, 0)
     (tmp_path / "in.gguf").write_bytes((b"GGUF" + struct.pack("<IQQ", 3, 1, 0) + row).ljust(68, b"\0"))
     assert "not valid UTF-8" in cli.error("edit", "in.gguf", "-o", "out.pt")
+
+
+@pytest.mark.parametrize("where", [["-o", "out"], ["--in-place"]])
+def test_a_log_in_the_folder_may_grow_during_a_save(tmp_path, model, where):
+    """The account is appended to the log after the model is opened, and before it is saved."""
+    (model / "train.log").write_text("step 1\n")
+    with (model / "train.log").open("a") as log:
+        subprocess.run(
+            [CLI, "edit", model, "-e", DROP, "--verify", *where], cwd=tmp_path, stdout=log, check=True
+        )
+
+    assert "is read back and verified" in (model / "train.log").read_text()
+    assert where == ["--in-place"] or (tmp_path / "out/train.log").read_text() == "step 1\n"
+
+
+def test_any_other_side_file_may_not(tmp_path, model):
+    (model / "catalog.txt").write_text("mine\n")
+    with (model / "catalog.txt").open("a") as file:
+        done = subprocess.run([CLI, "edit", model, "-o", "out"], cwd=tmp_path, stdout=file, check=False)
+
+    assert done.returncode == 2
+    assert not (tmp_path / "out").exists()

@@ -155,3 +155,34 @@ def test_lora_names_an_alpha_pattern_that_cannot_be_used(cli, tmp_path, pattern)
     config = {"peft_type": "LORA", "r": 2, "lora_alpha": 2, "alpha_pattern": {pattern: 4}}
     (tmp_path / "adapter" / "adapter_config.json").write_text(json.dumps(config))
     assert "alpha_pattern" in cli.error("ls", "base.safetensors", "-e", "lora adapter")
+
+
+def test_a_failing_step_leaves_the_warnings_of_those_before_it(cli, model):
+    said = cli.error("edit", model, "-e", "cast '*' float16", "-e", "drop nothing", "-o", "out")
+
+    assert said.index("warning:") < said.index("net.layers.10.fc.weight") < said.index("error:")
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["vocab-trim", "--corpus", "a.txt"], "one pair of quotes"),
+        (["head", "--classes=3"], "one pair of quotes"),
+        (["head", "--corpus"], "“edit” has no option “--corpus”"),
+        (["trim --top 5"], "Did you mean “vocab-trim”?"),
+        (["resize w"], "Did you mean “resize-positions”?"),
+    ],
+)
+def test_a_mistyped_step_gets_the_way_out(cli, model, words, said):
+    assert said in cli.error("edit", model, "-o", "out", "-e", *words)
+
+
+def test_fit_goes_on_after_renumbering(cli, tmp_path):
+    old = {"Conv_0/kernel": (2, 2), "Dense_1/kernel": (2, 9)}
+    new = {"Conv_0/kernel": (2, 2), "Dense_0/kernel": (2, 3)}
+    for name, shapes in (("old", old), ("new", new)):
+        np.savez(tmp_path / name, **{key: np.ones(shape, np.float32) for key, shape in shapes.items()})
+
+    (tmp_path / "fit.recipe").write_text(cli("fit", "old.npz", "new.npz", status=1).stdout)
+
+    cli("check", "old.npz", "-f", "fit.recipe", "--against", "new.npz")

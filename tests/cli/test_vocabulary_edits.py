@@ -324,3 +324,20 @@ def test_alberts_dense_layer_is_not_taken_for_a_table(cli, tmp_path):
     tensors = {"word_embeddings.weight": table(9, 2), "predictions.dense.weight": table(2, 4)}
     write_model(tmp_path / "model", PIECES, tensors)
     assert "predictions.dense" not in cli("edit", "model", "-e", "vocab-trim --drop a", "-o", "out").stderr
+
+
+def test_a_file_name_given_as_a_token_gets_a_warning(cli, model):
+    assert "--from" in cli("edit", model, "-e", "vocab-add learned_embeds.bin", "--dry-run").stderr
+    assert "--from" not in cli("edit", model, "-e", "vocab-add .bin example.org", "--dry-run").stderr
+
+
+def test_a_table_that_loses_its_padding_says_so(cli, tmp_path):
+    model = write_model(
+        tmp_path / "padded", PIECES, {"shared.weight": table(128, 4)}, config={"vocab_size": 128}
+    )
+    write_sentencepiece(tmp_path / "new.model", [*PIECES, "d"])
+
+    assert "add --pad-to 128" in cli("edit", model, "-e", "vocab-align new.model", "--dry-run").stdout
+    assert (
+        "was padded" not in cli("edit", model, "-e", "vocab-align new.model --pad-to 8", "--dry-run").stdout
+    )

@@ -60,6 +60,9 @@ describe_output (SutSavePlan *plan, SutNotes *notes)
       describe_files (plan, SUT_FILE_COPIED, _ ("Copied unchanged:"), notes);
     }
   describe_files (plan, SUT_FILE_REMOVED, _ ("Not in the result:"), notes);
+  if (plan->verifies)
+    sut_notes_add (notes, SUT_NOTE_INFO,
+                   _ ("The result is read back and verified before it takes its place."));
   sut_notes_extend (notes, plan->notes);
 }
 

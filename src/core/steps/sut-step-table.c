@@ -61,11 +61,21 @@ sut_step_types (void)
   return types;
 }
 
+/* `trim` is nearer to `tie` in spelling, but means `vocab-trim`. */
+static gboolean
+is_half_of (const char *word, const char *name)
+{
+  g_auto (GStrv) halves = g_strsplit (name, "-", 2);
+
+  return g_strv_contains ((const char *const *) halves, word);
+}
+
 const SutStepType *
 sut_step_type_find (const char *name, GError **error)
 {
   g_autoptr (GString) names = NULL;
   g_auto (SutSpelling) spelling;
+  const char *whole = NULL;
 
   sut_spelling_init (&spelling, name);
   for (const SutStepType *const *type = sut_step_types (); *type; type++)
@@ -75,12 +85,14 @@ sut_step_type_find (const char *name, GError **error)
   names = g_string_new (NULL);
   for (const SutStepType *const *type = sut_step_types (); *type; type++)
     {
+      if (!whole && is_half_of (name, (*type)->name))
+        whole = (*type)->name;
       sut_spelling_offer (&spelling, (*type)->name, -1);
       g_string_append_printf (names, "%s%s", names->len ? ", " : "", (*type)->name);
     }
-  if (spelling.nearest)
+  if (whole || spelling.nearest)
     return sut_fail_null (error, SUT_ERROR_USAGE, _ ("There is no step “%s”. Did you mean “%s”?"), name,
-                          spelling.nearest);
+                          whole ? whole : spelling.nearest);
   return sut_fail_null (error, SUT_ERROR_USAGE, _ ("There is no step “%s”. The steps are: %s."), name,
                         names->str);
 }

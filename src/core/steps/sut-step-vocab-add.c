@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "core/formats/sut-format.h"
 #include "core/model/sut-learned-tokens.h"
 #include "core/steps/sut-vocab-edit.h"
 #include "core/tokenizers/sut-encoder.h"
@@ -114,6 +115,25 @@ warn_of_shadowed (SutVocabulary *old, const GArray *tokens, SutNotes *notes)
         names);
 }
 
+/* Without --from, `vocab-add learned_embeds.bin` adds a token of that spelling. */
+static void
+warn_of_file_names (const GArray *tokens, SutNotes *notes)
+{
+  for (guint i = 0; i < tokens->len; i++)
+    {
+      const char *text = g_array_index (tokens, SutPiece, i).text;
+
+      if (text[0] != '.' && sut_format_for_suffix (text) != NULL)
+        {
+          sut_notes_add (notes, SUT_NOTE_WARNING,
+                         _ ("“%s” is added as the text of a token. To add the tokens in a file of that name, "
+                            "put --from before it."),
+                         text);
+          return;
+        }
+    }
+}
+
 static gpointer
 add_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 {
@@ -139,6 +159,8 @@ add_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 
   note_added (alignment, tokens, notes);
   warn_of_shadowed (old, tokens, notes);
+  if (learned == NULL)
+    warn_of_file_names (tokens, notes);
   plan.alignment = alignment;
   plan.learned = learned;
   return sut_vocab_edit_prepare (step, state->model, &plan, job, error);

@@ -1,8 +1,25 @@
 #include "config.h"
 
+#include "core/model/sut-gin.h"
 #include "core/steps/sut-vocab-edit.h"
 
 #include <glib/gi18n-lib.h>
+
+/* Accelerators want round tables, and T5X cannot split an odd one over its devices. */
+static void
+note_lost_padding (SutModel *model, SutAlignment *alignment, SutNotes *notes)
+{
+  gint64 old_rows = alignment->old->n_rows;
+  int multiple = old_rows % 128 == 0 ? 128 : 64;
+  gboolean is_t5x = sut_model_get_side_file (model, SUT_GIN_FILE_NAME) != NULL;
+
+  if (old_rows > sut_pieces_count (alignment->old->tokens) && old_rows % multiple == 0
+      && alignment->n_rows % multiple != 0)
+    sut_notes_add (
+        notes, is_t5x ? SUT_NOTE_WARNING : SUT_NOTE_INFO,
+        _ ("The old table was padded to a multiple of %d rows. To pad the new one too, add --pad-to %d."),
+        multiple, multiple);
+}
 
 static gpointer
 align_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
@@ -14,9 +31,15 @@ align_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
       old != NULL ? sut_vocabulary_open (sut_step_get (step, "tokenizer"), job, error) : NULL;
   g_autoptr (SutVocabulary) new = source != NULL ? sut_vocabulary_new_successor (old, source, error) : NULL;
   g_autoptr (SutAlignment) alignment = new != NULL ? sut_alignment_new (old, new, &options, error) : NULL;
-  SutVocabPlan plan = { alignment, sut_vocab_edit_get_init (step), sut_step_get_int (step, "seed") };
+  g_autoptr (SutNotes) notes = sut_notes_new ();
+  SutVocabPlan plan = { alignment, sut_vocab_edit_get_init (step), sut_step_get_int (step, "seed"),
+                        .notes = notes };
 
-  return alignment != NULL ? sut_vocab_edit_prepare (step, state->model, &plan, job, error) : NULL;
+  if (alignment == NULL)
+    return NULL;
+  if (sut_step_get_int (step, "pad-to") == 1)
+    note_lost_padding (state->model, alignment, notes);
+  return sut_vocab_edit_prepare (step, state->model, &plan, job, error);
 }
 
 static const SutOption options[] = {
