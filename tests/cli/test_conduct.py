@@ -57,7 +57,8 @@ def test_the_examples_are_spelt_rightly(cli):
     for command in cli.json("help")["commands"]:
         for example in cli("help", command["name"]).stdout.partition("Examples:")[2].strip().splitlines():
             result = cli.json(*shlex.split(example.partition(" > ")[0])[1:], status=None)
-            assert command["name"] == "help" or result["error"]["code"] == "not_found", example
+            names_no_file = command["name"] == "help" or example.endswith(" hf:")
+            assert names_no_file or result["error"]["code"] == "not_found", example
 
 
 @pytest.mark.parametrize(
