@@ -269,6 +269,7 @@ read_side (SutConventions *self, SutModel *model, const SutRoles *side)
       if (role->meaning & (SUT_VISION | SUT_AUDIO))
         continue;
       self->has_positions |= role->meaning & (SUT_POSITION | SUT_RELATIVE) && !(role->said & SUT_FREQUENCIES);
+      self->is_latent |= (role->meaning & (SUT_NORM | SUT_QKV)) == (SUT_NORM | SUT_KEY | SUT_VALUE);
       self->looks_rotary |= role->said & SUT_FREQUENCIES
                             || (role->meaning & SUT_NORM && !(role->parameters & 1U << SUT_PARAMETER_BIAS));
     }
@@ -394,7 +395,7 @@ settle_rotary (const SutConventions *self, const SutRole *source, const SutRole 
   if (from_pairs == to_pairs)
     return from_pairs || !self->looks_rotary || is_named_alike (source, target, fit->axis >= 0) ? NULL
                                                                                                 : unclear;
-  if (fit->axis >= 0
+  if (fit->axis >= 0 || self->is_latent
       || !add_reordering (source, parameter, self->head_size > 0 ? self->head_size : guess, to_pairs, fit))
     return unclear;
   return self->head_size > 0 ? NULL

@@ -181,6 +181,71 @@ unstack (SutKeyList *self, const SutKeyFate *fates, GHashTable *other_sizes, gui
     }
 }
 
+static const char *
+find_last_level (const char *name)
+{
+  const char *start = name + strlen (name);
+
+  while (start > name && !strchr ("./", start[-1]))
+    start--;
+  return start;
+}
+
+/* Returns: (transfer full): the last level of @key's name, with @size. */
+static char *
+dup_sized_ending (const SutKey *key, gint64 size)
+{
+  return g_strdup_printf ("%s %" G_GINT64_FORMAT, find_last_level (key->name), size);
+}
+
+/* Returns: (transfer full): how many numbered keys have each such ending. */
+static GHashTable *
+count_endings (const SutKeyList *self)
+{
+  GHashTable *endings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+
+  for (guint i = 0; i < self->table->entries->len; i++)
+    {
+      const SutKey *key = sut_key_list_get (self, i);
+      char *ending =
+          key->name && strpbrk (key->name, DIGITS) ? dup_sized_ending (key, key->tensor->count) : NULL;
+
+      if (ending)
+        g_hash_table_insert (endings, ending,
+                             GUINT_TO_POINTER (GPOINTER_TO_UINT (g_hash_table_lookup (endings, ending)) + 1));
+    }
+  return endings;
+}
+
+/* A tensor with a name of its own is a stack if the other side has that name once for each of its layers. */
+static void
+unstack_namesakes (SutKeyList *self, const SutKeyFate *fates, const SutKeyList *other)
+{
+  g_autoptr (GHashTable) endings = NULL;
+
+  for (guint i = 0; i < self->table->entries->len; i++)
+    {
+      const SutKey *key = sut_key_list_get (self, i);
+      g_autofree char *ending = NULL;
+      SutParameter parameter;
+      SutStyle style;
+      const char *last;
+
+      if (!key->name || !may_be_stack (key, &fates[i], 2) || key->tensor->shape[0] < 2
+          || strpbrk (key->name, DIGITS))
+        continue;
+      last = find_last_level (key->name);
+      if (last == key->name || sut_lexicon_read_parameter (last, &parameter, &style) == 0)
+        continue;
+      endings = endings ? endings : count_endings (other);
+      ending = dup_sized_ending (key, key->tensor->count / key->tensor->shape[0]);
+      if (GPOINTER_TO_UINT (g_hash_table_lookup (endings, ending)) != key->tensor->shape[0])
+        continue;
+      g_hash_table_remove (endings, ending);
+      add_layers (self, i, (Level){ .end = (gsize) (last - key->name) - 1 }, 0);
+    }
+}
+
 /* The keys that share all before their first number. */
 typedef struct
 {
@@ -329,5 +394,7 @@ sut_key_lists_init (SutKeyList *sources, SutKeyList *targets, SutMapping *mappin
   target_sizes = count_sizes (targets);
   unstack (sources, mapping->sources, target_sizes, targets->table->entries->len);
   unstack (targets, mapping->targets, source_sizes, sources->table->entries->len);
+  unstack_namesakes (sources, mapping->sources, targets);
+  unstack_namesakes (targets, mapping->targets, sources);
   align_directions (sources, targets);
 }

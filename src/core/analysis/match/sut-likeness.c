@@ -289,12 +289,20 @@ compare_meanings (const SutRole *source, const SutRole *target, SutLikeness *lik
       (a & b & special ? 0.5F : 0) - ((a ^ b) & special ? 2 : 0) - ((a ^ b) & SUT_NORM ? 1 : 0);
 }
 
+/* A side that has no norm before a block keeps that norm within it, under the plainest name. */
+static gboolean
+is_lone_twin (const SutRole *source, const SutRole *target)
+{
+  return (source->twin == SUT_TWIN_INNER) != (target->twin == SUT_TWIN_INNER);
+}
+
 /* Whether one name is given to norms that have different turns in layers with equally many. */
 static gboolean
 is_displaced (const SutRole *source, const SutRole *target)
 {
-  return source->n_contested != target->n_contested && source->n_places > 0
-         && source->n_places == target->n_places && source->place != target->place;
+  return is_lone_twin (source, target)
+         || (source->n_contested != target->n_contested && source->n_places > 0
+             && source->n_places == target->n_places && source->place != target->place);
 }
 
 static void
@@ -312,7 +320,7 @@ compare_surroundings (const SutLessons *self, const SutRole *source, const SutRo
       && !knows (self, LESSON_RENUMBERED, join_hashes (hash_stack (source), hash_stack (target)));
   likeness->score += likeness->namesakes ? 2 : 0;
   /* The longer the shared ending, the better, but it never outweighs a meaning. */
-  likeness->score += (float) ending / (float) (ending + 8);
+  likeness->score += (is_lone_twin (source, target) ? -1.0F : 1.0F) * (float) ending / (float) (ending + 8);
   if (knows (self, LESSON_PARENTS, join_hashes (hash_parent (source), hash_parent (target))))
     likeness->score += 0.75F;
   if (source->stack_length == 0 || target->stack_length == 0)
@@ -365,8 +373,9 @@ sut_likeness_find_doubt (const SutRole *source, const SutRole *target)
       && !((a->parameters | b->parameters) & 1U << SUT_PARAMETER_MEAN)
       && !(a->meaning & PLACES) != !(b->meaning & PLACES))
     return _ ("The name of one norm does not say where in the layer it comes.");
-  if (a->n_contested != b->n_contested
-      && MAX (a->n_contested, a->n_places) == MAX (b->n_contested, b->n_places))
+  if (a->twin != b->twin
+      || (a->n_contested != b->n_contested
+          && MAX (a->n_contested, a->n_places) == MAX (b->n_contested, b->n_places)))
     return _ (
         "Two norms of this layer have names that mean the same, so one of them stands for something else.");
   return NULL;

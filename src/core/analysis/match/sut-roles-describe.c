@@ -252,11 +252,29 @@ mark_fillers (GPtrArray *roles)
       }
 }
 
+/* A copy is a shadow only beside the weights themselves, and Flax's old optimizers hold those as `target`. */
+static void
+clear_false_shadows (GPtrArray *roles)
+{
+  SutMeaning common = SUT_SHADOW;
+
+  for (guint i = 0; i < roles->len; i++)
+    common &= ((SutRole *) roles->pdata[i])->said;
+  for (guint i = 0; i < roles->len; i++)
+    {
+      SutRole *role = roles->pdata[i];
+
+      if (common || g_str_has_prefix (role->name, "optimizer.target."))
+        role->said &= ~SUT_SHADOW;
+    }
+}
+
 void
 sut_roles_describe (GPtrArray *roles)
 {
   for (guint i = 0; i < roles->len; i++)
     read_name (roles->pdata[i]);
+  clear_false_shadows (roles);
   sut_roles_find_attentions (roles);
   for (guint i = 0; i < roles->len; i++)
     interpret (roles->pdata[i]);

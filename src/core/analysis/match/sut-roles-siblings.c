@@ -295,6 +295,33 @@ place_norms (GPtrArray *group)
 }
 
 static char *
+dup_twin_group (const SutRole *role)
+{
+  if (!(role->meaning & SUT_NORM))
+    return NULL;
+  return g_strdelimit (
+      g_strdup_printf ("%s %" G_GINT64_FORMAT, role->name, sut_sizes_count (sut_role_get_weight (role))), ".",
+      '_');
+}
+
+static void
+mark_twins (GPtrArray *group)
+{
+  for (guint i = 0; i < group->len; i++)
+    for (guint j = 0; j < group->len; j++)
+      {
+        SutRole *inner = group->pdata[i], *outer = group->pdata[j];
+
+        /* The dot sorts before the underscore. */
+        if (strcmp (inner->name, outer->name) < 0)
+          {
+            inner->twin = SUT_TWIN_INNER;
+            outer->twin = SUT_TWIN_OUTER;
+          }
+      }
+}
+
+static char *
 dup_outer_stack (const SutRole *role)
 {
   const char *mark = strchr (role->name, SUT_LAYER_MARK);
@@ -392,5 +419,6 @@ sut_roles_compare_siblings (GPtrArray *roles)
   for_each_group (roles, dup_layer_group, 2, find_fused);
   for_each_group (roles, dup_norm_group, 2, place_norms);
   for_each_group (roles, dup_norm_group, 1, guess_all_lateness);
+  for_each_group (roles, dup_twin_group, 2, mark_twins);
   for_each_group (roles, dup_outer_stack, 1, mark_way_up);
 }

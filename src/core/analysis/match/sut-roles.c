@@ -93,6 +93,23 @@ is_slim_kernel (const char *key, const SutSizes *shape)
          && MAX (shape->size[0], shape->size[1]) < MAX (shape->size[2], shape->size[3]);
 }
 
+/* Whether it is a table such as `position_bias`, rather than the bias of a weight with more axes. */
+static gboolean
+is_bias_table (SutRoles *self, const char *key, const SutSizes *shape, const SutModule *module)
+{
+  guint weight = module ? module->keys[SUT_PARAMETER_WEIGHT] : SUT_NO_KEY;
+
+  return g_str_has_suffix (key, "_bias")
+         && (weight == SUT_NO_KEY || sut_roles_get_tensor (self, weight)->rank <= shape->rank);
+}
+
+/* Such a key is added after the others, when its weight is known. */
+static gboolean
+is_matrix_of_biases (const SutKey *key)
+{
+  return g_str_has_suffix (key->name, "_bias") && key->tensor->rank > 1;
+}
+
 /* @names gets the name of each new module, and @by_name borrows it. */
 static void
 add_key (SutRoles *self, guint position, GPtrArray *names, GHashTable *by_name)
@@ -108,7 +125,7 @@ add_key (SutRoles *self, guint position, GPtrArray *names, GHashTable *by_name)
 
   /* A quantised weight's `scale` is a module of its own, and so is a table such as `position_bias`. */
   if ((module && module->keys[parameter] != SUT_NO_KEY)
-      || (g_str_has_suffix (key, "_bias") && shape.rank > 1 && !is_vector))
+      || (shape.rank > 1 && !is_vector && is_bias_table (self, key, &shape, module)))
     {
       parameter = SUT_PARAMETER_WEIGHT;
       g_free (name);
@@ -230,9 +247,10 @@ sut_roles_new (const SutKeyList *keys, gboolean coarse)
   self->modules = g_ptr_array_new_with_free_func (g_free);
   self->module_of = g_new0 (SutModule *, keys->keys->len + 1);
   self->taken = g_new0 (guint8, keys->keys->len + 1);
-  for (guint i = 0; i < keys->keys->len; i++)
-    if (sut_key_list_get (keys, i)->name)
-      add_key (self, i, self->names, by_name);
+  for (int late = FALSE; late <= TRUE; late++)
+    for (guint i = 0; i < keys->keys->len; i++)
+      if (sut_key_list_get (keys, i)->name && is_matrix_of_biases (sut_key_list_get (keys, i)) == late)
+        add_key (self, i, self->names, by_name);
   fold (self, self->names, coarse);
   sut_roles_describe (self->roles);
   sut_roles_add_bundles (self->roles);

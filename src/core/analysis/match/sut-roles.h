@@ -12,6 +12,15 @@
 
 typedef struct _SutRole SutRole;
 
+/* Of two norms whose names only a separator tells apart, `conv_norm` lies before the block and `conv.norm`
+ * within it. */
+typedef enum
+{
+  SUT_TWIN_NONE,
+  SUT_TWIN_OUTER,
+  SUT_TWIN_INNER,
+} SutTwin;
+
 typedef struct
 {
   const char *name;             /* with dots */
@@ -45,6 +54,7 @@ struct _SutRole
   guint number, n_numbered; /* likewise among the names that differ only in a number, whatever their sizes */
   float lateness;    /* of a norm: roughly where in its layer it comes, from 0 to 1; 0 if it is no norm */
   guint n_contested; /* the norms of its layer, if another of them claims its turn; otherwise 0 */
+  SutTwin twin;
   gboolean
       gate_guessed; /* only its number makes it the gate or the way up, and code bases number both ways */
   gboolean may_count_down;  /* its stack raises the resolution, and some number such stages from the end */
