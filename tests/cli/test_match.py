@@ -73,11 +73,13 @@ def test_a_real_scheme_is_matched(cli, name):
 FLOORS = {
     "auraflow_to_diffusers": 0.80,
     "bert_transformers_to_transformer_lens": 0.99,
+    "blip2_lavis_to_transformers": 0.89,
     "flux_to_diffusers": 0.99,
     "grounding_dino_to_transformers": 0.83,
     "internlm2_to_llama": 0.67,
     "levit_timm_to_transformers": 0.96,
     "maskformer_swin_to_transformers": 0.98,
+    "nest_flax_to_timm": 0.67,
     "opt_transformers_to_transformer_lens": 0.98,
     "sam_to_transformers": 0.98,
     "sd3_to_diffusers": 0.99,
@@ -87,6 +89,8 @@ FLOORS = {
 @pytest.mark.parametrize("way", ["there", pytest.param("back", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("path", pairs.list_files(), ids=lambda path: path.stem)
 def test_a_real_pair_keeps_its_score(cli, path, way):
+    if path.stem == "nemotron_transformers_to_gguf":
+        pytest.xfail("names and shapes cannot show that GGUF's converter adds 1 to the scales of the norms")
     pair = pairs.read(path)
     floor = FLOORS.get(path.stem, 1)
 
@@ -289,6 +293,26 @@ def test_without_a_head_count_auto_leaves_queries_and_keys_and_says_so(mapper):
     )
 
 
+def test_a_latent_attention_s_queries_are_not_reordered_as_whole_heads(mapper):
+    names = {"wq": "q_proj", "wkv_a": "kv_a_proj", "kv_norm": "kv_a_layernorm"}
+    shapes = {"wq": (24, 16), "wkv_a": (12, 16), "kv_norm": (8,)}
+    source = weights({f"layers.{n}.attn.{x}.weight": shapes[x] for n in (0, 1) for x in names})
+    template = weights({f"layers.{n}.self_attn.{names[x]}.weight": shapes[x] for n in (0, 1) for x in names})
+    mapper.write(source, template, {"hidden_size": 16, "num_attention_heads": 2})
+
+    link = mapper.links()["layers.0.self_attn.q_proj.weight"]
+    assert (link["from"], link["then"], link["sure"]) == (["layers.0.attn.wq.weight"], [], False)
+
+
+@pytest.mark.parametrize("back", [False, True])
+def test_a_tensor_that_the_other_side_has_once_in_each_layer_is_a_stack(mapper, back):
+    source = weights({"net/sinks": (3, 4, 5)} | {f"net/layer_{n}/mlp/up/kernel": (4, 8) for n in range(3)})
+    wanted = {f"layers.{n}.attn.sinks": source["net/sinks"][n] for n in range(3)}
+    wanted |= {f"layers.{n}.mlp.up.weight": source[f"net/layer_{n}/mlp/up/kernel"].T for n in range(3)}
+
+    assert_mapped_both_ways(mapper, source, wanted, back, lambda: mapper.recipe().replace("# link", "link"))
+
+
 def test_a_llama_in_gguf_has_its_rows_reordered(mapper, cli):
     import gguf
 
@@ -357,8 +381,13 @@ def in_layers(start, names, shape):
             in_layers("layers", "input_norm post_attention_norm pre_mlp_norm post_mlp_norm", (4,)),
             "post_attention_norm|pre_mlp_norm",
         ),
+        (
+            in_layers("layers", "attn_norm ffn_norm mixer_norm mixer.norm", (4,)),
+            in_layers("layers", "attn_norm ffn_norm mixer.norm mixer.inner_norm", (4,)),
+            "mixer",
+        ),
     ],
-    ids=["numbered-gate", "way-up", "contested-norm"],
+    ids=["numbered-gate", "way-up", "contested-norm", "twin-norm"],
 )
 def test_it_doubts_just_the_names_that_code_bases_use_both_ways(cli, source, template, doubtful):
     links = matching.match(cli, {"source": source, "target": template})
@@ -375,6 +404,14 @@ def test_the_model_wins_over_its_moving_average_and_its_optimizer(mapper):
     mapper.write(source, like(wanted))
 
     assert_equal(mapper.edit("link --auto", "conform --extra drop")[0], wanted)
+
+
+@pytest.mark.parametrize("prefix", ["teacher", "optimizer/target"])
+def test_a_moving_average_or_an_optimizer_may_hold_the_only_weights(mapper, prefix):
+    model, wanted = flax_and_torch()
+    mapper.write({f"{prefix}/{key}": array for key, array in model.items()}, like(wanted))
+
+    assert_equal(mapper.edit("link --auto")[0], wanted)
 
 
 def test_a_link_by_hand_teaches_the_matcher_a_word(mapper):
