@@ -315,3 +315,42 @@ def test_any_other_side_file_may_not(tmp_path, model):
 
     assert done.returncode == 2
     assert not (tmp_path / "out").exists()
+
+
+def test_a_folder_without_a_model_loses_no_file_to_a_namesake(cli, tmp_path, model):
+    (model / "README.md").write_text("card")
+    (tmp_path / "project").mkdir()
+    mine = {"README.md": b"mine", "vocab.txt": b"words", "README.md.before-suture": b"older"}
+    for name, text in mine.items():
+        (tmp_path / "project" / name).write_bytes(text)
+    assert "README.md.2.before-suture" in cli("edit", model, "-o", "project", "--force").stderr
+    found = contents(tmp_path / "project")
+    assert found["README.md"] == b"card" and "vocab.txt" not in found
+    assert {text for name, text in found.items() if name.endswith(".before-suture")} == set(mine.values())
+    cli("diff", model, "project")
+
+
+def test_in_place_keeps_weights_that_it_did_not_read(cli, model):
+    cli("edit", model, "-o", model / "pytorch_model.bin")
+    other = (model / "pytorch_model.bin").read_bytes()
+    cli("edit", model, "--in-place", "-e", "config note 1")
+    assert (model / "pytorch_model.bin").read_bytes() == other
+    cli("edit", model, "--in-place", "-e", DROP)
+    assert not (model / "pytorch_model.bin").exists()
+    assert (model / "pytorch_model.bin.before-suture").read_bytes() == other
+
+
+def test_one_shard_cannot_lose_the_keys_that_its_index_lists(cli, sharded):
+    shard = next(sharded.glob("*-00002-*"))
+    assert "Open its folder" in cli.error("edit", shard, "--in-place", "-e", "rename '{k*}' 'x.{k}'")
+    cli("edit", shard, "--in-place", "-e", "cast * float16")
+    cli("ls", sharded)
+
+
+def test_steps_runs_and_models_do_not_hide_each_other(cli, tmp_path, model):
+    (tmp_path / "run").mkdir()
+    cli("edit", model, "-o", "run/checkpoint_9", "--format", "t5x", "--no-side-files")
+    assert "is a run" in cli.error("edit", "run/checkpoint_9", "-o", "run", "--force")
+    assert "becomes a run itself" in cli("edit", "run", "-o", "run/checkpoint_12", "--dry-run").stderr
+    cli("edit", "run/checkpoint_9", "-o", model, "--force")
+    assert cli.json("ls", model)["format"] == "t5x"

@@ -4,6 +4,7 @@ nothing goes round the seam that tests/core/model/faults.c uses, and covers Ctrl
 import os
 import re
 import shutil
+import signal
 import subprocess
 from collections import Counter
 
@@ -14,7 +15,7 @@ from safetensors.numpy import save_file
 from support import paths
 
 CALLS = "/^(p?write|mkdir|rename|link|symlink|unlink|rmdir|f?truncate|f(data)?sync|fallocate|copy_file|ioctl)"
-FAULTS = {"full": "error=ENOSPC", "broken": "error=EIO", "kill": "signal=KILL", "ctrl-c": "signal=INT"}
+FAULTS = {"full": "error=ENOSPC", "broken": "error=EIO", "kill": "signal=KILL", "ctrl-c": "signal=STOP"}
 CAST = ["-e", "cast * float16"]
 MAP = ["-e", "template model", "-e", "link --same", "-e", "conform"]
 
@@ -44,17 +45,26 @@ def snapshot(folder):
 
 
 def trace(work, command, *options):
+    """Sends SIGINT where strace stops the program. strace's own would reach one thread, unlike Ctrl+C."""
     log = work.parent / "log"
-    done = subprocess.run(
-        ["strace", "-qq", "-o", log, "-y", f"--trace={CALLS}", *options, paths.CLI, *command],
+    with subprocess.Popen(
+        ["strace", "-D", "-qq", "-o", log, "-y", f"--trace={CALLS}", *options, paths.CLI, *command],
         cwd=work,
         # LeakSanitizer does not work in a traced process.
         env=os.environ | {"SUTURE_THREADS": "1", "LC_ALL": "C.UTF-8", "ASAN_OPTIONS": "detect_leaks=0"},
-        capture_output=True,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
         text=True,
-        check=False,
-    )
-    return done, log.read_text() if log.exists() else ""
+    ) as program:
+        signals = [signal.SIGINT, signal.SIGCONT]
+        while (
+            os.waitid(os.P_PID, program.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT).si_code == os.CLD_STOPPED
+        ):
+            for number in signals:
+                os.kill(program.pid, number)
+            signals = [signal.SIGCONT]
+        _, message = program.communicate()
+    return subprocess.CompletedProcess(command, program.returncode, stderr=message), log.read_text()
 
 
 def list_calls(log):
@@ -89,11 +99,13 @@ def test_each_call(cli, tmp_path, start, name, fault, record_property):
     calls = list(list_calls(log))
     assert before != after and len(calls) >= 5
     record_property("faults", len(calls))
+    statuses = set()
 
     for call, count in calls:
         shutil.rmtree(work)
         shutil.copytree(start, work)
         done, _ = trace(work, COMMANDS[name], f"--inject={call}:{FAULTS[fault]}:when={count}")
+        statuses.add(done.returncode)
         was_stopped = done.returncode < 0
         if any(work.glob(".suture-saving-*")):
             assert was_stopped or call.startswith(("unlink", "rmdir")), (call, count)
@@ -101,3 +113,12 @@ def test_each_call(cli, tmp_path, start, name, fault, record_property):
         allowed = [before, after] if was_stopped else [after] if done.returncode == 0 else [before]
         assert snapshot(work) in allowed, (call, count, done.returncode, done.stderr)
         assert was_stopped or done.returncode == 0 or "cannot be written" in done.stderr
+    assert statuses - {0} == {{"kill": -signal.SIGKILL, "ctrl-c": -signal.SIGINT}.get(fault, 2)}
+
+
+def test_ctrl_c_while_syncing_still_cancels(tmp_path, start):
+    before = snapshot(start)
+    slow_disk = ["--trace=fsync,close", "--inject=close:delay_enter=50000"]
+    done, _ = trace(start, COMMANDS["in-place"], *slow_disk, "--inject=fsync:signal=STOP")
+    assert done.returncode < 0
+    assert snapshot(start) == before

@@ -195,3 +195,9 @@ def test_an_id_with_a_decimal_point_moves(cli, tmp_path, sample_base):
 def test_an_id_that_could_be_two_is_named(cli, tmp_path, sample_base):
     write(tmp_path / "ids.txt", "20\n1,031\n")
     assert "“1,031” in" in cli.error("ls", sample_base, "-e", "vocab-trim --ids ids.txt")
+
+
+@pytest.mark.parametrize("text", [",0\n0,20\n1,31\n", "20\t7\n31\t8\n", "0;20;7\n1;31;8\n"])
+def test_columns_of_numbers_without_a_heading_are_not_all_taken_for_ids(cli, tmp_path, sample_base, text):
+    write(tmp_path / "ids.txt", text)
+    assert "several columns" in cli.error("ls", sample_base, "-e", "vocab-trim --ids ids.txt")

@@ -17,6 +17,8 @@
 /* Besides those: what Python prints around a list, a set or a tensor. */
 #define SEPARATORS COLUMN_SEPARATORS " \"'[](){}"
 #define NO_COLUMN (-1)
+/* An index, an id and a count or two. Longer lines are a list that was wrapped. */
+#define MAX_COLUMNS 4
 
 typedef struct
 {
@@ -191,6 +193,9 @@ typedef struct
   gboolean has_lone;     /* some line has one id */
   char *grouped;         /* nullable: a line such as `1,234` */
   gboolean has_lists;    /* some other line has several */
+  guint n_rows;          /* lines with ids */
+  guint n_columns;       /* the ids on the last of them */
+  gboolean is_list;      /* their number varies, or brackets or a final comma show a list that was wrapped */
 } Lines;
 
 static gboolean
@@ -278,6 +283,16 @@ read_line (Lines *self, const char *line, GError **error)
 
   if (n_ids > 1 && (self->column != NO_COLUMN || self->has_headings))
     return fail_word (self, text, error);
+  if (n_ids > 0)
+    {
+      /* pandas starts its headings with an empty one. */
+      gboolean is_heading = self->n_rows == 0 && text[0] == ',';
+
+      self->is_list |= strpbrk (text, "[({") != NULL || g_str_has_suffix (text, ",")
+                       || (self->n_rows > 0 && n_ids != self->n_columns);
+      self->n_columns = n_ids + is_heading;
+      self->n_rows++;
+    }
   self->has_lone |= n_ids == 1;
   if (n_ids > 1 && !is_grouped (text + (text[0] == '"'), ", '"))
     self->has_lists = TRUE;
@@ -308,6 +323,11 @@ read_lines (Reader *reader, GError **error)
                      _ ("“%s” in %s could be one id or two. Write one id a line, without separators of "
                         "thousands."),
                      grouped, reader->path);
+  if (is_fine && !self.is_list && self.n_rows > 1 && self.n_columns > 1 && self.n_columns <= MAX_COLUMNS)
+    return sut_fail (
+        error, SUT_ERROR_DAMAGED,
+        _ ("%s has several columns of numbers. Put the heading “id” over the ids, or write one id a line."),
+        reader->path);
   return is_fine;
 }
 

@@ -18,6 +18,8 @@ struct _SutOutput
   SutOutputFlags flags;
   SutStage *stage;
   gboolean is_uncached;
+  gboolean is_settled;
+  dev_t device; /* of the folder that is replaced */
 
   GMutex lock;         /* guards the three below */
   GHashTable *sinks;   /* those still open */
@@ -388,27 +390,37 @@ carry_over (Carry *carry, const char *name, GError **error)
 }
 
 gboolean
-sut_output_commit (SutOutput *self, SutStaleFunc is_stale, gpointer data, GError **error)
+sut_output_settle (SutOutput *self, SutStaleFunc is_stale, gpointer data, GError **error)
 {
-  Carry carry = { self, self->path, sut_stage_get_new_path (self->stage), .is_stale = is_stale,
-                  .data = data };
-  gboolean replace = (self->flags & SUT_OUTPUT_REPLACE) != 0;
   struct stat status;
 
   g_return_val_if_fail (g_hash_table_size (self->sinks) == 0, FALSE);
 
-  if (replace && (self->flags & SUT_OUTPUT_FOLDER) && lstat (self->path, &status) == 0)
+  if ((self->flags & SUT_OUTPUT_REPLACE) && (self->flags & SUT_OUTPUT_FOLDER)
+      && lstat (self->path, &status) == 0)
     {
-      carry.device = status.st_dev;
+      Carry carry = { self,     self->path, sut_stage_get_new_path (self->stage), status.st_dev, FALSE,
+                      is_stale, data };
+
+      self->device = status.st_dev;
       if (!carry_over (&carry, "", error))
         return FALSE;
     }
-  if (!sync_all (self, error) || !sut_stage_install (self->stage, replace, error))
+  self->is_settled = sync_all (self, error);
+  return self->is_settled;
+}
+
+gboolean
+sut_output_commit (SutOutput *self, SutStaleFunc is_stale, gpointer data, GError **error)
+{
+  Carry carry;
+
+  if ((!self->is_settled && !sut_output_settle (self, is_stale, data, error))
+      || !sut_stage_install (self->stage, (self->flags & SUT_OUTPUT_REPLACE) != 0, error))
     return FALSE;
 
-  carry.from = sut_stage_get_old_path (self->stage);
-  carry.to = self->path;
-  carry.installed = TRUE;
+  carry =
+      (Carry){ self, sut_stage_get_old_path (self->stage), self->path, self->device, TRUE, is_stale, data };
   if (carry.from && !carry_over (&carry, "", NULL))
     return sut_fail (
         error, SUT_ERROR_IO,

@@ -40,8 +40,10 @@ gboolean sut_output_add_bytes (SutOutput *self, const char *name, const void *da
  * Returns: (transfer full): where @name lies until the commit. */
 char *sut_output_read_back (SutOutput *self, const char *name, GError **error);
 
-/* Syncs everything and puts it in place. What a replaced folder held is carried over, unless it was
- * written anew or @is_stale (nullable) says so. */
+/* The slow part of a commit, for a caller that has last checks to make after it: syncs everything, and
+ * carries over what a replaced folder holds, unless it was written anew or @is_stale (nullable) says so. */
+gboolean sut_output_settle (SutOutput *self, SutStaleFunc is_stale, gpointer data, GError **error);
+/* Settles the output, unless that was done, and puts it in place. */
 gboolean sut_output_commit (SutOutput *self, SutStaleFunc is_stale, gpointer data, GError **error);
 
 /* Begins, writes and commits one small file. */

@@ -13,6 +13,7 @@ core_sources += files(
   'sut-run.c',
   'sut-save-place.c',
   'sut-save-plan.c',
+  'sut-save-replace.c',
   'sut-save-run.c',
   'sut-save-verify.c',
   'sut-save.c',

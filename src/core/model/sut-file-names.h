@@ -5,6 +5,8 @@
 
 /* In a saved folder: the steps that made it. It is of that folder, and no side file of the model. */
 #define SUT_RECIPE_FILE_NAME "made-by-suture.recipe"
+/* Of a file that was in a save's way. It is no side file either. */
+#define SUT_SET_ASIDE_SUFFIX ".before-suture"
 
 /* A folder may hold one set of weights of each family, in any format. */
 typedef enum

@@ -165,9 +165,15 @@ _sut_save_holds_working_folder (const SutSavePlan *plan)
 guint64
 _sut_save_identify_folder (const char *path)
 {
+  g_auto (GStrv) names = sut_file_list_folder (path, NULL);
   struct stat status;
+  guint64 identity = stat (path, &status) == 0 ? status.st_ino : 0;
 
-  return stat (path, &status) == 0 ? status.st_ino : 0;
+  /* The inode alone will not do: that of a replaced folder is soon given to the next. */
+  for (guint i = 0; names && names[i]; i++)
+    if (names[i][0] != '.')
+      identity = identity * 1000003 + g_str_hash (names[i]);
+  return identity;
 }
 
 static gboolean
@@ -200,6 +206,36 @@ check_spares_input (SutSaveWork *work, GError **error)
              error, SUT_ERROR_USAGE,
              _ ("%s is a part of %s, which would no longer open. Choose another name, or save in place."),
              path, opened->location->name);
+}
+
+static gboolean
+has_same_keys (SutCheckpoint *a, SutCheckpoint *b)
+{
+  for (guint i = 0; i < a->entries->len; i++)
+    if (!sut_checkpoint_lookup (b, sut_checkpoint_get (a, i)->path->key))
+      return FALSE;
+  return a->entries->len == b->entries->len;
+}
+
+/* A shard that was opened alone is still listed, key by key, in the index beside it. */
+static gboolean
+check_spares_index (SutSaveWork *work, GError **error)
+{
+  SutModel *opened = sut_model_get_opened (work->model);
+  const char *shard = opened->location->weights_path;
+  g_autofree char *whole = sut_shards_strip_name (shard);
+  g_autofree char *index = g_strconcat (whole, ".index.json", NULL);
+
+  if (g_str_equal (whole, shard) || !g_file_test (index, G_FILE_TEST_EXISTS)
+      || !opened->checkpoint->structure->file
+      || !sut_file_is_at (opened->checkpoint->structure->file, work->public.path)
+      || has_same_keys (work->model->checkpoint, opened->checkpoint))
+    return TRUE;
+  return sut_fail (
+      error, SUT_ERROR_USAGE,
+      _ ("%s is one shard of a model, whose index would no longer match its keys. Open its folder and "
+         "edit that."),
+      shard);
 }
 
 static void
@@ -255,7 +291,8 @@ _sut_save_choose_place (SutSaveWork *work, const SutSaveOptions *options, GError
   if (!_sut_save_place_step (work, needs_side_files, error))
     return FALSE;
   plan->replaces = holds_anything (plan->path);
-  if (plan->replaces && !work->in_place && !check_spares_input (work, error))
+  if (plan->replaces
+      && (!check_spares_index (work, error) || (!work->in_place && !check_spares_input (work, error))))
     return FALSE;
 
   if (!plan->is_folder && !check_one_file (work, changed, error))

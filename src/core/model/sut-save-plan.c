@@ -5,7 +5,6 @@
 #include "core/formats/sut-shards.h"
 #include "core/io/sut-text.h"
 #include "core/model/sut-save-private.h"
-#include "core/model/sut-side-files-find.h"
 
 static void
 item_clear (gpointer data)
@@ -37,9 +36,8 @@ measure_weights (SutCheckpoint *weights, const SutFormat *format)
   return size;
 }
 
-/* Takes over the item's content. */
-static void
-add_item (SutSaveWork *work, const char *folder, const char *name, SutSaveItem item)
+void
+_sut_save_add_item (SutSaveWork *work, const char *folder, const char *name, SutSaveItem item)
 {
   SutSavePlan *plan = &work->public;
   SutPlannedFile file = { .action = item.file ? SUT_FILE_COPIED : SUT_FILE_WRITTEN };
@@ -125,11 +123,11 @@ add_shards (SutSaveWork *work, SutCheckpoint *weights, const GPtrArray *parts, c
         item.weights = format->adapt (part, NULL, error);
       if (!item.file && !item.weights)
         return FALSE;
-      add_item (work, work->weights_folder, g_ptr_array_index (names, i), item);
+      _sut_save_add_item (work, work->weights_folder, g_ptr_array_index (names, i), item);
     }
   if (!format->label_shard)
-    add_item (work, work->weights_folder, index_name,
-              (SutSaveItem){ .bytes = sut_shards_make_index (weights, parts, names) });
+    _sut_save_add_item (work, work->weights_folder, index_name,
+                        (SutSaveItem){ .bytes = sut_shards_make_index (weights, parts, names) });
   return TRUE;
 }
 
@@ -156,16 +154,16 @@ add_weights (SutSaveWork *work, GError **error)
   if (parts && parts->len > 1)
     return add_shards (work, weights, parts, name, error);
   if (work->in_place && *name && plan->format->weights_name && is_as_stored (work, checkpoint))
-    add_item (work, work->weights_folder, name,
-              (SutSaveItem){ .file = sut_file_ref (checkpoint->structure->file) });
+    _sut_save_add_item (work, work->weights_folder, name,
+                        (SutSaveItem){ .file = sut_file_ref (checkpoint->structure->file) });
   else
-    add_item (work, work->weights_folder, name,
-              (SutSaveItem){ .weights = label (work, weights, weights, 0, 1) });
+    _sut_save_add_item (work, work->weights_folder, name,
+                        (SutSaveItem){ .weights = label (work, weights, weights, 0, 1) });
   return TRUE;
 }
 
-static gboolean
-is_planned (SutSaveWork *work, const char *name)
+gboolean
+_sut_save_is_planned (SutSaveWork *work, const char *name)
 {
   for (guint i = 0; i < work->items->len; i++)
     if (g_str_equal (g_array_index (work->items, SutSaveItem, i).name, name))
@@ -173,8 +171,8 @@ is_planned (SutSaveWork *work, const char *name)
   return FALSE;
 }
 
-static const char *
-get_folder_for (SutSaveWork *work, const char *name)
+const char *
+_sut_save_get_folder_for (SutSaveWork *work, const char *name)
 {
   return sut_is_tokenizer_file (name) ? work->tokenizer_folder : work->weights_folder;
 }
@@ -208,15 +206,16 @@ add_side_files (SutSaveWork *work)
   for (guint i = 0; i < work->model->side_files->len; i++)
     {
       SutSideFile *file = g_ptr_array_index (work->model->side_files, i);
-      g_autofree char *name = g_build_filename (get_folder_for (work, file->name), file->name, NULL);
+      g_autofree char *name =
+          g_build_filename (_sut_save_get_folder_for (work, file->name), file->name, NULL);
 
       GBytes *bytes;
 
-      if (is_planned (work, name))
+      if (_sut_save_is_planned (work, name))
         continue;
       bytes = file->bytes ? g_bytes_ref (file->bytes) : recode (work, file);
-      add_item (work, "", name,
-                (SutSaveItem){ .file = bytes ? NULL : sut_file_ref (file->file), .bytes = bytes });
+      _sut_save_add_item (work, "", name,
+                          (SutSaveItem){ .file = bytes ? NULL : sut_file_ref (file->file), .bytes = bytes });
     }
 }
 
@@ -227,11 +226,12 @@ add_run_metadata (SutSaveWork *work)
   static const char name[] = "metadata/_ROOT_METADATA";
   const SutLocation *location = work->model->location;
   g_autofree char *path = g_build_filename (location->path, name, NULL);
-  SutFile *file =
-      work->public.format == location->format && !is_planned (work, name) ? sut_file_open (path, NULL) : NULL;
+  SutFile *file = work->public.format == location->format && !_sut_save_is_planned (work, name)
+                      ? sut_file_open (path, NULL)
+                      : NULL;
 
   if (file)
-    add_item (work, "", name, (SutSaveItem){ .file = file });
+    _sut_save_add_item (work, "", name, (SutSaveItem){ .file = file });
 }
 
 /* A recipe that is there already tells of another model, so it is neither carried along nor kept. */
@@ -241,122 +241,17 @@ add_recipe (SutSaveWork *work, GBytes *recipe)
   const char *folders[] = { work->weights_folder, work->step_name, NULL };
 
   if (recipe && !work->options.no_side_files)
-    add_item (work, work->weights_folder, SUT_RECIPE_FILE_NAME,
-              (SutSaveItem){ .bytes = g_bytes_ref (recipe), .is_recipe = TRUE });
+    _sut_save_add_item (work, work->weights_folder, SUT_RECIPE_FILE_NAME,
+                        (SutSaveItem){ .bytes = g_bytes_ref (recipe), .is_recipe = TRUE });
   for (guint i = 0; folders[i]; i++)
     {
       g_autofree char *name = g_build_filename (folders[i], SUT_RECIPE_FILE_NAME, NULL);
       g_autofree char *path = g_build_filename (work->public.path, name, NULL);
 
       g_hash_table_add (work->reserved, g_strdup (name));
-      if (!is_planned (work, name) && g_file_test (path, G_FILE_TEST_EXISTS))
+      if (!_sut_save_is_planned (work, name) && g_file_test (path, G_FILE_TEST_EXISTS))
         g_hash_table_add (work->stale, g_steal_pointer (&name));
     }
-}
-
-static gboolean
-has_tokenizer (SutModel *model)
-{
-  for (guint i = 0; i < model->side_files->len; i++)
-    if (sut_is_tokenizer_file (((SutSideFile *) g_ptr_array_index (model->side_files, i))->name))
-      return TRUE;
-  return FALSE;
-}
-
-/* Whether @name, left in the folder that is replaced, would be loaded along with the new model or instead of
- * it. */
-static gboolean
-would_mislead (SutSaveWork *work, const char *name, SutWeightsFamily family)
-{
-  static const char *const tokenizer_models[] = { "spiece.model", "tokenizer.model",
-                                                  "sentencepiece.bpe.model", "spm.model", NULL };
-  SutModel *model = work->model;
-  g_autofree char *written = sut_shards_strip_name (g_array_index (work->items, SutSaveItem, 0).name);
-  g_autofree char *found = sut_shards_strip_name (name);
-
-  if (g_str_equal (found, written)
-      || (family != SUT_WEIGHTS_NONE && sut_get_weights_family (name, FALSE) == family))
-    return TRUE;
-  if (!work->with_side_files)
-    return FALSE;
-  if (sut_is_tokenizer_file (name)
-      && (!g_str_has_suffix (name, ".model") || g_strv_contains (tokenizer_models, name)))
-    return has_tokenizer (model);
-  return g_str_equal (name, "generation_config.json") && sut_model_get_side_file (model, "config.json");
-}
-
-static void
-find_stale_in (SutSaveWork *work, const char *folder, SutWeightsFamily family, GPtrArray *removed)
-{
-  g_autofree char *path = g_build_filename (work->public.path, folder, NULL);
-  g_auto (GStrv) names = sut_file_list_folder (path, NULL);
-  g_autoptr (GHashTable) weights = sut_checkpoint_list_paths (sut_model_get_opened (work->model)->checkpoint);
-
-  for (guint i = 0; names && names[i]; i++)
-    {
-      g_autofree char *name = g_build_filename (folder, names[i], NULL);
-      g_autofree char *absolute = g_build_filename (path, names[i], NULL);
-      gboolean was_weights =
-          work->in_place && !work->public.format->is_folder && g_hash_table_contains (weights, absolute);
-
-      if (!is_planned (work, name) && !g_hash_table_contains (work->stale, name)
-          && (was_weights || would_mislead (work, names[i], family)))
-        {
-          g_hash_table_add (work->stale, g_strdup (name));
-          g_ptr_array_add (removed, g_steal_pointer (&name));
-        }
-    }
-}
-
-static void
-list_removed (SutSaveWork *work, const char *name)
-{
-  SutPlannedFile file = { g_strdup (name), SUT_FILE_REMOVED };
-
-  g_array_append_val (work->public.files, file);
-}
-
-static void
-find_stale (SutSaveWork *work)
-{
-  SutModel *opened = sut_model_get_opened (work->model);
-  g_autofree char *weights_name = g_path_get_basename (g_array_index (work->items, SutSaveItem, 0).name);
-  SutWeightsFamily family = sut_get_weights_family (weights_name, FALSE);
-  g_autoptr (GPtrArray) removed = g_ptr_array_new_with_free_func (g_free);
-  g_autofree char *names = NULL;
-
-  find_stale_in (work, work->weights_folder, family, removed);
-  if (!g_str_equal (work->tokenizer_folder, work->weights_folder))
-    find_stale_in (work, work->tokenizer_folder, family, removed);
-  for (guint i = 0; i < removed->len; i++)
-    list_removed (work, g_ptr_array_index (removed, i));
-  names = sut_notes_list_names (removed);
-  if (removed->len > 0)
-    sut_notes_add (work->public.notes, SUT_NOTE_WARNING,
-                   _ ("Deleted from %s, since they would no longer match the model: %s."), work->public.path,
-                   names);
-
-  /* Of the side files that steps left out, only a tokenizer's must not stay where it is. */
-  for (guint i = 0; work->with_side_files && i < opened->side_files->len; i++)
-    {
-      const char *own = ((SutSideFile *) g_ptr_array_index (opened->side_files, i))->name;
-      g_autofree char *name = g_build_filename (get_folder_for (work, own), own, NULL);
-
-      if (sut_model_get_side_file (work->model, own) || g_hash_table_contains (work->stale, name)
-          || (work->in_place && !sut_is_tokenizer_file (own)))
-        continue;
-      list_removed (work, name);
-      if (work->in_place)
-        g_hash_table_add (work->stale, g_steal_pointer (&name));
-    }
-}
-
-gboolean
-_sut_save_is_stale (const char *name, gpointer data)
-{
-  SutSaveWork *work = data;
-
-  return g_hash_table_contains (work->stale, name);
 }
 
 SutSavePlan *
@@ -386,9 +281,9 @@ sut_save_plan_new (SutModel *model, const SutSaveOptions *options, GError **erro
     add_run_metadata (work);
   if (self->is_folder)
     {
-      work->replaced_inode = _sut_save_identify_folder (self->path);
+      work->folder_identity = _sut_save_identify_folder (self->path);
       add_recipe (work, options->recipe);
-      find_stale (work);
+      _sut_save_plan_replacing (work);
       _sut_save_find_stale_arrays (work);
     }
   return g_steal_pointer (&self);

@@ -1,5 +1,6 @@
 /* A save plan from the inside. sut-save-place.c decides where the result goes, sut-save-plan.c what it is
- * made of, sut-save.c writes it, and sut-save-verify.c reads it back. */
+ * made of, sut-save-replace.c what becomes of the files that are there, sut-save.c writes it, and
+ * sut-save-verify.c reads it back. */
 #pragma once
 
 #include "core/model/sut-save.h"
@@ -20,7 +21,7 @@ typedef struct
   SutModel *model;
   SutSaveOptions options; /* without its path and recipe */
   gboolean in_place;
-  guint64 replaced_inode; /* of the folder whose files the plan saw, or 0 */
+  guint64 folder_identity; /* of the folder whose files the plan saw */
   gboolean with_side_files;
   /* In a folder: where weights and configuration go, and where the tokenizer does. "" is the folder itself.
    */
@@ -44,9 +45,17 @@ void _sut_save_find_stale_arrays (SutSaveWork *work);
 SutOutputFlags _sut_save_get_flags (const SutSaveWork *work);
 /* A SutStaleFunc over a SutSaveWork. */
 gboolean _sut_save_is_stale (const char *name, gpointer data);
-/* Returns: the inode of the folder at @path, or 0. */
+/* Returns: a number that changes when the folder at @path is replaced, or gains or loses a visible file. */
 guint64 _sut_save_identify_folder (const char *path);
 /* Compares what @output holds as @item with what it should. Advances @job by the item's size. */
 gboolean _sut_save_verify_item (SutSaveWork *work, const SutSaveItem *item, SutOutput *output, SutJob *job,
                                 GError **error);
 gboolean _sut_save_holds_working_folder (const SutSavePlan *plan);
+
+/* Adds @name in @folder to the plan. Takes over the item's content. */
+void _sut_save_add_item (SutSaveWork *work, const char *folder, const char *name, SutSaveItem item);
+gboolean _sut_save_is_planned (SutSaveWork *work, const char *name);
+/* Returns: where in the result the side file @name belongs. */
+const char *_sut_save_get_folder_for (SutSaveWork *work, const char *name);
+/* Fills @stale, and adds the items that keep other files from being lost. */
+void _sut_save_plan_replacing (SutSaveWork *work);

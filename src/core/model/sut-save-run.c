@@ -21,6 +21,28 @@ is_run (SutSaveWork *work)
          || (has_side_files && (format == &sut_format_t5x || location->run_folder));
 }
 
+/* A step poured into a run, or a run among steps, would hide the run's latest step from loaders. */
+static gboolean
+check_run_and_step_stay_apart (SutSaveWork *work, GError **error)
+{
+  const char *path = work->public.path;
+  g_autofree char *parent = g_path_get_dirname (path);
+  g_autofree char *latest = sut_run_find_latest_step (work->step_name ? parent : path);
+
+  if (latest && !work->step_name && !sut_checkpoint_is_folder (path))
+    return sut_fail (
+        error, SUT_ERROR_USAGE,
+        _ ("%s is a run, and the result is one step. Name a step's folder inside it, or another place."),
+        path);
+  if (latest && work->step_name && g_ascii_isdigit (path[strlen (path) - 1]))
+    sut_notes_add (
+        work->public.notes, SUT_NOTE_WARNING,
+        _ ("%s lies among the steps of a run, but becomes a run itself, with the step %s. To add a step, "
+           "open a step's folder and save it with --no-side-files."),
+        path, work->step_name);
+  return TRUE;
+}
+
 gboolean
 _sut_save_place_step (SutSaveWork *work, gboolean needs_side_files, GError **error)
 {
@@ -31,6 +53,8 @@ _sut_save_place_step (SutSaveWork *work, gboolean needs_side_files, GError **err
     {
       if (plan->is_folder && is_run (work))
         work->step_name = sut_run_name_step (work->model, plan->format);
+      if (plan->is_folder && plan->format->is_folder)
+        return check_run_and_step_stay_apart (work, error);
     }
   else if (location->run_folder)
     {

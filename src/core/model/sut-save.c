@@ -127,11 +127,12 @@ fill_output (SutSaveWork *work, const SutSaveItem *items, guint count, SutOutput
   return TRUE;
 }
 
+/* Syncing can take minutes, in which an input may be replaced or the user may cancel. */
 static gboolean
 commit (SutSaveWork *work, SutOutput *output, SutJob *job, GError **error)
 {
-  return check_inputs (work, error) && sut_job_check (job, error)
-         && sut_output_commit (output, _sut_save_is_stale, work, error);
+  return sut_output_settle (output, _sut_save_is_stale, work, error) && check_inputs (work, error)
+         && sut_job_check (job, error) && sut_output_commit (output, _sut_save_is_stale, work, error);
 }
 
 /* Returns: (transfer full): an output of its own that holds @item. */
@@ -174,7 +175,7 @@ sut_save_plan_run (SutSavePlan *self, SutJob *job, GError **error)
   if (!output)
     return FALSE;
   /* The plan knows which files go and which stay only for the folder that it saw. */
-  if (self->is_folder && _sut_save_identify_folder (self->path) != work->replaced_inode)
+  if (self->is_folder && _sut_save_identify_folder (self->path) != work->folder_identity)
     return sut_fail (error, SUT_ERROR_CHANGED,
                      _ ("%s was written by something else just now, and was left alone. Save again."),
                      self->path);

@@ -136,7 +136,8 @@ add_all (Search *search, const char *prefix, int depth)
       gboolean is_folder = g_file_test (path, G_FILE_TEST_IS_DIR);
 
       if (g_hash_table_contains (search->weights, path) || (is_folder && names[i][0] == '.')
-          || sut_run_holds_weights (model->location, name) || g_str_equal (name, SUT_RECIPE_FILE_NAME))
+          || sut_run_holds_weights (model->location, name) || g_str_equal (name, SUT_RECIPE_FILE_NAME)
+          || g_str_has_suffix (name, SUT_SET_ASIDE_SUFFIX))
         continue;
       if (depth == 0 && is_edition (search, name))
         g_ptr_array_add (search->editions, g_steal_pointer (&name));

@@ -115,7 +115,7 @@ append_earlier_recipe (GString *text, const SutLocation *location)
 }
 
 static GBytes *
-describe (SutHistory *history)
+describe (SutHistory *history, const SutSaveOptions *options)
 {
   SutModel *opened = sut_history_get_state (history, 0)->model;
   GString *text = sut_recipe_print (history, NULL);
@@ -127,6 +127,10 @@ describe (SutHistory *history)
   for (guint i = 0; i < sut_history_get_cursor (history); i++)
     if (!sut_step_is_off (sut_history_get_step (history, i)))
       append_inputs_of_step (text, sut_history_get_step (history, i), seen);
+  if (options->format && options->format != opened->location->format)
+    g_string_append_printf (text, "# saved with: --format %s\n", options->format->id);
+  if (options->shard_size > 0)
+    g_string_append_printf (text, "# saved with: --shard-size %" G_GINT64_FORMAT "\n", options->shard_size);
   append_earlier_recipe (text, opened->location);
   return g_string_free_to_bytes (text);
 }
@@ -134,7 +138,7 @@ describe (SutHistory *history)
 SutSavePlan *
 sut_history_plan_save (SutHistory *history, const SutSaveOptions *options, GError **error)
 {
-  g_autoptr (GBytes) recipe = describe (history);
+  g_autoptr (GBytes) recipe = describe (history, options);
   SutSaveOptions with_recipe = *options;
 
   with_recipe.recipe = recipe;
