@@ -74,15 +74,30 @@ FLOORS = {
     "auraflow_to_diffusers": 0.80,
     "bert_transformers_to_transformer_lens": 0.99,
     "blip2_lavis_to_transformers": 0.89,
+    "convbert_tensorflow_to_transformers": 0.95,
+    "dbrx_transformers_to_gguf": 0.64,
+    "fastspeech2_espnet_to_transformers": 0.91,
     "flux_to_diffusers": 0.99,
+    "fnet_flax_to_transformers": 0.97,
+    "granite_transformers_to_gguf": 0.77,
     "grounding_dino_to_transformers": 0.83,
     "internlm2_to_llama": 0.67,
     "levit_timm_to_transformers": 0.96,
     "maskformer_swin_to_transformers": 0.98,
+    "mimi_to_transformers": 0.77,
+    "mobilevitv2_cvnets_to_transformers": 0.91,
+    "mochi_to_diffusers": 0.67,
     "nest_flax_to_timm": 0.67,
     "opt_transformers_to_transformer_lens": 0.98,
     "sam_to_transformers": 0.98,
     "sd3_to_diffusers": 0.99,
+}
+# The misleading share, either way, of the pairs that have one. These are known faults: see docs/matcher.md.
+CEILINGS = {
+    "fnet_flax_to_transformers": 0.018,
+    "mimi_to_transformers": 0.138,
+    "mobilevitv2_cvnets_to_transformers": 0.045,
+    "mochi_to_diffusers": 0.109,
 }
 
 
@@ -91,11 +106,11 @@ FLOORS = {
 def test_a_real_pair_keeps_its_score(cli, path, way):
     if path.stem == "nemotron_transformers_to_gguf":
         pytest.xfail("names and shapes cannot show that GGUF's converter adds 1 to the scales of the norms")
-    pair = pairs.read(path)
-    floor = FLOORS.get(path.stem, 1)
+    pair = pairs.read(path) if way == "there" else matching.reverse(pairs.read(path))
+    floor, ceiling = FLOORS.get(path.stem, 1), CEILINGS.get(path.stem, 0)
 
-    score = matching.assert_good(cli, pair if way == "there" else matching.reverse(pair), floor, floor)
-    assert score["misleading"] == 0
+    score = matching.assert_good(cli, pair, floor, floor, misleading=ceiling or 0.005)
+    assert score["misleading"] <= ceiling
 
 
 def flax_and_torch():

@@ -202,7 +202,7 @@ def shares(verdicts):
     }
 
 
-def assert_good(cli, pair, linked=0.95, exact=0.90):
+def assert_good(cli, pair, linked=0.95, exact=0.90, misleading=0.005):
     """Holds the matcher to its targets, and `link --auto` to the links that it is sure of."""
     links = match(cli, pair)
     verdicts = judge(pair, links)
@@ -210,7 +210,7 @@ def assert_good(cli, pair, linked=0.95, exact=0.90):
     score = shares(verdicts.values())
     assert score["linked"] >= linked, faults
     assert score["exact"] >= exact, faults
-    assert score["misleading"] < 0.005, faults
+    assert score["misleading"] < misleading, faults
 
     steps = [
         "template target.safetensors",
