@@ -289,6 +289,23 @@ sut_window_finalize (GObject *object)
   G_OBJECT_CLASS (sut_window_parent_class)->finalize (object);
 }
 
+/* When the focused row of a list is removed and its view then hidden, GTK 4.8 keeps the way to it, and Tab
+ * leads nowhere. */
+static gboolean
+sut_window_focus (GtkWidget *widget, GtkDirectionType direction)
+{
+  GtkWidget *focus = gtk_window_get_focus (GTK_WINDOW (widget));
+
+  if (focus == NULL || !gtk_widget_get_mapped (focus))
+    {
+      gtk_window_set_focus (GTK_WINDOW (widget), NULL);
+      for (GtkWidget *parent = widget, *child; (child = gtk_widget_get_focus_child (parent)) != NULL;
+           parent = child)
+        gtk_widget_set_focus_child (parent, NULL);
+    }
+  return GTK_WIDGET_CLASS (sut_window_parent_class)->focus (widget, direction);
+}
+
 static void
 sut_window_class_init (SutWindowClass *klass)
 {
@@ -296,6 +313,7 @@ sut_window_class_init (SutWindowClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = sut_window_dispose;
   G_OBJECT_CLASS (klass)->finalize = sut_window_finalize;
+  widget_class->focus = sut_window_focus;
   GTK_WINDOW_CLASS (klass)->close_request = sut_window_close_request;
 
   g_type_ensure (SUT_TYPE_ACTIVITY_BAR);

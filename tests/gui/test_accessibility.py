@@ -166,7 +166,7 @@ def test_the_main_job_with_the_keyboard_alone(launch, sample_base, new_vocabular
     app.find("Old Pieces", "list")
     press(app, "Change")
     app.find("Move to a Tokenizer…")
-    app.key("alt+t")
+    app.key("Down", "Down", "Return")
     app.choose_file("Choose the New Tokenizer", new_vocabulary)
     press(app, "Apply")
     app.find(re.compile("^Applied"))

@@ -11,7 +11,7 @@ from flax import serialization
 
 from support import hub, jax_side, paths
 from support.jax_side import describe, load_t5x, normal, small_state, write_t5x
-from support.paths import model_files
+from support.paths import RECIPE, model_files
 
 EMBEDDING = "target/token_embedder/embedding"
 GIN = "network.T5Config.vocab_size = 24\n"
@@ -57,7 +57,11 @@ def test_slicing_in_place_touches_one_array(tmp_path, hub_model, model, key):
     assert written < table[:1128].nbytes + 100_000
     assert describe(load_t5x(step)) == describe(state | {EMBEDDING: table[:1128]})
     changed = {name for name, inode in inodes(step).items() if before.get(name) != inode}
-    assert {name.split("/")[0] for name in changed} == {"checkpoint", "target.token_embedder.embedding"}
+    assert {name.split("/")[0] for name in changed} == {
+        "checkpoint",
+        "target.token_embedder.embedding",
+        RECIPE,
+    }
     assert model_files(step / "target.token_embedder.embedding") == [".zarray", "0.0"]
 
 

@@ -63,6 +63,8 @@ def tab_round(app, window):
 
     reached = {widget.node for stop in visited for widget in [stop, *stop.ancestors()]}
     controls = [w for w in window.find_all(role=CONTROLS) if w.role not in ("tab", "progress bar")]
+    # An empty list has nothing to stop at.
+    controls = [w for w in controls if w.role != "list" or w.find_all(role="list item")]
     return [
         _describe(control)
         for control in _having("sensitive", app, controls)
