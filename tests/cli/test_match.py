@@ -92,13 +92,6 @@ FLOORS = {
     "sam_to_transformers": 0.98,
     "sd3_to_diffusers": 0.99,
 }
-# The misleading share, either way, of the pairs that have one. These are known faults: see docs/matcher.md.
-CEILINGS = {
-    "fnet_flax_to_transformers": 0.018,
-    "mimi_to_transformers": 0.138,
-    "mobilevitv2_cvnets_to_transformers": 0.045,
-    "mochi_to_diffusers": 0.109,
-}
 
 
 @pytest.mark.parametrize("way", ["there", pytest.param("back", marks=pytest.mark.slow)])
@@ -107,10 +100,9 @@ def test_a_real_pair_keeps_its_score(cli, path, way):
     if path.stem == "nemotron_transformers_to_gguf":
         pytest.xfail("names and shapes cannot show that GGUF's converter adds 1 to the scales of the norms")
     pair = pairs.read(path) if way == "there" else matching.reverse(pairs.read(path))
-    floor, ceiling = FLOORS.get(path.stem, 1), CEILINGS.get(path.stem, 0)
+    floor = FLOORS.get(path.stem, 1)
 
-    score = matching.assert_good(cli, pair, floor, floor, misleading=ceiling or 0.005)
-    assert score["misleading"] <= ceiling
+    assert matching.assert_good(cli, pair, floor, floor)["misleading"] == 0
 
 
 def flax_and_torch():

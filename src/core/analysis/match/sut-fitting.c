@@ -266,6 +266,7 @@ read_side (SutConventions *self, SutModel *model, const SutRoles *side)
     {
       const SutRole *role = side->roles->pdata[i];
 
+      self->reads_images |= (role->meaning & SUT_PATCH) != 0;
       if (role->meaning & (SUT_VISION | SUT_AUDIO))
         continue;
       self->has_positions |= role->meaning & (SUT_POSITION | SUT_RELATIVE) && !(role->said & SUT_FREQUENCIES);
@@ -313,6 +314,18 @@ sut_conventions_learn (SutConventions *self, const SutRole *source, const SutRol
     self->turns[source->style][target->style][source->stack_length > 0][fit.turned]++;
 }
 
+/* Whether @fit goes against what `kernel` and `weight` say, with no more matrices behind it than against it
+ * in the rest of the model. */
+static gboolean
+is_outvoted (const SutConventions *self, const SutRole *source, const SutRole *target, const SutFit *fit)
+{
+  const guint *near = self->turns[source->style][target->style][source->stack_length > 0];
+  const guint *far = self->turns[source->style][target->style][source->stack_length == 0];
+  gboolean usual = (source->style == SUT_STYLE_KERNEL) != (target->style == SUT_STYLE_KERNEL);
+
+  return fit->turned != usual && far[usual] > 0 && far[usual] >= near[!usual];
+}
+
 /* The shapes allow a turn and its absence. The oblong matrices that were paired have the last word. */
 static const char *
 settle_turn (const SutConventions *self, const SutRole *source, const SutRole *target, SutFit *fit)
@@ -331,6 +344,7 @@ settle_turn (const SutConventions *self, const SutRole *source, const SutRole *t
     }
   else if (seen[fit->turned] > 0)
     sure = TRUE;
+  sure = sure && !is_outvoted (self, source, target, fit);
   return sure ? NULL : _ ("The matrix is square, and nothing shows whether it must be transposed.");
 }
 
@@ -364,6 +378,16 @@ is_named_alike (const SutRole *source, const SutRole *target, gboolean is_fused)
                                   : g_str_has_suffix (from, to) || g_str_has_suffix (to, from);
 }
 
+/* PyTorch's own attention, with its `in_proj`, cannot rotate. Where a model of sequences has that name and no
+ * table of positions, its attention may be a rewritten one, whatever its norms and the names around it. */
+static gboolean
+keeps_rows (const SutConventions *self, const SutRole *source, const SutRole *target, gboolean is_fused)
+{
+  if (is_fused && (source->said | target->said) & SUT_IN && !self->reads_images)
+    return FALSE;
+  return !self->looks_rotary || is_named_alike (source, target, is_fused);
+}
+
 /* The reordering works on rows, so it comes before a transpose or after, wherever the outputs are rows. */
 static gboolean
 add_reordering (const SutRole *source, SutParameter parameter, gint64 head_size, gboolean back, SutFit *fit)
@@ -393,8 +417,7 @@ settle_rotary (const SutConventions *self, const SutRole *source, const SutRole 
   gboolean to_pairs = self->pairs_rows[1] || target->meaning & SUT_PAIRED;
 
   if (from_pairs == to_pairs)
-    return from_pairs || !self->looks_rotary || is_named_alike (source, target, fit->axis >= 0) ? NULL
-                                                                                                : unclear;
+    return from_pairs || keeps_rows (self, source, target, fit->axis >= 0) ? NULL : unclear;
   if (fit->axis >= 0 || self->is_latent
       || !add_reordering (source, parameter, self->head_size > 0 ? self->head_size : guess, to_pairs, fit))
     return unclear;
@@ -438,6 +461,15 @@ settle_interleaving (const SutConventions *self, const SutRole *source, const Su
                   "guess.");
 }
 
+/* Both sides fuse a gate with the way up, under different names that do not both give the order. */
+static gboolean
+may_swap_halves (const SutRole *source, const SutRole *target)
+{
+  return source->n_members + target->n_members == 2 && source->holds_gate && target->holds_gate
+         && !(source->said & target->said & SUT_GATE)
+         && g_strcmp0 (strrchr (source->name, '.'), strrchr (target->name, '.')) != 0;
+}
+
 const char *
 sut_conventions_settle (const SutConventions *self, const SutRole *source, const SutRole *target,
                         SutParameter parameter, SutFit *fit)
@@ -453,6 +485,8 @@ sut_conventions_settle (const SutConventions *self, const SutRole *source, const
     doubt = _ ("The shapes fit only in an order of axes that the other weights do not have.");
   if (sut_fit_regroups (fit, source, target, parameter))
     doubt = _ ("Axes must be joined or divided, and their order is not known.");
+  if (may_swap_halves (source, target))
+    doubt = _ ("The sizes add up, but the name of the fused tensor does not give the order of its parts.");
   if ((source->meaning ^ target->meaning) & SUT_INTERLEAVED)
     doubt = settle_interleaving (self, source, target, parameter, fit);
   if (!self->has_positions && both & (SUT_QUERY | SUT_KEY) && !(both & SUT_CROSS)

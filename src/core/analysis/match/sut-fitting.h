@@ -28,6 +28,7 @@ typedef struct
   guint turns[SUT_N_STYLES][SUT_N_STYLES][2][2]; /* forced ones, by styles, being in a layer, and outcome */
   gboolean has_positions;                        /* a side has a table of them, so it is not rotary */
   gboolean looks_rotary; /* a side has frequencies, or the norms without bias that go with them */
+  gboolean reads_images;
   gboolean is_latent; /* keys and values come from one normed vector, so only a part of each head rotates */
   gboolean pairs_rows[2]; /* the source and the template are known to, whatever their names say */
   gint64 head_size;       /* 0 if it is not known */

@@ -203,6 +203,28 @@ find_fused (GPtrArray *group)
     }
 }
 
+static gboolean
+is_twice_as_wide (const SutRole *up, const SutRole *down)
+{
+  const SutSizes *a = sut_role_get_weight (up), *b = sut_role_get_weight (down);
+
+  if (!(up->meaning & down->meaning & ~up->guessed & SUT_FEED_FORWARD) || a->rank != 2 || b->rank != 2)
+    return FALSE;
+  for (int axis = 0; axis < 2; axis++)
+    if (a->size[!axis] == b->size[axis] && a->size[axis] - b->size[!axis] == b->size[!axis]
+        && b->size[!axis] > b->size[axis])
+      return TRUE;
+  return FALSE;
+}
+
+static void
+mark_held_gates (GPtrArray *group)
+{
+  for (guint i = 0; i < group->len; i++)
+    for (guint j = 0; j < group->len; j++)
+      ((SutRole *) group->pdata[i])->holds_gate |= is_twice_as_wide (group->pdata[i], group->pdata[j]);
+}
+
 static char *
 dup_norm_group (const SutRole *role)
 {
@@ -417,6 +439,7 @@ sut_roles_compare_siblings (GPtrArray *roles)
   for_each_group (roles, dup_family, 2, count_by_numbers);
   for_each_group (roles, dup_feed_forward_group, 2, name_feed_forward);
   for_each_group (roles, dup_layer_group, 2, find_fused);
+  for_each_group (roles, dup_layer_group, 2, mark_held_gates);
   for_each_group (roles, dup_norm_group, 2, place_norms);
   for_each_group (roles, dup_norm_group, 1, guess_all_lateness);
   for_each_group (roles, dup_twin_group, 2, mark_twins);

@@ -56,7 +56,8 @@ struct _SutRole
   guint n_contested; /* the norms of its layer, if another of them claims its turn; otherwise 0 */
   SutTwin twin;
   gboolean
-      gate_guessed; /* only its number makes it the gate or the way up, and code bases number both ways */
+      gate_guessed;    /* only its number makes it the gate or the way up, and code bases number both ways */
+  gboolean holds_gate; /* it leads up to twice the width that its feed-forward comes down from */
   gboolean may_count_down;  /* its stack raises the resolution, and some number such stages from the end */
   gboolean direction_known; /* as for its keys */
   SutStyle style;
