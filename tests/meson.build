@@ -49,6 +49,12 @@ if get_option('b_sanitize') != 'none'
   executable('planted', 'sanitize/planted.c', dependencies: core_dep)
 endif
 
+# Never built: this gives clang-tidy the flags of the files that only a sanitizer's build links.
+static_library('only-linted', 'fuzz/libfuzzer.c', 'sanitize/glib-ordering.c', 'sanitize/planted.c',
+  dependencies: core_dep,
+  build_by_default: false,
+)
+
 executable('heatmap-cells', 'bench/heatmap-cells.c', dependencies: core_dep)
 
 if get_option('gui')
