@@ -35,9 +35,10 @@ test_sanitized() {
 }
 
 sanitize_address() {
-  # Huge inputs, compiling locales and thousands of stopped saves take too long for every change.
+  # Huge inputs, compiling locales, the matcher's pairs and thousands of stopped saves take too long for every change.
   local c_tests="--no-suite long"
-  local tests=(tests/cli tests/corpus --ignore=tests/cli/test_{limits,locale,scale,system_calls}.py)
+  local tests=(tests/cli tests/corpus --ignore=tests/cli/test_{limits,locale,scale,system_calls}.py
+    -k "not keeps_its_score")
   set_up_sanitized "$build/address" address,undefined "$sanitizer_flags" -Dgui=false
   if (($#)); then
     meson configure "$build/address" -Dgui=true
