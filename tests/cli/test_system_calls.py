@@ -91,14 +91,14 @@ def start(tmp_path):
 
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("name", [name if i < 2 else slow(name) for i, name in enumerate(COMMANDS)])
-def test_each_call(cli, tmp_path, start, name, fault, record_property):
+def test_each_call(cli, tmp_path, start, name, fault, record_testsuite_property):
     work = shutil.copytree(start, tmp_path / "work")
     clean, log = trace(work, COMMANDS[name])
     assert clean.returncode == 0, clean.stderr
     before, after = snapshot(start), snapshot(work)
     calls = list(list_calls(log))
     assert before != after and len(calls) >= 5
-    record_property("faults", len(calls))
+    record_testsuite_property(f"faults {name} {fault}", len(calls))
     statuses = set()
 
     for call, count in calls:
