@@ -35,7 +35,7 @@ weights["{TABLE}"] = weights["{TABLE}"][[int(line) for line in open(ids)]]
 os.mkdir(out)
 torch.save(weights, out + "/pytorch_model.bin")
 """
-COPY = 'cp --recursive --reflink=never "$1" "$2" && sync "$2"/* "$2"'
+COPY = 'cp --recursive --reflink=never --sparse=never "$1" "$2" && sync "$2"/* "$2"'
 
 
 @dataclass
@@ -133,11 +133,13 @@ def time_beside_peers(table: Table, root: Path, model: Model, size: str) -> dict
     return results
 
 
-def time_capped(root: Path, model: Model, kind: str) -> Result:
+def time_capped(root: Path, model: Model, kind: str) -> tuple[Result, Result]:
+    """Gives the trim, and then the copy, which shows how the disk itself slows down with size."""
     folder = write_folder(root / kind, model, kind)
     result = run_once(make_trim(folder, limited(CAP_MIB)))
     check(folder.with_suffix(".out"), model, kind, every=10)
-    return result
+    out = folder.with_suffix(".out")
+    return result, run_once(Command(["sh", "-c", COPY, "sh", folder, out], partial(remove, out)))
 
 
 def main() -> None:
@@ -156,8 +158,9 @@ def main() -> None:
             if (free := shutil.disk_usage(root).free) < 12.5 * size:
                 table.add(work, f"skipped: the disk has only {free / 1e9:.0f} GB free", "", "", "", None)
                 continue
-            result = time_capped(Path(root), model, kind)
+            result, copy = time_capped(Path(root), model, kind)
         table.within(work, result, small, results[kind], TIME_GROWTH)
+        table.within(work, result, "cp and sync", copy, None)
         table.memory(work, result, round(MEMORY_GROWTH * results[kind].peak_mib))
     table.print()
 

@@ -14,6 +14,9 @@
 #define BUFFER_SIZE (64 * SUT_KIB)
 /* Starting write-back as we go keeps the disk busy, and leaves the final sync little to do. */
 #define WRITE_BACK_SIZE (8 * SUT_MIB)
+/* Of a larger file, only the last so many bytes stay in the system's cache. Its pages are then used again,
+ * and the save does not push out what other programs have there. */
+#define CACHED_SIZE SUT_GIB
 
 struct _SutSink
 {
@@ -72,8 +75,12 @@ put (SutSink *self, gint64 offset, const void *data, gint64 size, GError **error
 static void
 start_write_back (SutSink *self)
 {
+  gint64 size = self->flushed - self->written_back;
+
   if (!self->is_scratch)
-    sync_file_range (self->fd, self->written_back, self->flushed - self->written_back, SYNC_FILE_RANGE_WRITE);
+    sync_file_range (self->fd, self->written_back, size, SYNC_FILE_RANGE_WRITE);
+  if (!self->is_scratch && self->written_back >= CACHED_SIZE && size > 0)
+    posix_fadvise (self->fd, self->written_back - CACHED_SIZE, size, POSIX_FADV_DONTNEED);
   self->written_back = self->flushed;
 }
 
