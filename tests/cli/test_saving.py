@@ -289,6 +289,15 @@ def test_a_copied_step_that_hides_the_saved_one_is_named(cli, model):
     assert "checkpoint_50 stays, and is a later step than checkpoint_0" in message
 
 
+@pytest.mark.parametrize("rival", ["t5x", "orbax"])
+def test_a_checkpoint_that_shares_the_folder_is_not_copied_along(cli, tmp_path, model, rival):
+    cli("edit", model, "-o", "rival", "--format", rival, "--no-side-files", "-e", "cast * float16")
+    shutil.copytree(tmp_path / "rival", model, dirs_exist_ok=True)
+    assert "neither read nor saved" in cli("edit", model, "-o", "out", "--format", "npz").stderr
+    assert not set(os.listdir(tmp_path / "rival")) & set(os.listdir(tmp_path / "out"))
+    cli("diff", model, "out")
+
+
 def test_a_key_that_python_cannot_unpickle_is_refused(cli, tmp_path):
     row = struct.pack("<Q3sIQIQ", 3, b"a\xffb", 1, 1, 0, 0)
     (tmp_path / "in.gguf").write_bytes((b"GGUF" + struct.pack("<IQQ", 3, 1, 0) + row).ljust(68, b"\0"))

@@ -20,15 +20,6 @@ typedef struct
   GPtrArray *aside;   /* their new names */
 } Replacing;
 
-static gboolean
-has_tokenizer (SutModel *model)
-{
-  for (guint i = 0; i < model->side_files->len; i++)
-    if (sut_is_tokenizer_file (((SutSideFile *) g_ptr_array_index (model->side_files, i))->name))
-      return TRUE;
-  return FALSE;
-}
-
 /* Whether @name, left in the folder that is replaced, would be loaded along with the new model or instead of
  * it. */
 static gboolean
@@ -47,7 +38,7 @@ would_mislead (SutSaveWork *work, const char *name, SutWeightsFamily family)
     return FALSE;
   if (sut_is_tokenizer_file (name)
       && (!g_str_has_suffix (name, ".model") || g_strv_contains (tokenizer_models, name)))
-    return has_tokenizer (model);
+    return sut_model_has_tokenizer_file (model);
   return g_str_equal (name, "generation_config.json") && sut_model_get_side_file (model, "config.json");
 }
 

@@ -20,6 +20,7 @@ typedef struct
 {
   SutModel *model;
   GHashTable *weights; /* paths */
+  GHashTable *rivals;  /* the names of a T5X or Orbax checkpoint that shares the folder */
   SutWeightsFamily family;
   GPtrArray *editions; /* names of other copies of the weights */
 } Search;
@@ -47,6 +48,15 @@ sut_checkpoint_list_paths (SutCheckpoint *checkpoint)
   for (g_hash_table_iter_init (&iter, files); g_hash_table_iter_next (&iter, &file, NULL);)
     g_hash_table_add (paths, (gpointer) sut_file_get_path (file));
   return paths;
+}
+
+gboolean
+sut_model_has_tokenizer_file (SutModel *model)
+{
+  for (guint i = 0; i < model->side_files->len; i++)
+    if (sut_is_tokenizer_file (((SutSideFile *) g_ptr_array_index (model->side_files, i))->name))
+      return TRUE;
+  return FALSE;
 }
 
 /* A JSON document is written anew each time, whatever it is called. */
@@ -139,7 +149,7 @@ add_all (Search *search, const char *prefix, int depth)
           || sut_run_holds_weights (model->location, name) || g_str_equal (name, SUT_RECIPE_FILE_NAME)
           || g_str_has_suffix (name, SUT_SET_ASIDE_SUFFIX))
         continue;
-      if (depth == 0 && is_edition (search, name))
+      if (g_hash_table_contains (search->rivals, name) || (depth == 0 && is_edition (search, name)))
         g_ptr_array_add (search->editions, g_steal_pointer (&name));
       else if (is_folder ? depth == MAX_DEPTH || g_file_test (path, G_FILE_TEST_IS_SYMLINK)
                          : depth > 0 && model->side_files->len >= MAX_SIDE_FILES)
@@ -160,9 +170,12 @@ add_folder (SutModel *model, SutWeightsFamily family)
   g_autoptr (GHashTable) weights = sut_checkpoint_list_paths (model->checkpoint);
   g_autoptr (GPtrArray) editions = g_ptr_array_new_with_free_func (g_free);
   g_autofree char *read = g_path_get_basename (model->location->weights_path);
+  g_autoptr (GHashTable) rivals = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autofree char *names = NULL;
 
-  add_all (&(Search){ model, weights, family, editions }, "", 0);
+  /* Copied along, it would open instead of the saved weights. */
+  sut_run_list_step (model->location->folder, "", rivals);
+  add_all (&(Search){ model, weights, rivals, family, editions }, "", 0);
   names = sut_notes_list_names (editions);
   if (editions->len > 0)
     sut_notes_add (
@@ -187,11 +200,8 @@ add_pipeline_tokenizer (SutModel *model)
   g_autofree char *name = g_path_get_basename (model->location->folder);
   g_autofree char *folder = NULL;
 
-  if (!g_str_has_prefix (name, "text_encoder"))
+  if (!g_str_has_prefix (name, "text_encoder") || sut_model_has_tokenizer_file (model))
     return;
-  for (guint i = 0; i < model->side_files->len; i++)
-    if (sut_is_tokenizer_file (((SutSideFile *) g_ptr_array_index (model->side_files, i))->name))
-      return;
   folder = g_strconcat (parent, "/tokenizer", name + strlen ("text_encoder"), NULL);
   if (!g_file_test (folder, G_FILE_TEST_IS_DIR))
     return;
@@ -230,7 +240,6 @@ find_beside_weights (SutModel *model)
 static void
 add_gin (SutModel *model)
 {
-
   g_autofree char *tokenizer = NULL;
   g_autoptr (GString) text = NULL;
   g_autoptr (GError) error = NULL;

@@ -11,3 +11,5 @@ gboolean sut_model_find_side_files (SutModel *model, const SutOpenOptions *optio
 GHashTable *sut_checkpoint_list_paths (SutCheckpoint *checkpoint);
 /* Adds to the set @files each SutFile that @checkpoint reads from, taking no reference. */
 void sut_checkpoint_collect_files (SutCheckpoint *checkpoint, GHashTable *files);
+/* Whether any side file is a tokenizer's, if only its settings. */
+gboolean sut_model_has_tokenizer_file (SutModel *model);
