@@ -208,7 +208,6 @@ add_side_files (SutSaveWork *work)
       SutSideFile *file = g_ptr_array_index (work->model->side_files, i);
       g_autofree char *name =
           g_build_filename (_sut_save_get_folder_for (work, file->name), file->name, NULL);
-
       GBytes *bytes;
 
       if (_sut_save_is_planned (work, name))
@@ -236,13 +235,14 @@ add_run_metadata (SutSaveWork *work)
 
 /* A recipe that is there already tells of another model, so it is neither carried along nor kept. */
 static void
-add_recipe (SutSaveWork *work, GBytes *recipe)
+add_recipe (SutSaveWork *work, const SutSaveOptions *options)
 {
   const char *folders[] = { work->weights_folder, work->step_name, NULL };
 
-  if (recipe && !work->options.no_side_files)
-    _sut_save_add_item (work, work->weights_folder, SUT_RECIPE_FILE_NAME,
-                        (SutSaveItem){ .bytes = g_bytes_ref (recipe), .is_recipe = TRUE });
+  if (options->make_recipe && !options->no_side_files)
+    _sut_save_add_item (
+        work, work->weights_folder, SUT_RECIPE_FILE_NAME,
+        (SutSaveItem){ .bytes = options->make_recipe (options->recipe_data), .is_recipe = TRUE });
   for (guint i = 0; folders[i]; i++)
     {
       g_autofree char *name = g_build_filename (folders[i], SUT_RECIPE_FILE_NAME, NULL);
@@ -266,7 +266,7 @@ sut_save_plan_new (SutModel *model, const SutSaveOptions *options, GError **erro
   work->model = sut_model_ref (model);
   work->options = *options;
   work->options.path = NULL;
-  work->options.recipe = NULL;
+  work->options.make_recipe = NULL;
   work->items = g_array_new (FALSE, FALSE, sizeof (SutSaveItem));
   g_array_set_clear_func (work->items, item_clear);
   work->stale = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -282,7 +282,7 @@ sut_save_plan_new (SutModel *model, const SutSaveOptions *options, GError **erro
   if (self->is_folder)
     {
       work->folder_identity = _sut_save_identify_folder (self->path);
-      add_recipe (work, options->recipe);
+      add_recipe (work, options);
       _sut_save_plan_replacing (work);
       _sut_save_find_stale_arrays (work);
     }

@@ -2,13 +2,13 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "core/formats/zarr/sut-zarr.h"
 #include "core/model/sut-save-private.h"
 #include "core/model/sut-side-files-find.h"
 
-#include "core/formats/zarr/sut-zarr.h"
-
+/* Inputs with checksums are checked once they have been read. */
 static gboolean
-verify_weights (SutCheckpoint *weights, SutJob *job, GError **error)
+check_sources (SutCheckpoint *weights, SutJob *job, GError **error)
 {
   for (guint i = 0; i < weights->entries->len; i++)
     {
@@ -29,7 +29,7 @@ write_item (SutSaveWork *work, const SutSaveItem *item, SutOutput *output, SutJo
 
   if (item->weights)
     return work->public.format->write (item->weights, &target, error)
-           && verify_weights (item->weights, job, error);
+           && check_sources (item->weights, job, error);
   if (item->file)
     return sut_output_copy (output, item->name, item->file, job, error);
   data = g_bytes_get_data (item->bytes, &size);
@@ -145,20 +145,30 @@ stage_alone (SutSaveWork *work, const SutSaveItem *item, gint64 size, SutJob *jo
   return output && fill_output (work, item, 1, output, job, error) ? g_steal_pointer (&output) : NULL;
 }
 
+static const SutSaveItem *
+find_recipe (SutSaveWork *work)
+{
+  for (guint i = 0; i < work->items->len; i++)
+    if (g_array_index (work->items, SutSaveItem, i).is_recipe)
+      return &g_array_index (work->items, SutSaveItem, i);
+  return NULL;
+}
+
 /* The model changes in one rename, and its recipe follows in a second. */
 static gboolean
 save_only_change (SutSaveWork *work, const SutSaveItem *only, SutJob *job, GError **error)
 {
-  const SutSaveItem *last = &g_array_index (work->items, SutSaveItem, work->items->len - 1);
+  const SutSaveItem *recipe_item = find_recipe (work);
   g_autoptr (SutOutput) change = stage_alone (work, only, measure_new_bytes (work), job, error);
-  g_autoptr (SutOutput) recipe = change && last->is_recipe ? stage_alone (work, last, 0, job, error) : NULL;
+  g_autoptr (SutOutput) recipe =
+      change && recipe_item ? stage_alone (work, recipe_item, 0, job, error) : NULL;
 
-  if (!change || (last->is_recipe && !recipe) || !commit (work, change, job, error))
+  if (!change || (recipe_item && !recipe) || !commit (work, change, job, error))
     return FALSE;
   return !recipe || sut_output_commit (recipe, NULL, NULL, NULL)
          || sut_fail (error, SUT_ERROR_IO,
                       _ ("%s was saved, but its %s could not be written. Do not repeat the steps."),
-                      work->public.path, last->name);
+                      work->public.path, recipe_item->name);
 }
 
 gboolean

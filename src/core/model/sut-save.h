@@ -12,7 +12,9 @@ typedef struct
   gboolean no_side_files;  /* write the weights alone, even if a step changed a side file */
   gint64 shard_size;       /* bytes; 0 keeps the input's layout */
   gboolean verify;         /* read the result back and compare it, before it takes its place */
-  GBytes *recipe;          /* nullable: what a folder gets as SUT_RECIPE_FILE_NAME; see sut-provenance.h */
+  /* nullable: makes what a folder gets as SUT_RECIPE_FILE_NAME; see sut-provenance.h */
+  GBytes *(*make_recipe) (gpointer data);
+  gpointer recipe_data;
 } SutSaveOptions;
 
 typedef enum

@@ -67,9 +67,30 @@ append_path (GString *text, const char *path)
     }
 }
 
-static void
-append_inputs_of_step (GString *text, SutStep *step, GHashTable *seen)
+/* Returns: whether one of @files (of SutFile) has changed. What lies at its path now is not the input. */
+static gboolean
+append_changed_files (GString *text, const GPtrArray *files)
 {
+  gboolean has_changed = FALSE;
+
+  for (guint i = 0; !has_changed && i < files->len; i++)
+    has_changed = !sut_file_check (files->pdata[i], NULL);
+  for (guint i = 0; has_changed && i < files->len; i++)
+    if (sut_file_check (files->pdata[i], NULL))
+      append_file (text, files->pdata[i]);
+    else
+      append_input (text, sut_file_get_path (files->pdata[i]), sut_file_get_size (files->pdata[i]), "changed",
+                    "since it was read");
+  return has_changed;
+}
+
+static void
+append_inputs_of_step (GString *text, SutHistory *history, guint index, GHashTable *seen)
+{
+  SutStep *step = sut_history_get_step (history, index);
+
+  if (sut_step_is_off (step) || append_changed_files (text, sut_history_get_files (history, index)))
+    return;
   for (const SutOption *option = sut_step_get_step_type (step)->options; option->name; option++)
     for (const char *const *value = sut_step_get_all (step, option->name); *value; value++)
       if (option->type == SUT_OPTION_PATH && g_hash_table_add (seen, (gpointer) *value))
@@ -114,9 +135,17 @@ append_earlier_recipe (GString *text, const SutLocation *location)
       g_string_append_printf (text, "#   %s\n", lines[i]);
 }
 
-static GBytes *
-describe (SutHistory *history, const SutSaveOptions *options)
+typedef struct
 {
+  SutHistory *history;
+  const SutSaveOptions *options;
+} Origin;
+
+static GBytes *
+describe (gpointer origin)
+{
+  SutHistory *history = ((Origin *) origin)->history;
+  const SutSaveOptions *options = ((Origin *) origin)->options;
   SutModel *opened = sut_history_get_state (history, 0)->model;
   GString *text = sut_recipe_print (history, NULL);
   g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
@@ -125,8 +154,7 @@ describe (SutHistory *history, const SutSaveOptions *options)
   append_model (text, opened->location->name, opened);
   append_outside_files (text, opened);
   for (guint i = 0; i < sut_history_get_cursor (history); i++)
-    if (!sut_step_is_off (sut_history_get_step (history, i)))
-      append_inputs_of_step (text, sut_history_get_step (history, i), seen);
+    append_inputs_of_step (text, history, i, seen);
   if (options->format && options->format != opened->location->format)
     g_string_append_printf (text, "# saved with: --format %s\n", options->format->id);
   if (options->shard_size > 0)
@@ -138,9 +166,10 @@ describe (SutHistory *history, const SutSaveOptions *options)
 SutSavePlan *
 sut_history_plan_save (SutHistory *history, const SutSaveOptions *options, GError **error)
 {
-  g_autoptr (GBytes) recipe = describe (history, options);
+  Origin origin = { history, options };
   SutSaveOptions with_recipe = *options;
 
-  with_recipe.recipe = recipe;
+  with_recipe.make_recipe = describe;
+  with_recipe.recipe_data = &origin;
   return sut_save_plan_new (sut_history_get_current (history)->model, &with_recipe, error);
 }

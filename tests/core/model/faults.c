@@ -208,15 +208,14 @@ restore (GTree *snapshot)
 }
 
 /* @line: (nullable): a step. Returns: (transfer full) */
-static SutSavePlan *
-plan_save (const char *from, const char *line, const SutSaveOptions *options)
+static SutHistory *
+run_step (const char *from, const char *line)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (SutModel) model = sut_model_open (from, NULL, NULL, &error);
   g_autoptr (GPtrArray) steps = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_step_unref);
   g_autoptr (SutHistory) start = NULL;
-  g_autoptr (SutHistory) history = NULL;
-  SutSavePlan *plan;
+  SutHistory *history;
 
   g_assert_no_error (error);
   if (line)
@@ -224,7 +223,16 @@ plan_save (const char *from, const char *line, const SutSaveOptions *options)
   start = sut_history_new (model);
   history = sut_history_push (start, steps, NULL, &error);
   g_assert_no_error (error);
-  plan = sut_history_plan_save (history, options, &error);
+  return history;
+}
+
+static SutSavePlan *
+plan_save (const char *from, const char *line, const SutSaveOptions *options)
+{
+  g_autoptr (SutHistory) history = run_step (from, line);
+  g_autoptr (GError) error = NULL;
+  SutSavePlan *plan = sut_history_plan_save (history, options, &error);
+
   g_assert_no_error (error);
   return plan;
 }
@@ -442,6 +450,55 @@ test_two_saves_do_not_mix (void)
   g_assert_true (is_now (after));
 }
 
+static int
+replace_input (const char *call)
+{
+  if (g_str_equal (call, "sync") && calls_left-- == 0)
+    g_assert_true (g_file_set_contents ("work/in.safetensors", "next", -1, NULL));
+  return 0;
+}
+
+static void
+test_an_input_replaced_during_the_sync_stays (void)
+{
+  g_autoptr (SutSavePlan) copy = NULL;
+  g_autoptr (SutSavePlan) plan = NULL;
+  g_autoptr (GError) error = NULL;
+  g_autofree char *text = NULL;
+
+  restore (NULL);
+  copy = plan_save ("seeds/model", NULL, &(SutSaveOptions){ "work/in.safetensors" });
+  g_assert_true (sut_save_plan_run (copy, NULL, NULL));
+  plan = plan_save ("work/in.safetensors", "cast * float16", &(SutSaveOptions){ 0 });
+  calls_left = 0;
+  sut_disk_set_hook (replace_input);
+  g_assert_false (sut_save_plan_run (plan, NULL, &error));
+  sut_disk_set_hook (NULL);
+  g_assert_error (error, SUT_ERROR, SUT_ERROR_CHANGED);
+  g_assert_true (g_file_get_contents ("work/in.safetensors", &text, NULL, NULL));
+  g_assert_cmpstr (text, ==, "next");
+}
+
+static void
+test_the_recipe_tells_of_a_changed_input (void)
+{
+  g_autoptr (SutSavePlan) copy = NULL;
+  g_autoptr (SutHistory) history = NULL;
+  g_autoptr (SutSavePlan) plan = NULL;
+  g_autofree char *text = NULL;
+
+  restore (NULL);
+  copy = plan_save ("seeds/model", NULL, &(SutSaveOptions){ "work/in.safetensors" });
+  g_assert_true (sut_save_plan_run (copy, NULL, NULL));
+  history = run_step ("seeds/model", "template work/in.safetensors");
+  g_assert_true (g_file_set_contents ("work/in.safetensors", "next", -1, NULL));
+  plan = sut_history_plan_save (history, &(SutSaveOptions){ "work/out/" }, NULL);
+  g_assert_true (sut_save_plan_run (plan, NULL, NULL));
+  g_assert_true (g_file_get_contents ("work/out/" SUT_RECIPE_FILE_NAME, &text, NULL, NULL));
+  g_assert_true (
+      g_regex_match_simple ("in.safetensors, \\d\\d+ bytes, changed since it was read", text, 0, 0));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -474,6 +531,8 @@ main (int argc, char **argv)
         g_test_add_data_func (verifying, c, test_verify_sees_a_flipped_bit);
     }
   g_test_add_func ("/faults/two-saves", test_two_saves_do_not_mix);
+  g_test_add_func ("/faults/replaced-during-sync", test_an_input_replaced_during_the_sync_stays);
+  g_test_add_func ("/faults/changed-before-the-save", test_the_recipe_tells_of_a_changed_input);
 
   status = g_test_run ();
   g_test_message ("%d faults were injected", n_injected);
