@@ -24,6 +24,7 @@ core_sources += files(
   'sut-vocab-axes.c',
   'sut-vocabulary-adopt.c',
   'sut-vocabulary-change.c',
+  'sut-vocabulary-open.c',
   'sut-vocabulary-read.c',
   'sut-vocabulary.c',
 )

@@ -44,6 +44,14 @@ only_gained_copies (SutModel *model)
   return sut_model_get_opened (model)->side_files->len == 0;
 }
 
+static void
+warn_of_left_out (SutSavePlan *plan, const GPtrArray *changed)
+{
+  g_autofree char *names = sut_notes_list_names (changed);
+
+  sut_notes_add (plan->notes, SUT_NOTE_WARNING, _ ("Only the weights are saved, without %s."), names);
+}
+
 static gboolean
 check_one_file (SutSaveWork *work, const GPtrArray *changed, GError **error)
 {
@@ -60,8 +68,7 @@ check_one_file (SutSaveWork *work, const GPtrArray *changed, GError **error)
            "with --no-side-files."),
         work->public.path, names);
   if (changed->len > 0)
-    sut_notes_add (work->public.notes, SUT_NOTE_WARNING, _ ("Only the weights are saved, without %s."),
-                   names);
+    warn_of_left_out (&work->public, changed);
   else if (!work->in_place && work->model->side_files->len > 0)
     sut_notes_add (work->public.notes, SUT_NOTE_INFO,
                    _ ("Only the weights are saved. Save to a folder to get the model's other files too."));
@@ -87,8 +94,7 @@ place_in_place (SutSaveWork *work, gboolean needs_side_files)
   if (sut_address_is_cached (plan->path))
     sut_notes_add (plan->notes, SUT_NOTE_WARNING,
                    _ ("This is a snapshot in the Hugging Face cache. The downloaded files stay as they are, "
-                      "but whatever "
-                      "loads %s from now on gets the edited model."),
+                      "but whatever loads %s from now on gets the edited model."),
                    location->name);
 }
 
@@ -298,11 +304,7 @@ _sut_save_choose_place (SutSaveWork *work, const SutSaveOptions *options, GError
   if (!plan->is_folder && !check_one_file (work, changed, error))
     return FALSE;
   if (plan->is_folder && options->no_side_files && changed->len > 0)
-    {
-      g_autofree char *names = sut_notes_list_names (changed);
-
-      sut_notes_add (plan->notes, SUT_NOTE_WARNING, _ ("Only the weights are saved, without %s."), names);
-    }
+    warn_of_left_out (plan, changed);
   if (plan->is_folder)
     warn_of_working_folder (plan);
   return sut_output_check (plan->path, _sut_save_get_flags (work), error);

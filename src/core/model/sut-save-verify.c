@@ -75,6 +75,15 @@ is_same_tensor (SutTensor *wanted, SutTensor *found, SutJob *job, GError **error
          || (has_same_elements (wanted, found, job, error) && sut_tensor_verify (found, job, error));
 }
 
+/* Takes @cause. Without one, nothing failed to be read, and the two differ. */
+static gboolean
+has_failed (GError *cause, GError **error)
+{
+  if (cause)
+    g_propagate_error (error, cause);
+  return cause != NULL;
+}
+
 /* A format that holds a single tensor need not keep its name. */
 static SutTensor *
 find_partner (const Comparison *self, guint index)
@@ -97,9 +106,7 @@ compare_entry (gint64 index, int worker, gpointer data, GError **error)
 
   if (!entry->tensor || (found && is_same_tensor (entry->tensor, found, self->job, &cause)))
     return TRUE;
-  if (cause)
-    g_propagate_error (error, cause);
-  else
+  if (!has_failed (cause, error))
     sut_fail (error, SUT_ERROR_DAMAGED, _ ("The tensor “%s” is not what was written."), entry->path->key);
   return FALSE;
 }
@@ -139,9 +146,7 @@ verify_file (const SutSaveItem *item, const char *path, SutJob *job, GError **er
   found = sut_source_new_for_file (file, 0, sut_file_get_size (file));
   if (has_same_bytes (wanted, found, job, &cause))
     return TRUE;
-  if (cause)
-    g_propagate_error (error, cause);
-  else
+  if (!has_failed (cause, error))
     sut_fail (error, SUT_ERROR_DAMAGED, _ ("The file “%s” is not what was written."), item->name);
   return FALSE;
 }

@@ -257,6 +257,17 @@ add_by_hand (Search *self, const char *text, GError **error)
   return TRUE;
 }
 
+/* Returns: FALSE for an entry without a tensor, or whose axis is settled. */
+static gboolean
+read_undecided (Search *self, SutEntry *entry, Reading *reading, int *axis)
+{
+  if (entry->tensor == NULL || g_hash_table_contains (self->axes, entry->tensor))
+    return FALSE;
+  *reading = read_key (entry->path->key);
+  *axis = find_axis (entry->tensor, reading, self->n_rows);
+  return TRUE;
+}
+
 static void
 add_by_name (Search *self)
 {
@@ -266,10 +277,8 @@ add_by_name (Search *self)
       Reading reading;
       int axis;
 
-      if (entry->tensor == NULL || g_hash_table_contains (self->axes, entry->tensor))
+      if (!read_undecided (self, entry, &reading, &axis))
         continue;
-      reading = read_key (entry->path->key);
-      axis = find_axis (entry->tensor, &reading, self->n_rows);
       if (reading.fit != NAME_OTHER && axis != NO_AXIS)
         set_axis (self, entry->tensor, axis);
     }
@@ -324,10 +333,8 @@ add_by_size (Search *self, GPtrArray *doubtful)
       Reading reading;
       int axis;
 
-      if (entry->tensor == NULL || g_hash_table_contains (self->axes, entry->tensor))
+      if (!read_undecided (self, entry, &reading, &axis))
         continue;
-      reading = read_key (entry->path->key);
-      axis = find_axis (entry->tensor, &reading, self->n_rows);
       if (axis != NO_AXIS && reading.by_position && (!ambiguous || is_shape_telling (self, entry->tensor)))
         set_axis (self, entry->tensor, axis);
       else if (axis != NO_AXIS ? reading.by_position || !reading.in_layer

@@ -3,6 +3,7 @@
 
 #include "core/model/sut-gin.h"
 #include "core/model/sut-vocabulary-change.h"
+#include "core/model/sut-vocabulary-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -45,10 +46,7 @@ copy_source (SutVocabulary *source)
 {
   SutVocabulary *self = sut_vocabulary_alloc (source->tokenizer, source->file, source->layout);
 
-  self->tokens = sut_pieces_new ();
-  for (gint64 row = 0; row < sut_pieces_count (source->tokens); row++)
-    if (sut_pieces_get (source->tokens, row) != NULL)
-      sut_pieces_put (self->tokens, row, sut_pieces_get (source->tokens, row), -1);
+  self->tokens = _sut_vocabulary_copy_pieces (source->tokens);
   /* A tokenizer.json that is made from it must list these. */
   for (gint64 row = 0;
        source->tokenizer->kind == &sut_tokenizer_sentencepiece && row < sut_pieces_count (source->tokens);
