@@ -220,6 +220,25 @@ def test_lora_folds_as_peft_does(cli, tmp_path, gpt2, settings):
     )
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"init_lora_weights": "pissa_niter_4"},
+        {"init_lora_weights": "olora"},
+        {"alora_invocation_tokens": [1, 2]},
+        {"layer_replication": [[0, 1], [0, 1]]},
+    ],
+    ids=str,
+)
+def test_an_adapter_that_is_more_than_its_factors_is_refused(cli, tmp_path, settings):
+    import peft
+
+    folder = save_tiny(tmp_path, "LlamaForCausalLM", vocab_size=99, **SMALL)
+    config = peft.LoraConfig(r=2, target_modules=["q_proj"], task_type="CAUSAL_LM", **settings)
+    peft.get_peft_model(load("LlamaForCausalLM", folder), config).save_pretrained(tmp_path / "adapter")
+    assert "not a plain LoRA adapter" in cli.error("ls", folder, "-e", "lora adapter")
+
+
 def test_an_adapter_of_another_model_is_refused(cli, tmp_path, sample_base):
     factors = {f"base_model.model.q_proj.lora_{side}.weight": np.ones((2, 2), np.float32) for side in "AB"}
     save_file(factors, tmp_path / "adapter.safetensors")
@@ -299,11 +318,15 @@ def test_layers_keeps_the_lists_of_a_configuration_true(cli, tmp_path, model_cla
     assert {name: list(getattr(config, name)) for name in wanted} == wanted
 
 
-def test_an_adapter_that_trained_a_tied_head_is_folded_after_untie(cli, tmp_path):
+@pytest.mark.parametrize("file_has_head", [False, True])
+def test_an_adapter_that_trained_a_tied_head_is_folded_after_untie(cli, tmp_path, file_has_head):
     import peft
     import torch
 
     folder = save_tiny(tmp_path, "LlamaForCausalLM", vocab_size=99, tie_word_embeddings=True, **SMALL)
+    if file_has_head:
+        torch.save(load("LlamaForCausalLM", folder).state_dict(), folder / "pytorch_model.bin")
+        (folder / "model.safetensors").unlink()
     config = peft.LoraConfig(r=2, target_modules=["q_proj"], modules_to_save=["lm_head"])
     adapted = peft.get_peft_model(load("LlamaForCausalLM", folder), config)
     for parameter in adapted.parameters():

@@ -45,25 +45,40 @@ update_free (Update *update)
   g_free (update);
 }
 
+/* PiSSA and its like take a part out of the weights when PEFT loads them, so their factors are no difference
+ * from this model. The other variants have factors too, and use them otherwise. */
+static gboolean
+is_plain_lora (const SutJson *root)
+{
+  static const char *const subtracting[] = { "pissa", "corda", "astra", "olora", "loftq", "lora_ga" };
+  const char *type = sut_json_string (sut_json_member (root, "peft_type"));
+  const char *init = sut_json_string (sut_json_member (root, "init_lora_weights"));
+
+  for (gsize i = 0; init && i < G_N_ELEMENTS (subtracting); i++)
+    if (g_ascii_strncasecmp (init, subtracting[i], strlen (subtracting[i])) == 0)
+      return FALSE;
+  return (!type || g_str_equal (type, "LORA")) && !sut_json_bool (sut_json_member (root, "use_dora"), FALSE)
+         && sut_json_count (sut_json_member (root, "alora_invocation_tokens")) == 0
+         && sut_json_count (sut_json_member (root, "layer_replication")) == 0;
+}
+
 static gpointer
 lora_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 {
   g_autoptr (Lora) lora = g_new0 (Lora, 1);
-  const char *type;
+  const SutJson *root;
 
   lora->adapter = sut_model_open (sut_step_get (step, "path"), NULL, job, error);
   if (!lora->adapter)
     return NULL;
   lora->config = sut_config_read_named (lora->adapter, "adapter_config.json");
-  type = sut_json_string (sut_json_member (sut_config_get_root (lora->config), "peft_type"));
-  if (!sut_json_is (sut_json_member (sut_config_get_root (lora->config), "lora_alpha"), SUT_JSON_NUMBER)
-      && !sut_step_has (step, "alpha"))
+  root = sut_config_get_root (lora->config);
+  if (!sut_json_is (sut_json_member (root, "lora_alpha"), SUT_JSON_NUMBER) && !sut_step_has (step, "alpha"))
     return sut_fail_null (
         error, SUT_ERROR_NOT_FOUND,
         _ ("%s has no adapter_config.json with lora_alpha, so its scaling is unknown. Give it with --alpha."),
         lora->adapter->location->path);
-  if ((type && !g_str_equal (type, "LORA"))
-      || sut_json_bool (sut_json_member (sut_config_get_root (lora->config), "use_dora"), FALSE))
+  if (!is_plain_lora (root))
     return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
                           _ ("%s is not a plain LoRA adapter. Merge it with PEFT's merge_and_unload."),
                           lora->adapter->location->path);
@@ -117,10 +132,29 @@ find_target (SutCheckpoint *checkpoint, const char *key, GError **error)
                                 key);
 }
 
+/* PEFT trains a copy of each of `modules_to_save`, which no longer shares its weights with other modules. */
+static gboolean
+is_trained_apart (const SutJson *root, const SutEntry *whole)
+{
+  const SutJson *modules = sut_json_member (root, "modules_to_save");
+
+  if (sut_json_bool (sut_json_member (root, "ensure_weight_tying"), FALSE))
+    return FALSE;
+  for (guint i = 0; i < sut_json_count (modules); i++)
+    {
+      const char *module = sut_json_string (sut_json_child (modules, i));
+      g_autofree char *node = module ? g_strconcat (module, ".", NULL) : NULL;
+
+      if (node && strstr (whole->path->key, node))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 /* Files @entry of the adapter under the tensor that it is for. */
 static gboolean
-sort_entry (SutCheckpoint *checkpoint, SutEntry *entry, GRegex *factor, GHashTable *updates,
-            GPtrArray *targets, GError **error)
+sort_entry (SutCheckpoint *checkpoint, const SutJson *root, SutEntry *entry, GRegex *factor,
+            GHashTable *updates, GPtrArray *targets, GError **error)
 {
   const char *key = entry->path->key + (g_str_has_prefix (entry->path->key, WRAPPER) ? strlen (WRAPPER) : 0);
   g_autoptr (GMatchInfo) match = NULL;
@@ -136,6 +170,11 @@ sort_entry (SutCheckpoint *checkpoint, SutEntry *entry, GRegex *factor, GHashTab
   target = find_target (checkpoint, name->str, error);
   if (!target)
     return FALSE;
+  if (!is_factor && is_trained_apart (root, entry) && sut_checkpoint_get_tie (checkpoint, target->tensor))
+    return sut_fail (
+        error, SUT_ERROR_MISMATCH,
+        _ ("The adapter trained “%s” apart from the keys that it is tied to. Add the step “untie %s” first."),
+        target->path->key, target->path->key);
   update = g_hash_table_lookup (updates, target->tensor);
   if (!update)
     {
@@ -271,7 +310,8 @@ lora_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
   if (!entries || !sut_keys_check_readable (entries, error))
     return NULL;
   for (guint i = 0; i < entries->len; i++)
-    if (!sort_entry (state->model->checkpoint, entries->pdata[i], factor, updates, targets, error))
+    if (!sort_entry (state->model->checkpoint, folding.root, entries->pdata[i], factor, updates, targets,
+                     error))
       return NULL;
   result = sut_changes_map (step, state, targets, fold, &folding, error);
   if (result)
