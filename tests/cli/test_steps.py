@@ -47,6 +47,7 @@ def edit(cli, model, tmp_path):
         (["select net.layers"], {"1.fc.weight", "10.fc.weight"}),
         (["keep net/layers", "rename 'net.layers.{n}.fc' 'h_{n}'"], {"h_1.weight", "h_10.weight"}),
         (["keep '*.fc'", r"rename --regex '^net\.layers\.(\d+)' 'h\1'"], {"h1.fc.weight", "h10.fc.weight"}),
+        (["keep head", r"rename --regex '(?P<n>h)(ead)' '\g<n>\g<2>0'"], {"head0.bias"}),
         (["keep head", r"rename -- head $'--a\'\n#'"], {"--a'\n#.bias"}),
     ],
 )

@@ -50,6 +50,27 @@ sut_rewrite_free (SutRewrite *self)
   g_free (self);
 }
 
+/* @escape follows a backslash in a replacement.
+ * Returns: (transfer full) (nullable): the number or name of the group that it refers to. */
+static char *
+dup_group (const char *escape)
+{
+  if (g_str_has_prefix (escape, "g<"))
+    return g_strndup (escape + 2, strcspn (escape + 2, ">"));
+  /* A leading zero, or three octal digits, spell a character. */
+  if (!g_ascii_isdigit (*escape) || *escape == '0' || strspn (escape, "01234567") >= 3)
+    return NULL;
+  return g_strndup (escape, g_ascii_isdigit (escape[1]) ? 2 : 1);
+}
+
+static gboolean
+has_group (const GRegex *regex, const char *group)
+{
+  if (g_ascii_isdigit (*group))
+    return g_ascii_strtoll (group, NULL, 10) <= g_regex_get_capture_count (regex);
+  return g_regex_get_string_number (regex, group) >= 0;
+}
+
 static gboolean
 add_replacement (SutRewrite *self, const char *to, GError **error)
 {
@@ -61,9 +82,13 @@ add_replacement (SutRewrite *self, const char *to, GError **error)
     return sut_fail (error, SUT_ERROR_USAGE, "%s.", failure->message);
   /* GLib fills in nothing for a group that does not exist, which would quietly lose a part of each key. */
   for (const char *p = to; *p; p++)
-    if (*p == '\\' && *++p && g_ascii_digit_value (*p) > g_regex_get_capture_count (self->regex))
-      return sut_fail (error, SUT_ERROR_USAGE, _ ("“%s” uses group %c, which “%s” does not have."), to, *p,
-                       g_regex_get_pattern (self->regex));
+    {
+      g_autofree char *group = *p == '\\' && p[1] ? dup_group (++p) : NULL;
+
+      if (group && !has_group (self->regex, group))
+        return sut_fail (error, SUT_ERROR_USAGE, _ ("“%s” uses group %s, which “%s” does not have."), to,
+                         group, g_regex_get_pattern (self->regex));
+    }
   g_ptr_array_add (self->outputs, g_strdup (to));
   return TRUE;
 }
