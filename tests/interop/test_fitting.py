@@ -239,6 +239,13 @@ def test_an_adapter_that_is_more_than_its_factors_is_refused(cli, tmp_path, sett
     assert "not a plain LoRA adapter" in cli.error("ls", folder, "-e", "lora adapter")
 
 
+def test_a_question_answering_head_starts_afresh(cli, tmp_path):
+    folder = save_tiny(tmp_path, "BertForQuestionAnswering", vocab_size=99, **SMALL)
+    cli("edit", folder, "-o", "out", "-e", "head --classes 2")
+    before, after = (load("BertForQuestionAnswering", f).state_dict() for f in (folder, tmp_path / "out"))
+    assert [key for key in before if not before[key].equal(after[key])] == ["qa_outputs.weight"]
+
+
 def test_an_adapter_of_another_model_is_refused(cli, tmp_path, sample_base):
     factors = {f"base_model.model.q_proj.lora_{side}.weight": np.ones((2, 2), np.float32) for side in "AB"}
     save_file(factors, tmp_path / "adapter.safetensors")

@@ -31,12 +31,12 @@ is_named_like_head (const char *key)
   if (g_once_init_enter (&head))
     {
       block = g_regex_new ("(layers?|blocks?|stages?|^h|[./]h)[._/]?\\d", G_REGEX_RAW, 0, NULL);
-      g_once_init_leave (
-          &head,
-          g_regex_new (
-              "(^|[./])(head(_dist)?|heads|fc|score|logits|last_linear|classification_head|\\w*classifier)"
-              "([./](\\d+|fc2?|head|out_proj|linear))?[./](weight|bias|kernel)\\z",
-              G_REGEX_RAW, 0, NULL));
+      g_once_init_leave (&head,
+                         g_regex_new ("(^|[./"
+                                      "])(head(_dist)?|heads|fc|score|logits|qa_outputs|last_linear|"
+                                      "classification_head|\\w*classifier)"
+                                      "([./](\\d+|fc2?|head|out_proj|linear))?[./](weight|bias|kernel)\\z",
+                                      G_REGEX_RAW, 0, NULL));
     }
   return g_regex_match (head, key, 0, NULL) && !strstr (key, "pre_classifier")
          && !g_regex_match (block, key, 0, NULL);
