@@ -319,14 +319,6 @@ reduce (SutHeatmap *self, SutTensor *view, SutJob *job, GError **error)
   return done;
 }
 
-static SutTensor *
-crop (SutTensor *matrix, const SutRegion *region)
-{
-  g_autoptr (SutTensor) rows = sut_tensor_slice (matrix, 0, region->row, region->rows, 1);
-
-  return sut_tensor_slice (rows, 1, region->column, region->columns, 1);
-}
-
 /* Returns: (transfer full) (nullable): the middle line of each cell along @axis, unless that saves nothing
  * because whole chunks must be read to get at it. */
 static SutTensor *
@@ -364,7 +356,7 @@ sut_heatmap_compute (SutTensor *matrix, const SutRegion *region, int max_width, 
 
   self->width = MIN (max_width, self->region.columns);
   self->height = MIN (max_height, self->region.rows);
-  view = region != NULL ? crop (matrix, region) : sut_tensor_ref (matrix);
+  view = region != NULL ? sut_matrix_new_region (matrix, region) : sut_tensor_ref (matrix);
   if (mode == SUT_HEATMAP_SAMPLED)
     lines = sample (view, 0, self->height);
   if (mode == SUT_HEATMAP_SAMPLED && lines == NULL)

@@ -1,25 +1,8 @@
-/* A tensor of any rank seen as a matrix, and a region of that reduced to a grid of cells. A cell keeps its
- * extremes and whether it met a NaN, so one outlier is never averaged away. sut-colormap.h paints cells. */
+/* A region of a matrix, reduced to a grid of cells. A cell keeps its extremes and whether it met a NaN, so
+ * one outlier is never averaged away. sut-colormap.h paints cells. */
 #pragma once
 
-#include "core/tensor/sut-tensor.h"
-
-/* How many leading axes of @tensor fold into rows; the others fold into columns. It is the cut that gives
- * the squarest matrix. A vector is one row. */
-int sut_matrix_get_split (SutTensor *tensor);
-/* @tensor, which is not opaque, under that cut. Reads nothing. Returns: (transfer full): of rank 2. */
-SutTensor *sut_matrix_new (SutTensor *tensor);
-/* The same for @a - @b in float64; the two agree in shape. Where both hold NaN, or the same infinity, it is
- * 0. */
-SutTensor *sut_matrix_new_difference (SutTensor *a, SutTensor *b);
-/* Returns: (transfer full): the index in @tensor of its matrix's element: "[3, 0, 17]". */
-char *sut_matrix_dup_index_text (SutTensor *tensor, gint64 row, gint64 column);
-
-typedef struct
-{
-  gint64 row, column; /* of its first element */
-  gint64 rows, columns;
-} SutRegion;
+#include "core/analysis/sut-matrix.h"
 
 typedef enum
 {

@@ -1,7 +1,6 @@
-/* A tensor of any rank as a matrix; declared in sut-heatmap.h. */
 #include "config.h"
 
-#include "core/analysis/sut-heatmap.h"
+#include "core/analysis/sut-matrix.h"
 
 #include "core/analysis/sut-kernels.h"
 #include "core/tensor/sut-convert.h"
@@ -97,18 +96,10 @@ sut_matrix_new_difference (SutTensor *a, SutTensor *b)
   return self;
 }
 
-char *
-sut_matrix_dup_index_text (SutTensor *tensor, gint64 row, gint64 column)
+SutTensor *
+sut_matrix_new_region (SutTensor *matrix, const SutRegion *region)
 {
-  int split = sut_matrix_get_split (tensor);
-  gint64 index[SUT_MAX_RANK];
+  g_autoptr (SutTensor) rows = sut_tensor_slice (matrix, 0, region->row, region->rows, 1);
 
-  for (int axis = tensor->rank - 1; axis >= 0; axis--)
-    {
-      gint64 *rest = axis < split ? &row : &column;
-
-      index[axis] = *rest % MAX (1, tensor->shape[axis]);
-      *rest /= MAX (1, tensor->shape[axis]);
-    }
-  return sut_shape_to_text (tensor->rank, index);
+  return sut_tensor_slice (rows, 1, region->column, region->columns, 1);
 }

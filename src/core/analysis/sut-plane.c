@@ -190,11 +190,3 @@ sut_plane_dup_slice_text (const SutPlane *self, const SutRegion *region)
   /* The box between the corners lies within the region, so it is the region if it is as large. */
   return count == region->rows * region->columns ? g_string_free (g_steal_pointer (&text), FALSE) : NULL;
 }
-
-SutTensor *
-sut_matrix_new_region (SutTensor *matrix, const SutRegion *region)
-{
-  g_autoptr (SutTensor) rows = sut_tensor_slice (matrix, 0, region->row, region->rows, 1);
-
-  return sut_tensor_slice (rows, 1, region->column, region->columns, 1);
-}

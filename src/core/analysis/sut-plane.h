@@ -1,7 +1,7 @@
 /* Ways to lay a tensor of any rank out as a matrix, and to get from a cell back to its index. */
 #pragma once
 
-#include "core/analysis/sut-heatmap.h"
+#include "core/analysis/sut-matrix.h"
 
 /* Plain data: copy it freely, and change @index by hand to slide along the fixed axes. */
 typedef struct
@@ -34,6 +34,3 @@ void sut_plane_get_index (const SutPlane *self, gint64 row, gint64 column, gint6
 void sut_plane_go_to (SutPlane *self, const gint64 *index, gint64 *row, gint64 *column);
 /* Returns: (transfer full) (nullable): @region as a slice of the tensor, "3,0:16"; NULL if it is none. */
 char *sut_plane_dup_slice_text (const SutPlane *self, const SutRegion *region);
-
-/* For statistics, norms or an export of @region alone. Returns: (transfer full) */
-SutTensor *sut_matrix_new_region (SutTensor *matrix, const SutRegion *region);

@@ -1,4 +1,5 @@
 #include "core/analysis/sut-colormap.h"
+#include "core/analysis/sut-plane.h"
 #include "core/tensor/sut-strided.h"
 #include "core/tensor/sut-views.h"
 
@@ -207,6 +208,17 @@ test_cancelled (void)
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
 }
 
+static char *
+dup_index_text (SutTensor *tensor, gint64 row, gint64 column)
+{
+  gint64 index[SUT_MAX_RANK];
+  SutPlane plane;
+
+  sut_plane_init_folded (&plane, tensor);
+  sut_plane_get_index (&plane, row, column, index);
+  return sut_shape_to_text (tensor->rank, index);
+}
+
 static void
 test_any_rank (void)
 {
@@ -230,7 +242,7 @@ test_any_rank (void)
       g_autoptr (SutTensor) b = sut_tensor_new_filled (SUT_DTYPE_FLOAT16, cases[i].rank, cases[i].shape, 2.5);
       g_autoptr (SutTensor) matrix = sut_matrix_new_difference (a, b);
       g_autoptr (SutHeatmap) heatmap = compute (matrix, NULL, 10, 10, SUT_HEATMAP_EXACT);
-      g_autofree char *last = sut_matrix_dup_index_text (a, cases[i].rows - 1, cases[i].columns - 1);
+      g_autofree char *last = dup_index_text (a, cases[i].rows - 1, cases[i].columns - 1);
 
       g_assert_cmpint (matrix->shape[0], ==, cases[i].rows);
       g_assert_cmpint (matrix->shape[1], ==, cases[i].columns);
