@@ -3,6 +3,7 @@ core_sources += files(
   'sut-head.c',
   'sut-positions-grid.c',
   'sut-positions-line.c',
+  'sut-stack-config.c',
   'sut-stack.c',
   'sut-step-head.c',
   'sut-step-input-channels.c',
