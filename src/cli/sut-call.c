@@ -169,6 +169,12 @@ sut_call_has (SutCall *self, const char *name)
   return sut_call_get (self, name) != NULL;
 }
 
+SutOutputFlags
+sut_call_get_output_flags (SutCall *self)
+{
+  return sut_call_has (self, "force") ? SUT_OUTPUT_REPLACE : SUT_OUTPUT_FILE;
+}
+
 gboolean
 sut_call_get_choice (SutCall *self, const char *name, int *index, GError **error)
 {

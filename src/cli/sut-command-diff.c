@@ -226,7 +226,7 @@ static SutExit
 run (SutCall *call, GError **error)
 {
   const char *report = sut_call_get (call, "report");
-  SutOutputFlags flags = sut_call_has (call, "force") ? SUT_OUTPUT_REPLACE : SUT_OUTPUT_FILE;
+  SutOutputFlags flags = sut_call_get_output_flags (call);
   g_auto (SutDiffOutcome) outcome = { 0 };
 
   if ((report != NULL && !check_report_path (report, flags, error)) || !compute (call, &outcome, error)

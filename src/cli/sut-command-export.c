@@ -27,7 +27,7 @@ save_csv (SutCall *call, SutModel *model, SutTensor *tensor, const SutSelection 
 static gboolean
 save (SutCall *call, SutModel *model, const SutEntry *entry, SutJob *job, GError **error)
 {
-  SutOutputFlags flags = sut_call_has (call, "force") ? SUT_OUTPUT_REPLACE : SUT_OUTPUT_FILE;
+  SutOutputFlags flags = sut_call_get_output_flags (call);
   const char *path = sut_call_get (call, "output");
   g_autoptr (SutTensor) part = NULL;
   SutSelection selection;

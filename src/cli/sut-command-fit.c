@@ -4,8 +4,8 @@
 
 #include "cli/sut-command.h"
 #include "cli/sut-console.h"
-#include "core/io/sut-text.h"
 #include "core/steps/fitting/sut-fit.h"
+#include "core/steps/sut-recipe.h"
 
 static void
 write_json (const GPtrArray *fits, SutJsonWriter *json)
@@ -37,14 +37,13 @@ write_json (const GPtrArray *fits, SutJsonWriter *json)
 static void
 print_recipe (const GPtrArray *fits)
 {
-  sut_console_line ("# suture recipe 1");
+  sut_console_write (SUT_RECIPE_FIRST_LINE);
   for (guint i = 0; i < fits->len; i++)
     {
       const SutFit *fit = fits->pdata[i];
       g_autofree char *text = sut_step_to_text (fit->step, NULL);
-      g_autofree char *reason = sut_text_printable (fit->reason);
 
-      sut_console_line ("%s  # %s", text, reason);
+      sut_console_line ("%s  # %s", text, fit->reason);
     }
 }
 

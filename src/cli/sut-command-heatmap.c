@@ -61,7 +61,7 @@ read_settings (SutCall *call, Settings *settings, GError **error)
   const char *size = sut_call_get (call, "size");
 
   *settings = (Settings){ sut_call_get (call, "output"),
-                          sut_call_has (call, "force") ? SUT_OUTPUT_REPLACE : SUT_OUTPUT_FILE,
+                          sut_call_get_output_flags (call),
                           1024,
                           800,
                           SUT_REDUCTION_EXTREME,

@@ -33,21 +33,22 @@ choose_kind (SutCall *call, const char *path, int *kind, GError **error)
   return TRUE;
 }
 
-static gboolean export(SutCall *call, SutHistory *history, const char *path, int kind, GError **error)
+static gboolean
+write_mapping (SutCall *call, SutHistory *history, const char *path, int kind, GError **error)
 {
-  gboolean force = sut_call_has (call, "force");
   g_autoptr (SutNotes) notes = sut_notes_new ();
   g_autofree char *text = NULL;
 
   if (kind == RECIPE)
-    return sut_mapping_export_check (history, error) && sut_recipe_save (history, path, force, error);
+    return sut_mapping_export_check (history, error)
+           && sut_recipe_save (history, path, sut_call_has (call, "force"), error);
   text = sut_mapping_export (history, kind, notes, error);
   if (!text)
     return FALSE;
   sut_console_notes (notes, SUT_NOTE_INFO);
   if (path)
-    return sut_output_save_bytes (path, force ? SUT_OUTPUT_REPLACE : SUT_OUTPUT_FILE, text,
-                                  (gint64) strlen (text), error);
+    return sut_output_save_bytes (path, sut_call_get_output_flags (call), text, (gint64) strlen (text),
+                                  error);
   if (call->json)
     sut_json_write_raw (call->json, NULL, g_strchomp (text));
   else
@@ -65,7 +66,7 @@ run (SutCall *call, GError **error)
   if (!choose_kind (call, path, &kind, error))
     return SUT_EXIT_ERROR;
   history = sut_call_open_history (call, sut_call_get_operand (call, 0), error);
-  if (!history || !export(call, history, path, kind, error))
+  if (!history || !write_mapping (call, history, path, kind, error))
     return SUT_EXIT_ERROR;
   for (guint i = 1; i <= sut_history_get_cursor (history); i++)
     sut_console_notes (sut_history_get_state (history, i)->notes, SUT_NOTE_WARNING);

@@ -3,6 +3,7 @@
 #include "cli/sut-command.h"
 #include "cli/sut-console.h"
 #include "cli/sut-progress.h"
+#include "core/steps/sut-recipe.h"
 #include "core/steps/sut-suggestion-steps.h"
 
 #include <glib/gi18n-lib.h>
@@ -129,7 +130,7 @@ report (SutCall *call, SutState *state, const GPtrArray *suggestions)
       sut_json_write_end (call->json);
       return;
     }
-  sut_console_write ("# suture recipe 1\n");
+  sut_console_write (SUT_RECIPE_FIRST_LINE);
   sure = print_steps (state, suggestions, NULL);
   unsure = print_unsure (state, suggestions);
   print_left (_ ("Nothing was found for these keys of the template:"), unfilled);

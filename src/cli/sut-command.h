@@ -2,6 +2,7 @@
  * that. A new command is one file and one row in sut-command-table.c. */
 #pragma once
 
+#include "core/io/sut-output.h"
 #include "core/model/sut-vocabulary.h"
 #include "core/steps/sut-account.h"
 
@@ -71,6 +72,8 @@ const char *sut_call_get_operand (SutCall *self, guint index);
 /* Returns: (nullable): the last value of the option called @name. */
 const char *sut_call_get (SutCall *self, const char *name);
 gboolean sut_call_has (SutCall *self, const char *name);
+/* For writing one file, which --force may replace. */
+SutOutputFlags sut_call_get_output_flags (SutCall *self);
 /* These two leave the result as it is if the option was not given. @index counts the option's choices. */
 gboolean sut_call_get_choice (SutCall *self, const char *name, int *index, GError **error);
 /* A finite number that is not negative. */

@@ -12,7 +12,6 @@ find_entry (SutModel *model, const char *key, GError **error)
 {
   SutEntry *entry = sut_checkpoint_lookup (model->checkpoint, key);
   g_autoptr (GPtrArray) matched = NULL;
-  g_autoptr (GPtrArray) keys = g_ptr_array_new ();
   g_autofree char *names = NULL;
 
   if (entry != NULL && entry->tensor != NULL)
@@ -23,9 +22,7 @@ find_entry (SutModel *model, const char *key, GError **error)
   if (matched->len == 1)
     return matched->pdata[0];
 
-  for (guint i = 0; i < matched->len; i++)
-    g_ptr_array_add (keys, (gpointer) ((SutEntry *) matched->pdata[i])->path->key);
-  names = sut_notes_list_names (keys);
+  names = sut_keys_list_names (matched);
   return sut_fail_null (error, SUT_ERROR_USAGE,
                         _ ("“%s” matches more than one tensor: %s. Name one of them."), key, names);
 }
@@ -36,7 +33,7 @@ sut_selection_find_entry (SutModel *model, const char *key, GError **error)
   SutEntry *entry = find_entry (model, key, error);
 
   if (entry != NULL && sut_tensor_is_opaque (entry->tensor))
-    sut_fail (error, SUT_ERROR_UNSUPPORTED, _ ("“%s” is of the type %s, whose values cannot be read."),
+    sut_fail (error, SUT_ERROR_UNSUPPORTED, _ ("“%s” is of type %s, whose values Suture cannot read."),
               entry->path->key, sut_tensor_get_type_name (entry->tensor));
   else if (entry != NULL && entry->tensor->count == 0)
     sut_fail (error, SUT_ERROR_MISMATCH, _ ("“%s” has no elements."), entry->path->key);

@@ -3,7 +3,7 @@
 #include "core/analysis/sut-model-map.h"
 
 #include "core/io/sut-text.h"
-#include "core/tensor/sut-pattern.h"
+#include "core/model/sut-keys.h"
 
 #include <math.h>
 
@@ -24,15 +24,18 @@ typedef struct
 static const char *
 find_layer_number (const char *key, gsize *length)
 {
-  for (int pass = 0; pass < 2; pass++)
-    for (const char *c = key; *c != '\0'; c++)
-      if (pass == 0 ? c == key || sut_is_separator (c[-1]) : c > key && c[-1] == '_')
-        {
-          *length = strspn (c, "0123456789");
-          if (*length > 0 && sut_is_separator (c[*length]))
-            return c;
-        }
-  return NULL;
+  SutCapture number = { key, 0 }, found = { NULL, 0 };
+
+  while (sut_keys_next_number (key, &number) && number.start[number.length] != '\0')
+    if (number.start == key || sut_is_separator (number.start[-1]))
+      {
+        found = number;
+        break;
+      }
+    else if (found.start == NULL && number.start[-1] == '_')
+      found = number;
+  *length = found.length;
+  return found.start;
 }
 
 static int

@@ -61,8 +61,9 @@ gboolean
 sut_ties_is_head (const SutEntry *entry)
 {
   static const char *const heads[] = {
-    "embed_out.weight",           "generator_lm_head.weight", "lm_head.decoder.weight", "lm_head.weight",
-    "predictions.decoder.weight", "proj_out.weight",          "vocab_projector.weight", NULL,
+    "embed_out.weight", "generator_lm_head.weight", "lm_head.decoder.weight",
+    "lm_head.weight",   "output_projection.weight", "predictions.decoder.weight",
+    "proj_out.weight",  "vocab_projector.weight",   NULL,
   };
 
   return is_matrix_called (entry, heads);

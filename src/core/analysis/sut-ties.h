@@ -1,5 +1,4 @@
-/* What a configuration says about the tie between a language model's embedding and its head. Private to this
- * folder. */
+/* What a configuration says about the tie between a language model's embedding and its head. */
 #pragma once
 
 #include "core/model/sut-model.h"

@@ -46,7 +46,7 @@ sut_config_free (SutConfig *self)
 gint64
 sut_config_get_vocab_size (SutConfig *self)
 {
-  const SutJson *root = self->doc ? sut_json_doc_get_root (self->doc) : NULL;
+  const SutJson *root = sut_config_get_root (self);
   gint64 size = 0;
 
   if (!sut_json_int (sut_json_member (sut_json_member (root, "text_config"), "vocab_size"), &size))

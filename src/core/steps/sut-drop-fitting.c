@@ -3,18 +3,13 @@
 #include "core/steps/sut-drop-fitting.h"
 
 #include "core/formats/sut-format.h"
+#include "core/steps/sut-numbers.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
 #define MAX_FITTINGS 6
 #define MAX_PERMUTED_RANK 6
-
-typedef struct
-{
-  int rank;
-  gint64 sizes[SUT_MAX_RANK];
-} Shape;
 
 /* The fittings so far, and what the next ones are a part of. */
 typedef struct
@@ -43,10 +38,10 @@ sut_fitting_free (SutFitting *self)
   g_free (self);
 }
 
-static Shape
+static SutShape
 get_shape (const SutTensor *tensor, gboolean reversed)
 {
-  Shape shape = { tensor->rank };
+  SutShape shape = { tensor->rank };
 
   for (int i = 0; i < shape.rank; i++)
     shape.sizes[i] = tensor->shape[reversed ? shape.rank - 1 - i : i];
@@ -54,14 +49,14 @@ get_shape (const SutTensor *tensor, gboolean reversed)
 }
 
 static gboolean
-shapes_equal (const Shape *a, const Shape *b)
+shapes_equal (const SutShape *a, const SutShape *b)
 {
   return a->rank == b->rank && memcmp (a->sizes, b->sizes, a->rank * sizeof (gint64)) == 0;
 }
 
 /* Whether @coarse is @fine with neighbouring axes merged: other reshapes are hardly ever meant. */
 static gboolean
-merges_into (const Shape *fine, const Shape *coarse)
+merges_into (const SutShape *fine, const SutShape *coarse)
 {
   int next = 0;
 
@@ -97,7 +92,7 @@ add (const Listing *self, char *operations)
 }
 
 static char *
-spell (const char *before, const Shape *numbers, const char *after)
+spell (const char *before, const SutShape *numbers, const char *after)
 {
   GString *text = g_string_new (before);
 
@@ -108,14 +103,14 @@ spell (const char *before, const Shape *numbers, const char *after)
 
 /* Completes @axes in each way that turns @from into @to. Equal axes that keep their order come first. */
 static void
-add_permutations (const Listing *self, const Shape *from, const Shape *to, Shape axes, guint used)
+add_permutations (const Listing *self, const SutShape *from, const SutShape *to, SutShape axes, guint used)
 {
   if (axes.rank == to->rank)
     add (self, spell ("permute=", &axes, ""));
   for (int axis = 0; axes.rank < to->rank && axis < from->rank; axis++)
     if (!(used >> axis & 1) && from->sizes[axis] == to->sizes[axes.rank])
       {
-        Shape longer = axes;
+        SutShape longer = axes;
 
         longer.sizes[longer.rank++] = axis;
         add_permutations (self, from, to, longer, used | 1U << axis);
@@ -125,10 +120,10 @@ add_permutations (const Listing *self, const Shape *from, const Shape *to, Shape
 }
 
 static void
-add_ways (const Listing *self, const Shape *from, const Shape *to)
+add_ways (const Listing *self, const SutShape *from, const SutShape *to)
 {
-  Shape turned_from = { 2, { from->sizes[1], from->sizes[0] } },
-        turned_to = { 2, { to->sizes[1], to->sizes[0] } };
+  SutShape turned_from = { 2, { from->sizes[1], from->sizes[0] } },
+           turned_to = { 2, { to->sizes[1], to->sizes[0] } };
   gboolean equal = shapes_equal (from, to);
 
   if (equal)
@@ -136,7 +131,7 @@ add_ways (const Listing *self, const Shape *from, const Shape *to)
   if (from->rank == 2 && shapes_equal (&turned_from, to) && (!equal || self->square))
     add (self, g_strdup ("transpose"));
   if (!equal && from->rank == to->rank && from->rank > 2 && from->rank <= MAX_PERMUTED_RANK)
-    add_permutations (self, from, to, (Shape){ 0 }, 0);
+    add_permutations (self, from, to, (SutShape){ 0 }, 0);
   if (from->rank == to->rank)
     return;
   if (merges_into (from, to) || merges_into (to, from))
@@ -149,12 +144,12 @@ add_ways (const Listing *self, const Shape *from, const Shape *to)
 
 /* @whole: (out): @parts end to end along @axis. Returns: FALSE if they do not go together. */
 static gboolean
-join_shapes (const GPtrArray *parts, int axis, gboolean reversed, Shape *whole)
+join_shapes (const GPtrArray *parts, int axis, gboolean reversed, SutShape *whole)
 {
   *whole = get_shape (parts->pdata[0], reversed);
   for (guint i = 1; i < parts->len; i++)
     {
-      Shape part = get_shape (parts->pdata[i], reversed);
+      SutShape part = get_shape (parts->pdata[i], reversed);
       gint64 length = part.sizes[axis];
 
       part.sizes[axis] = whole->sizes[axis];
@@ -175,11 +170,11 @@ all_alike (const GPtrArray *tensors)
 }
 
 static void
-add_joins (Listing listing, const GPtrArray *parts, const Shape *to, int axis)
+add_joins (Listing listing, const GPtrArray *parts, const SutShape *to, int axis)
 {
   g_autofree char *heading = g_strdup_printf (_ ("Join Along Axis %d"), axis);
   g_autofree char *options = g_strdup_printf ("--axis %d", axis);
-  Shape whole, first = get_shape (parts->pdata[0], FALSE), share = *to;
+  SutShape whole, first = get_shape (parts->pdata[0], FALSE), share = *to;
 
   listing.heading = heading;
   listing.options = options;
@@ -193,11 +188,11 @@ add_joins (Listing listing, const GPtrArray *parts, const Shape *to, int axis)
 }
 
 static void
-add_splits (Listing listing, const Shape *from, const GPtrArray *parts, int axis)
+add_splits (Listing listing, const SutShape *from, const GPtrArray *parts, int axis)
 {
   g_autofree char *heading = g_strdup_printf (_ ("Split Along Axis %d"), axis);
   g_autofree char *options = g_strdup_printf ("--axis %d", axis);
-  Shape whole;
+  SutShape whole;
 
   listing.heading = heading;
   listing.options = options;
@@ -206,7 +201,7 @@ add_splits (Listing listing, const Shape *from, const GPtrArray *parts, int axis
 }
 
 static void
-add_stacks (Listing listing, const Shape *layer, guint layers, const Shape *stack, gboolean to_stack)
+add_stacks (Listing listing, const SutShape *layer, guint layers, const SutShape *stack, gboolean to_stack)
 {
   for (int axis = 0; layers > 1 && axis < stack->rank; axis++)
     if (stack->sizes[axis] == layers)
@@ -215,7 +210,7 @@ add_stacks (Listing listing, const Shape *layer, guint layers, const Shape *stac
             to_stack ? _ ("Stack the Layers on Axis %d") : _ ("Take the Layers From Axis %d"), axis);
         g_autofree char *options =
             g_strdup_printf ("--%s n --layer-axis %d", to_stack ? "stack" : "unstack", axis);
-        Shape slice = { 0 };
+        SutShape slice = { 0 };
 
         for (int i = 0; i < stack->rank; i++)
           if (i != axis)
@@ -230,7 +225,8 @@ GPtrArray *
 sut_fittings_list (SutFittingSide from, SutFittingSide to, gboolean square)
 {
   Listing listing = { g_ptr_array_new_with_free_func ((GDestroyNotify) sut_fitting_free), square, NULL, "" };
-  Shape source = get_shape (from.tensors->pdata[0], FALSE), target = get_shape (to.tensors->pdata[0], FALSE);
+  SutShape source = get_shape (from.tensors->pdata[0], FALSE),
+           target = get_shape (to.tensors->pdata[0], FALSE);
 
   if (from.tensors->len == 1 && all_alike (to.tensors))
     add_ways (&listing, &source, &target);
@@ -264,7 +260,7 @@ collect_matrices (SutCheckpoint *table, gboolean reversed)
 
       if (tensor && tensor->rank == 2)
         {
-          Shape shape = get_shape (tensor, reversed);
+          SutShape shape = get_shape (tensor, reversed);
 
           g_hash_table_add (shapes, spell ("", &shape, ""));
         }

@@ -3,6 +3,7 @@
 #include "core/model/sut-keys.h"
 #include "core/steps/sut-drop-fitting.h"
 #include "core/steps/sut-drop-match.h"
+#include "core/steps/sut-key-parts.h"
 #include "core/steps/sut-suggestion-steps.h"
 
 #include <string.h>
@@ -45,23 +46,13 @@ get_template_table (SutState *state)
   return sut_links_get_template (state->links)->checkpoint;
 }
 
-static const char *
-get_leaf (const char *key)
-{
-  const char *leaf = key + strlen (key);
-
-  while (leaf > key && !sut_is_separator (leaf[-1]))
-    leaf--;
-  return leaf;
-}
-
 /* Whether the last part of @key names one parameter among its siblings. */
 static gboolean
 has_siblings (const char *key)
 {
   static const char *const parameters[] = { "weight", "bias", "kernel", "scale", "gamma", NULL };
 
-  return get_leaf (key) > key && g_strv_contains (parameters, get_leaf (key));
+  return sut_key_get_leaf (key) > key && g_strv_contains (parameters, sut_key_get_leaf (key));
 }
 
 /* @values gets the numbers that are captured. Returns: (transfer full) */
@@ -85,7 +76,7 @@ dup_pattern (const char *key, Widening how, GString *values)
         copied = number.start + number.length;
       }
   if (how.siblings)
-    g_string_append (g_string_append_len (pattern, copied, get_leaf (text) - copied), "{p}");
+    g_string_append (g_string_append_len (pattern, copied, sut_key_get_leaf (text) - copied), "{p}");
   else
     g_string_append (pattern, copied);
   return g_string_free (pattern, FALSE);
@@ -250,7 +241,7 @@ add_best (SutProposal *result, SutState **state, const SutDrop *drop, gboolean w
   else
     try_rule (&search, (Widening){ 0 }, (Widening){ 0 });
   if (wide && !drop->sub_trees && has_siblings (drop->from[0]) && has_siblings (drop->to[0])
-      && g_str_equal (get_leaf (drop->from[0]), get_leaf (drop->to[0])))
+      && g_str_equal (sut_key_get_leaf (drop->from[0]), sut_key_get_leaf (drop->to[0])))
     try_pairings (&search, TRUE);
   g_ptr_array_extend (result->steps, search.best->steps, (GCopyFunc) (GCallback) sut_step_ref, NULL);
   result->count += search.best->count;
@@ -268,7 +259,7 @@ dup_biases (const char *const *keys, SutKeyIndex *index, SutCheckpoint *table, c
 
   for (; *keys; keys++)
     {
-      int stem = (int) (get_leaf (*keys) - *keys);
+      int stem = (int) (sut_key_get_leaf (*keys) - *keys);
       g_autofree char *bias = g_strdup_printf ("%.*sbias", stem, *keys);
       g_autofree char *beta = g_strdup_printf ("%.*sbeta", stem, *keys);
       guint position;

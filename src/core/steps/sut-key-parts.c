@@ -1,18 +1,14 @@
 #include "core/steps/sut-key-parts.h"
 #include "core/tensor/sut-pattern.h"
 
-static const char *
-find_part_start (const char *key, const char *end)
-{
-  while (end > key && !sut_is_separator (end[-1]))
-    end--;
-  return end;
-}
-
 const char *
 sut_key_get_leaf (const char *key)
 {
-  return find_part_start (key, key + strlen (key));
+  const char *leaf = key + strlen (key);
+
+  while (leaf > key && !sut_is_separator (leaf[-1]))
+    leaf--;
+  return leaf;
 }
 
 gboolean

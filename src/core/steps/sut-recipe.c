@@ -10,7 +10,6 @@
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
-#define VERSION 1
 /* Before a step that is switched off. It is a comment, so nothing after it can be an error. */
 #define OFF "# off: "
 
@@ -23,12 +22,12 @@ check_version (const char *line, const char *path, GError **error)
   if (!line || !g_str_has_prefix (line, SUT_RECIPE_HEADING))
     return TRUE;
   version = g_strstrip (g_strdup (line + strlen (SUT_RECIPE_HEADING)));
-  if (g_ascii_strtod (version, NULL) <= VERSION)
+  if (g_ascii_strtod (version, NULL) <= SUT_RECIPE_VERSION)
     return TRUE;
   return sut_fail (
       error, SUT_ERROR_UNSUPPORTED,
       _ ("“%s” is a recipe of version %s, and this Suture reads version %d. Use a newer Suture."), path,
-      version, VERSION);
+      version, SUT_RECIPE_VERSION);
 }
 
 static gboolean
@@ -70,7 +69,7 @@ sut_recipe_load (const char *path, GError **error)
 GString *
 sut_recipe_print (SutHistory *history, const char *folder)
 {
-  GString *text = g_string_new (SUT_RECIPE_HEADING G_STRINGIFY (VERSION) "\n");
+  GString *text = g_string_new (SUT_RECIPE_FIRST_LINE);
 
   for (guint i = 0; i < sut_history_get_cursor (history); i++)
     {

@@ -3,8 +3,9 @@
 
 #include "core/steps/sut-history.h"
 
-/* The first line, which ends in the version. */
+#define SUT_RECIPE_VERSION 1
 #define SUT_RECIPE_HEADING "# suture recipe "
+#define SUT_RECIPE_FIRST_LINE SUT_RECIPE_HEADING G_STRINGIFY (SUT_RECIPE_VERSION) "\n"
 
 /* Reads no file but @path. Errors name the line. Returns: (transfer full): of SutStep. */
 GPtrArray *sut_recipe_load (const char *path, GError **error);

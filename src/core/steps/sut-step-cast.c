@@ -80,11 +80,8 @@ cast_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
   if (!plan->matched)
     return NULL;
   choose (plan);
-  if (plan->opaque->len == plan->matched->len)
-    return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
-                          _ ("“%s” is of type %s, whose values Suture cannot read."),
-                          (const char *) plan->opaque->pdata[0],
-                          sut_tensor_get_type_name (((SutEntry *) plan->matched->pdata[0])->tensor));
+  if (plan->opaque->len == plan->matched->len && !sut_keys_check_readable (plan->matched, error))
+    return NULL;
 
   for (guint i = 0; i < plan->chosen->len; i++)
     {
@@ -148,10 +145,10 @@ cast_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
 }
 
 static const SutOption options[] = {
-  { "pattern", SUT_OPTION_PATTERN, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "PATTERN",
+  { "pattern", SUT_OPTION_PATTERN, SUT_OPTION_OPERAND, "PATTERN",
     N_ ("The tensors to cast. Where it matches floating-point tensors and others, a cast to a floating-point "
         "dtype leaves the others alone.") },
-  { "dtype", SUT_OPTION_DTYPE, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "DTYPE",
+  { "dtype", SUT_OPTION_DTYPE, SUT_OPTION_OPERAND, "DTYPE",
     N_ ("A name such as float16, bfloat16, float32 or int64.") },
   { NULL },
 };

@@ -89,7 +89,7 @@ drop_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
   return filter (step, state, FALSE, error);
 }
 
-#define PATTERNS (SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED | SUT_OPTION_REPEATED)
+#define PATTERNS (SUT_OPTION_OPERAND | SUT_OPTION_REPEATED)
 
 static const SutOption keep_options[] = {
   { "pattern", SUT_OPTION_PATTERN, PATTERNS, "PATTERN", N_ ("The keys or sub-trees to keep.") },

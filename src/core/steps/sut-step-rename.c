@@ -82,10 +82,9 @@ rename_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
 }
 
 static const SutOption options[] = {
-  { "from", SUT_OPTION_TEXT, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "FROM",
+  { "from", SUT_OPTION_TEXT, SUT_OPTION_OPERAND, "FROM",
     N_ ("A pattern. Where it matches an inner node, the rest of each key is kept.") },
-  { "to", SUT_OPTION_TEXT, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "TO",
-    N_ ("The new name, which may use what FROM captures.") },
+  { "to", SUT_OPTION_TEXT, SUT_OPTION_OPERAND, "TO", N_ ("The new name, which may use what FROM captures.") },
   { "regex", SUT_OPTION_SWITCH, 0, NULL,
     N_ ("FROM is a regular expression, replaced wherever it occurs in a key. TO may use \\1 and "
         "\\g<name>.") },

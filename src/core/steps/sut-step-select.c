@@ -61,7 +61,7 @@ select_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
 }
 
 static const SutOption options[] = {
-  { "key", SUT_OPTION_PATTERN, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "KEY",
+  { "key", SUT_OPTION_PATTERN, SUT_OPTION_OPERAND, "KEY",
     N_ ("The sub-tree. An object becomes a plain map, and a single tensor a bare one.") },
   { NULL },
 };

@@ -26,12 +26,6 @@ slice_check (SutStep *step, GError **error)
   return slice != NULL;
 }
 
-static gpointer
-slice_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
-{
-  return sut_config_read (state->model);
-}
-
 /* Without a configuration, only the name tells. */
 static gboolean
 is_vocabulary_axis (const SutEntry *entry, int axis, gint64 vocab_size)
@@ -185,9 +179,8 @@ slice_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
 }
 
 static const SutOption options[] = {
-  { "pattern", SUT_OPTION_PATTERN, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "PATTERN",
-    N_ ("The tensors to cut.") },
-  { "slice", SUT_OPTION_TEXT, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "SLICE",
+  { "pattern", SUT_OPTION_PATTERN, SUT_OPTION_OPERAND, "PATTERN", N_ ("The tensors to cut.") },
+  { "slice", SUT_OPTION_TEXT, SUT_OPTION_OPERAND, "SLICE",
     N_ ("As in NumPy: an index or START:STOP:STEP for each axis, with commas between them.") },
   { NULL },
 };
@@ -198,7 +191,7 @@ const SutStepType sut_step_slice = {
   .example = "slice embeddings.position_embeddings.weight :128",
   .options = options,
   .check = slice_check,
-  .prepare = slice_prepare,
+  .prepare = sut_config_prepare,
   .free_prepared = (GDestroyNotify) sut_config_free,
   .apply = slice_apply,
 };

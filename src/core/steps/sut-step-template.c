@@ -29,7 +29,7 @@ template_apply (SutStep *step, SutState *state, gpointer prepared, GError **erro
 }
 
 static const SutOption options[] = {
-  { "path", SUT_OPTION_PATH, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "PATH",
+  { "path", SUT_OPTION_PATH, SUT_OPTION_OPERAND, "PATH",
     N_ ("A model with the keys and shapes that are wanted. Its values may be anything.") },
   { NULL },
 };

@@ -35,8 +35,7 @@ unlink_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
 }
 
 static const SutOption options[] = {
-  { "pattern", SUT_OPTION_PATTERN, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "PATTERN",
-    N_ ("Keys of the template.") },
+  { "pattern", SUT_OPTION_PATTERN, SUT_OPTION_OPERAND, "PATTERN", N_ ("Keys of the template.") },
   { NULL },
 };
 

@@ -43,7 +43,7 @@ align_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 }
 
 static const SutOption options[] = {
-  { "tokenizer", SUT_OPTION_PATH, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "TOKENIZER",
+  { "tokenizer", SUT_OPTION_PATH, SUT_OPTION_OPERAND, "TOKENIZER",
     N_ ("The new tokenizer: a file, or a folder or a model that has one.") },
   SUT_VOCAB_INIT_OPTIONS ("random"),
   { "map", SUT_OPTION_TEXT, SUT_OPTION_REPEATED, "NEW=OLD",

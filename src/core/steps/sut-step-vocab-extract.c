@@ -70,7 +70,7 @@ extract_apply (SutStep *step, SutState *state, gpointer prepared, GError **error
 }
 
 static const SutOption options[] = {
-  { "token", SUT_OPTION_TEXT, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED | SUT_OPTION_REPEATED, "TOKEN",
+  { "token", SUT_OPTION_TEXT, SUT_OPTION_OPERAND | SUT_OPTION_REPEATED, "TOKEN",
     N_ ("A token, as the tokenizer spells it.") },
   SUT_VOCAB_TENSOR_OPTIONS,
   { NULL },

@@ -73,9 +73,8 @@ rename_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 }
 
 static const SutOption options[] = {
-  { "old", SUT_OPTION_TEXT, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "OLD",
-    N_ ("A reserved, special or added token.") },
-  { "new", SUT_OPTION_TEXT, SUT_OPTION_POSITIONAL | SUT_OPTION_REQUIRED, "NEW", N_ ("Its new text.") },
+  { "old", SUT_OPTION_TEXT, SUT_OPTION_OPERAND, "OLD", N_ ("A reserved, special or added token.") },
+  { "new", SUT_OPTION_TEXT, SUT_OPTION_OPERAND, "NEW", N_ ("Its new text.") },
   SUT_VOCAB_TENSOR_OPTIONS,
   { NULL },
 };

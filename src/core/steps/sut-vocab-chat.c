@@ -73,9 +73,8 @@ rename_in_file (SutModel *model, const Rename *self, GError **error)
   if (rename_in_template (self, template))
     {
       g_autoptr (GBytes) text = g_bytes_new (template->str, template->len);
-      g_autoptr (SutSideFile) changed = sut_side_file_new_for_bytes (self->file_name, text);
 
-      sut_model_set_side_file (model, changed);
+      sut_vocab_edit_set_file (model, self->file_name, text);
     }
   return TRUE;
 }

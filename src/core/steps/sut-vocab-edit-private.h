@@ -40,6 +40,8 @@ gboolean sut_vocab_edit_gin (SutModel *model, SutAlignment *alignment, SutNotes 
 /* Returns: (transfer none): the name that the new SentencePiece model gets in @model. */
 const char *sut_vocab_edit_get_file_name (SutModel *model, SutAlignment *alignment);
 
+/* Gives @model the side file @name, in place of any that it has. */
+void sut_vocab_edit_set_file (SutModel *model, const char *name, GBytes *bytes);
 /* Makes the side file @name an empty JSON object, unless @model has it. */
 void sut_vocab_edit_ensure_json (SutModel *model, const char *name);
 

@@ -28,13 +28,20 @@ sut_vocab_edit_free (gpointer prepared)
 }
 
 void
+sut_vocab_edit_set_file (SutModel *model, const char *name, GBytes *bytes)
+{
+  g_autoptr (SutSideFile) file = sut_side_file_new_for_bytes (name, bytes);
+
+  sut_model_set_side_file (model, file);
+}
+
+void
 sut_vocab_edit_ensure_json (SutModel *model, const char *name)
 {
   g_autoptr (GBytes) text = g_bytes_new_static ("{}\n", 3);
-  g_autoptr (SutSideFile) empty = sut_side_file_new_for_bytes (name, text);
 
   if (sut_model_get_side_file (model, name) == NULL)
-    sut_model_set_side_file (model, empty);
+    sut_vocab_edit_set_file (model, name, text);
 }
 
 gboolean
@@ -57,11 +64,7 @@ sut_vocab_edit_json (SutModel *model, const char *name, SutJsonEditFunc func, gp
   func (edit, sut_json_doc_get_root (doc), data);
   text = sut_json_edit_apply (edit);
   if (!g_bytes_equal (text, sut_json_doc_get_text (doc)))
-    {
-      g_autoptr (SutSideFile) changed = sut_side_file_new_for_bytes (name, text);
-
-      sut_model_set_side_file (model, changed);
-    }
+    sut_vocab_edit_set_file (model, name, text);
   return TRUE;
 }
 

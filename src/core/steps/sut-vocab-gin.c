@@ -41,7 +41,6 @@ sut_vocab_edit_gin (SutModel *model, SutAlignment *alignment, SutNotes *notes, G
   g_autofree char *path = sut_json_quote (sut_vocab_edit_get_file_name (model, alignment));
   g_autoptr (GString) gin = NULL;
   g_autoptr (GBytes) bytes = NULL;
-  g_autoptr (SutSideFile) changed = NULL;
 
   if (file == NULL)
     return TRUE;
@@ -54,7 +53,6 @@ sut_vocab_edit_gin (SutModel *model, SutAlignment *alignment, SutNotes *notes, G
   set_extra_ids (gin, sut_vocabulary_count_appended_sentinels (alignment->new), notes);
 
   bytes = g_bytes_new (gin->str, gin->len);
-  changed = sut_side_file_new_for_bytes (SUT_GIN_FILE_NAME, bytes);
-  sut_model_set_side_file (model, changed);
+  sut_vocab_edit_set_file (model, SUT_GIN_FILE_NAME, bytes);
   return TRUE;
 }

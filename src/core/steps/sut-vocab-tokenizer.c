@@ -9,14 +9,6 @@
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
-static void
-set_file (SutModel *model, const char *name, GBytes *bytes)
-{
-  g_autoptr (SutSideFile) file = sut_side_file_new_for_bytes (name, bytes);
-
-  sut_model_set_side_file (model, file);
-}
-
 const char *
 sut_vocab_edit_get_file_name (SutModel *model, SutAlignment *alignment)
 {
@@ -119,9 +111,10 @@ install_laid_out (SutModel *model, SutAlignment *alignment, SutNotes *notes, GEr
     return FALSE;
 
   remove_old_files (model, alignment->old);
-  set_file (model, sut_vocab_edit_get_file_name (model, alignment), alignment->new->tokenizer->bytes);
+  sut_vocab_edit_set_file (model, sut_vocab_edit_get_file_name (model, alignment),
+                           alignment->new->tokenizer->bytes);
   if (json != NULL)
-    set_file (model, "tokenizer.json", json);
+    sut_vocab_edit_set_file (model, "tokenizer.json", json);
   if (is_for_transformers)
     sut_vocab_edit_ensure_json (model, "tokenizer_config.json");
   if (generic)
@@ -198,7 +191,7 @@ install_adopted (SutModel *model, SutAlignment *alignment, SutNotes *notes, GErr
             _ ("The tokenizer.json that is made from %s takes any run of white space for one space. "
                "To keep line ends, name a folder that has its own tokenizer.json."),
             new->tokenizer->name);
-      set_file (model, "tokenizer.json", json);
+      sut_vocab_edit_set_file (model, "tokenizer.json", json);
     }
   return sut_vocab_edit_settings (model, alignment, sut_model_get_side_file (model, "tokenizer.json") != NULL,
                                   error);

@@ -156,9 +156,7 @@ sut_positions_resize_grid (SutStep *step, SutState *state, const GPtrArray *tabl
 {
   const SutEntry *first = tables->pdata[0];
   const char *method = sut_step_has (step, "method") ? sut_step_get (step, "method") : "bicubic";
-  Resize resize = { .method = g_str_equal (method, "zoom")       ? SUT_RESAMPLE_ZOOM
-                              : g_str_equal (method, "bilinear") ? SUT_RESAMPLE_BILINEAR
-                                                                 : SUT_RESAMPLE_BICUBIC };
+  Resize resize = { .method = sut_positions_get_resampling (method) };
   SutState *result;
 
   if (!parse_grid (sut_step_get (step, "grid"), &resize.to, error)
@@ -195,4 +193,12 @@ sut_positions_floor_root (gint64 count)
   while ((side + 1) * (side + 1) <= count)
     side++;
   return side;
+}
+
+SutResampleMethod
+sut_positions_get_resampling (const char *method)
+{
+  if (g_str_equal (method, "bicubic"))
+    return SUT_RESAMPLE_BICUBIC;
+  return g_str_equal (method, "bilinear") ? SUT_RESAMPLE_BILINEAR : SUT_RESAMPLE_ZOOM;
 }

@@ -61,9 +61,7 @@ resize_one (const SutEntry *entry, SutStep *step, gpointer data, GError **error)
   const Resize *resize = data;
   SutTensor *table = entry->tensor;
   int axis = table->rank - 2;
-  SutResampleMethod method = g_str_equal (resize->method, "bicubic")    ? SUT_RESAMPLE_BICUBIC
-                             : g_str_equal (resize->method, "bilinear") ? SUT_RESAMPLE_BILINEAR
-                                                                        : SUT_RESAMPLE_ZOOM;
+  SutResampleMethod method = sut_positions_get_resampling (resize->method);
   g_autoptr (SutTensor) reserved = sut_tensor_slice (table, axis, 0, resize->reserved, 1);
   g_autoptr (SutTensor) positions = sut_tensor_slice (table, axis, resize->reserved, resize->from, 1);
   g_autoptr (SutTensor) resized = NULL;

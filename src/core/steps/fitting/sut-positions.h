@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/steps/sut-config.h"
+#include "core/tensor/sut-resample.h"
 
 /* Far above any model, and low enough that the weights of a resampling fit in memory. */
 #define SUT_MAX_POSITIONS (1 << 20)
@@ -28,3 +29,5 @@ SutState *sut_positions_resize_line (SutStep *step, SutState *state, const GPtrA
 gint64 sut_positions_count_reserved (SutConfig *config, const char *key, gint64 rows);
 /* Returns: the side of the largest square grid that @count positions fill. */
 gint64 sut_positions_floor_root (gint64 count);
+/* For a choice of --method: `interpolate` is `zoom` along one axis. */
+SutResampleMethod sut_positions_get_resampling (const char *method);

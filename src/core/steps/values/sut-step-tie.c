@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "core/analysis/sut-ties.h"
 #include "core/model/sut-keys.h"
 #include "core/steps/sut-config.h"
 #include "core/steps/sut-mover.h"
@@ -11,28 +12,13 @@
 /* `tie` and `untie`. They change single keys, where other steps change a tensor under all its keys. */
 
 static gboolean
-is_output_embedding (const char *key)
-{
-  static const char *const names[] = {
-    "lm_head.weight",  "lm_head.decoder.weight",   "predictions.decoder.weight",
-    "proj_out.weight", "output_projection.weight", "vocab_projector.weight",
-    "embed_out.weight"
-  };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
-    if (g_str_has_suffix (key, names[i]))
-      return TRUE;
-  return FALSE;
-}
-
-static gboolean
 has_tied_head (SutCheckpoint *checkpoint)
 {
   for (guint i = 0; i < checkpoint->entries->len; i++)
     {
       const SutEntry *entry = sut_checkpoint_get (checkpoint, i);
 
-      if (is_output_embedding (entry->path->key) && sut_checkpoint_get_tie (checkpoint, entry->tensor))
+      if (sut_ties_is_head (entry) && sut_checkpoint_get_tie (checkpoint, entry->tensor))
         return TRUE;
     }
   return FALSE;
@@ -48,7 +34,7 @@ update_config (SutConfig *config, SutState *before, SutState *after)
 
   if (!edit)
     return;
-  sut_json_edit_set (edit, sut_config_get_root (config), "tie_word_embeddings", is_tied ? "true" : "false");
+  sut_json_edit_set (edit, sut_config_get_root (config), SUT_TIE_SETTING, is_tied ? "true" : "false");
   if (sut_config_commit (config, edit, after->model, after->notes) && type && g_str_has_suffix (type, "t5"))
     sut_notes_add (after->notes, SUT_NOTE_WARNING,
                    _ ("T5 divides the decoder's output by the root of d_model only when tie_word_embeddings "
@@ -149,11 +135,11 @@ find_implied_head (SutCheckpoint *checkpoint, const char *key, SutConfig *config
   const SutJson *root = sut_config_get_root (config);
 
   if (!root || !g_str_equal (key, "lm_head.weight")
-      || !sut_json_bool (sut_json_member (root, "tie_word_embeddings"), TRUE)
+      || !sut_json_bool (sut_json_member (root, SUT_TIE_SETTING), TRUE)
       || sut_json_bool (sut_json_member (root, "is_encoder_decoder"), FALSE))
     return NULL;
   for (guint i = 0; i < checkpoint->entries->len; i++)
-    if (is_output_embedding (sut_checkpoint_get (checkpoint, i)->path->key))
+    if (sut_ties_is_head (sut_checkpoint_get (checkpoint, i)))
       return NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (patterns); i++)
     {
@@ -187,7 +173,7 @@ add_head (SutState *state, const char *key, SutEntry *embedding, SutConfig *conf
   sut_notes_add (result->notes, SUT_NOTE_INFO, _ ("The file left out “%s”, which is now a copy of “%s”."),
                  key, embedding->path->key);
   edit = sut_config_begin (config, result->notes);
-  sut_json_edit_set (edit, sut_config_get_root (config), "tie_word_embeddings", "false");
+  sut_json_edit_set (edit, sut_config_get_root (config), SUT_TIE_SETTING, "false");
   sut_config_commit (config, edit, result->model, result->notes);
   return result;
 }
