@@ -5,7 +5,6 @@
 #include "cli/sut-table.h"
 
 #include <glib/gi18n-lib.h>
-#include <string.h>
 
 #define INDENT 2
 #define LINE_WIDTH 80

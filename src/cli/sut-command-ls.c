@@ -238,7 +238,7 @@ list_cache (SutCall *call, GError **error)
     {
       const char *name = g_array_index (call->given, SutGivenOption, i).option->name;
 
-      if (g_str_equal (name, "json") || g_str_equal (name, "quiet"))
+      if (g_str_equal (name, "json"))
         continue;
       sut_fail (error, SUT_ERROR_USAGE, _ ("--%s applies to one model. Name it, as hf:ORG/NAME."), name);
       return SUT_EXIT_ERROR;

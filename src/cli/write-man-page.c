@@ -1,6 +1,5 @@
 /* Run by the build: prints the template of suture-cli's man page, with the lines @OPTIONS@, @COMMANDS@,
- * @STEPS@ and
- * @FORMATS@ filled in from the tables. */
+ * @STEPS@ and @FORMATS@ filled in from the tables. */
 #include "cli/sut-command.h"
 #include "core/formats/sut-format.h"
 

@@ -8,7 +8,6 @@
 #include "core/tensor/sut-strided.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A long double has the range for the square of any double. */
 typedef struct

@@ -7,7 +7,6 @@
 #include <cairo.h>
 #include <glib/gi18n-lib.h>
 #include <math.h>
-#include <string.h>
 
 /* In pixels. */
 #define PADDING 20

@@ -7,7 +7,6 @@
 #include "core/model/sut-vocabulary-change.h"
 
 #include <glib/gi18n-lib.h>
-#include <string.h>
 
 /* What the user said of a row. */
 typedef enum

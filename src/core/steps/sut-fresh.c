@@ -1,7 +1,5 @@
 #include "config.h"
 
-#include <math.h>
-
 #include "core/analysis/sut-stats.h"
 #include "core/steps/sut-fresh.h"
 #include "core/tensor/sut-views.h"

@@ -16,6 +16,5 @@ gboolean sut_shape_parse (const char *text, SutShape *shape, GError **error);
 gboolean sut_shape_resolve (SutShape *shape, SutTensor *tensor, const char *key, GError **error);
 
 /* Takes `0,2,4`, `0-5` with both ends, `5-0`, `0:6` without the last, and mixtures. Every number must be
- * below
- * @count. Returns: (transfer full): of gint64, never empty. */
+ * below @count. Returns: (transfer full): of gint64, never empty. */
 GArray *sut_indices_parse (const char *text, gint64 count, GError **error);
