@@ -83,7 +83,7 @@ def test_slices_are_numpys(edit, text, index):
 def test_cutting_the_vocabulary_says_what_is_stale(edit):
     _, said = edit("slice net.embed :5")
 
-    assert "vocab_size in config.json" in said
+    assert "leaves stale: config.json" in said
     assert "head.bias" in said
     assert "stale" not in edit("slice net.embed :,:1")[1]
 

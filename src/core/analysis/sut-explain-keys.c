@@ -3,6 +3,7 @@
 
 #include "core/analysis/sut-explain-private.h"
 
+#include "core/analysis/sut-compare.h"
 #include "core/analysis/sut-ties.h"
 #include "core/io/sut-text.h"
 
@@ -61,31 +62,35 @@ list_orphans (SutExplainer *self, GHashTable *partners)
   return orphans;
 }
 
+static char *
+describe_tie (Side side, const char *key, gboolean differs)
+{
+  if (differs)
+    return g_strdup_printf (side == SIDE_A
+                                ? _ ("absent from B because it is tied to %s, whose values differ")
+                                : _ ("absent from A because it is tied to %s, whose values differ"),
+                            key);
+  return g_strdup_printf (side == SIDE_A ? _ ("absent from B because it is tied to %s")
+                                         : _ ("absent from A because it is tied to %s"),
+                          key);
+}
+
 /* @stand_in is the other side's tensor that does the work of @orphan. */
 static void
 add_tie (SutExplainer *self, const Orphan *orphan, SutEntry *stand_in)
 {
   SutTensor *a = (orphan->side == SIDE_A ? orphan->entry : stand_in)->tensor;
   SutTensor *b = (orphan->side == SIDE_A ? stand_in : orphan->entry)->tensor;
-  const char *key = stand_in->path->key;
-  g_autofree char *text =
-      g_strdup_printf (orphan->side == SIDE_A ? _ ("absent from B because it is tied to %s")
-                                              : _ ("absent from A because it is tied to %s"),
-                       key);
-  SutExplanation *explanation = _sut_explainer_add (self, orphan->index, SUT_REASON_TIE, g_strdup (text));
-  SutDiffResult result;
+  gboolean fits = sut_tensor_same_shape (a, b);
+  SutDiffResult result =
+      fits ? _sut_explainer_compare_rounded (self, a, b) : sut_diff_result_from_status (SUT_DIFF_SHAPE);
+  char *text = describe_tie (orphan->side, stand_in->path->key, fits && result.status != SUT_DIFF_SAME);
+  SutExplanation *explanation = _sut_explainer_add (self, orphan->index, SUT_REASON_TIE, text);
 
-  explanation->other_key = key;
-  explanation->result.status = SUT_DIFF_SHAPE;
-  if (!sut_tensor_same_shape (a, b))
-    return;
-  result = _sut_explainer_compare_rounded (self, a, b);
-  _sut_explanation_set_sides (explanation, a, b, &result);
-  if (result.status != SUT_DIFF_SAME)
-    {
-      g_free (explanation->text);
-      explanation->text = g_strdup_printf (_ ("%s, whose values differ"), text);
-    }
+  explanation->other_key = stand_in->path->key;
+  explanation->result = result;
+  if (fits)
+    _sut_explanation_set_sides (explanation, a, b, &result);
 }
 
 /* Returns: (nullable): the other side's embedding, if a file saved without ties left @orphan out for it. */

@@ -307,11 +307,11 @@ static SutExplanation *
 conclude_part (const Case *self, SutReason reason, const char *how, SutTensor *a, SutTensor *b, int axis)
 {
   SutDiffResult result = _sut_explainer_compare_rounded (self->explainer, a, b);
-  SutExplanation *explanation =
-      conclude (self, reason,
-                g_strdup_printf (result.status == SUT_DIFF_SAME ? _ ("%s; the shared part is the same")
-                                                                : _ ("%s; the shared part changed"),
-                                 how));
+  /* Translators: %s is a phrase such as “grown by 3 rows in B”. */
+  char *text = g_strdup_printf (result.status == SUT_DIFF_SAME ? _ ("%s; the shared part is the same")
+                                                               : _ ("%s; the shared part changed"),
+                                how);
+  SutExplanation *explanation = conclude (self, reason, text);
 
   _sut_explanation_set_sides (explanation, a, b, &result);
   explanation->axis = axis;

@@ -103,7 +103,7 @@ warn_of_stale_vocabulary (const Cuts *cuts, SutModel *model, SutNotes *notes)
   g_autofree char *list = NULL;
 
   if (cuts->vocab_size > 0)
-    g_ptr_array_add (stale, _ ("vocab_size in config.json"));
+    g_ptr_array_add (stale, (gpointer) SUT_CONFIG_NAME);
   for (guint i = 0; i < model->side_files->len; i++)
     {
       SutSideFile *file = g_ptr_array_index (model->side_files, i);
@@ -119,13 +119,16 @@ warn_of_stale_vocabulary (const Cuts *cuts, SutModel *model, SutNotes *notes)
           && !g_hash_table_contains (cuts->changes, entry->tensor))
         g_ptr_array_add (stale, (gpointer) entry->path->key);
     }
-  if (stale->len == 0)
-    g_ptr_array_add (stale, _ ("the tokenizer"));
   list = sut_notes_list_names (stale);
-  sut_notes_add (notes, SUT_NOTE_WARNING,
-                 _ ("This cuts a vocabulary axis, and leaves stale: %s. The vocab- steps change weights, "
-                    "tokenizer and configuration together."),
-                 list);
+  if (stale->len == 0)
+    sut_notes_add (notes, SUT_NOTE_WARNING,
+                   _ ("This cuts a vocabulary axis, and leaves the tokenizer stale. The vocab- steps change "
+                      "weights, tokenizer and configuration together."));
+  else
+    sut_notes_add (notes, SUT_NOTE_WARNING,
+                   _ ("This cuts a vocabulary axis, and leaves stale: %s. The vocab- steps change weights, "
+                      "tokenizer and configuration together."),
+                   list);
 }
 
 static void
