@@ -158,6 +158,22 @@ def test_lora_names_an_alpha_pattern_that_cannot_be_used(cli, tmp_path, pattern)
     assert "alpha_pattern" in cli.error("ls", "base.safetensors", "-e", "lora adapter")
 
 
+@pytest.mark.parametrize(
+    ("config", "layers", "warns"),
+    [
+        ({"model_type": "gemma2"}, "0,2", True),
+        ({"model_type": "gemma2"}, "2-3", False),
+        ({"sliding_window_pattern": 3}, "2-3", True),
+        ({"global_attn_every_n_layers": 3, "layer_types": ["a", "b", "b", "a"]}, "2-3", False),
+    ],
+)
+def test_moving_layers_out_of_their_pattern_of_attention_warns(cli, tmp_path, config, layers, warns):
+    (tmp_path / "in").mkdir()
+    save_file({f"layers.{n}.q.weight": CUBE + n for n in range(4)}, tmp_path / "in/model.safetensors")
+    (tmp_path / "in/config.json").write_text(json.dumps(config | {"num_hidden_layers": 4}))
+    assert ("kind of attention" in cli("ls", "in", "-e", f"layers {layers}").stderr) == warns
+
+
 def test_a_failing_step_leaves_the_warnings_of_those_before_it(cli, model):
     said = cli.error("edit", model, "-e", "cast '*' float16", "-e", "drop nothing", "-o", "out")
 

@@ -196,6 +196,29 @@ update_layers (const SutStack *self, const GArray *order, SutConfig *config, Sut
   return changed > 0;
 }
 
+/* Without `layer_types`, some families give every so-manyth layer another kind of attention. */
+static void
+warn_of_period (const SutStack *self, const GArray *order, SutConfig *config, SutNotes *notes)
+{
+  static const char *const names[] = { "sliding_window_pattern", "global_attn_every_n_layers", NULL };
+  g_autoptr (GPtrArray) lists =
+      sut_config_find (config, (const char *[]){ "layer_types", NULL }, self->first);
+  const char *family = sut_json_string (sut_json_member (sut_config_get_root (config), "model_type"));
+  gint64 period = sut_config_find_int (config, names, self->first, g_strcmp0 (family, "gemma2") == 0 ? 2 : 1);
+
+  if (period < 2 || (lists->len > 0 && sut_json_is (lists->pdata[0], SUT_JSON_ARRAY)))
+    return;
+  for (guint i = 0; i < order->len; i++)
+    if (g_array_index (order, gint64, i) % period != i % period)
+      {
+        sut_notes_add (notes, SUT_NOTE_WARNING,
+                       _ ("In this model, a layer's number decides its kind of attention, so a moved layer "
+                          "may not attend "
+                          "as it was trained to. Set layer_types with “config” first."));
+        return;
+      }
+}
+
 void
 sut_stack_update_config (const SutStack *self, const GArray *order, SutConfig *config, SutState *state)
 {
@@ -216,6 +239,7 @@ sut_stack_update_config (const SutStack *self, const GArray *order, SutConfig *c
                      self->first);
       return;
     }
+  warn_of_period (self, order, config, state->notes);
   is_found = self->depth > 0 ? set_stage_depth (self, config, edit, order->len)
                              : update_layers (self, order, config, edit);
   sut_config_commit (config, edit, state->model, state->notes);
