@@ -318,12 +318,18 @@ same_entries (const GPtrArray *a, const GPtrArray *b)
 }
 
 gboolean
+sut_checkpoint_is_metadata_untouched (SutCheckpoint *self)
+{
+  return same_entries (self->metadata, sut_checkpoint_get_opened (self)->metadata);
+}
+
+gboolean
 sut_checkpoint_is_untouched (SutCheckpoint *self)
 {
   SutCheckpoint *opened = sut_checkpoint_get_opened (self);
 
   return self->plain == opened->plain && same_entries (self->entries, opened->entries)
-         && same_entries (self->metadata, opened->metadata);
+         && sut_checkpoint_is_metadata_untouched (self);
 }
 
 SutTotals

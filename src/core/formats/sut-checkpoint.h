@@ -113,6 +113,7 @@ const GPtrArray *sut_checkpoint_get_tie (SutCheckpoint *self, SutTensor *tensor)
 SutCheckpoint *sut_checkpoint_get_opened (SutCheckpoint *self);
 /* Whether table and metadata are just what was read. */
 gboolean sut_checkpoint_is_untouched (SutCheckpoint *self);
+gboolean sut_checkpoint_is_metadata_untouched (SutCheckpoint *self);
 
 typedef struct
 {

@@ -1,14 +1,5 @@
 #include "core/formats/sut-shards.h"
 
-static gboolean
-is_metadata_untouched (SutCheckpoint *checkpoint)
-{
-  const GPtrArray *now = checkpoint->metadata, *before = sut_checkpoint_get_opened (checkpoint)->metadata;
-
-  return now->len == before->len
-         && (now->len == 0 || memcmp (now->pdata, before->pdata, now->len * sizeof (gpointer)) == 0);
-}
-
 /* An empty part for each shard that was read, over that shard's structure. @part_of learns which is whose. */
 static void
 add_original_parts (SutCheckpoint *checkpoint, SutShards *shards, GPtrArray *parts, GHashTable *part_of)
@@ -18,7 +9,7 @@ add_original_parts (SutCheckpoint *checkpoint, SutShards *shards, GPtrArray *par
       SutCheckpoint *shard = g_ptr_array_index (shards->shards, i);
       SutCheckpoint *part = sut_checkpoint_derive (checkpoint->plain ? checkpoint : shard);
 
-      if (!is_metadata_untouched (checkpoint))
+      if (!sut_checkpoint_is_metadata_untouched (checkpoint))
         {
           g_ptr_array_unref (part->metadata);
           part->metadata = g_ptr_array_ref (checkpoint->metadata);
@@ -99,8 +90,7 @@ write_index_metadata (SutCheckpoint *checkpoint, SutJsonWriter *writer)
   for (guint i = 0; old && sut_json_is (old, SUT_JSON_OBJECT) && i < old->length; i++)
     {
       const SutJson *member = &old->children[i];
-      const char *text = g_bytes_get_data (sut_json_doc_get_text (shards->index), NULL);
-      g_autofree char *json = g_strndup (text + member->start, member->end - member->start);
+      g_autofree char *json = sut_json_doc_dup_spelling (shards->index, member);
 
       if (g_str_equal (member->key, "total_parameters"))
         sut_json_write_int (writer, member->key, totals.parameters);

@@ -159,14 +159,6 @@ merge_metadata (SutShards *self, guint count, SutCheckpoint *merged)
     }
 }
 
-static SutJsonDoc *
-load_index (SutShards *self, GError **error)
-{
-  g_autoptr (GBytes) text = sut_file_read_all (self->parent.file, SUT_MAX_INDEX_SIZE, error);
-
-  return text ? sut_json_parse_file_bytes (text, sut_file_get_path (self->parent.file), error) : NULL;
-}
-
 /* The sum of these stands for a set of keys. */
 static guint64
 digest_key (const char *key)
@@ -193,7 +185,7 @@ keep_metadata (SutJsonDoc *index, const char *path, GError **error)
 static gboolean
 read_index (SutShards *self, guint64 *digest, GError **error)
 {
-  g_autoptr (SutJsonDoc) index = load_index (self, error);
+  g_autoptr (SutJsonDoc) index = sut_json_read (self->parent.file, error);
   const SutJson *map = sut_json_member (sut_json_doc_get_root (index), "weight_map");
 
   if (!index || !list_names (self, map, error))
@@ -216,7 +208,7 @@ check_index (SutShards *self, guint64 digest, SutCheckpoint *merged, GError **er
   if (digest == 0)
     return TRUE;
 
-  index = load_index (self, error);
+  index = sut_json_read (self->parent.file, error);
   if (!index)
     return FALSE;
   map = sut_json_member (sut_json_doc_get_root (index), "weight_map");
@@ -258,9 +250,7 @@ sut_shards_open (const SutProbe *probe, SutJob *job, GError **error)
   SutShards *self = (SutShards *) structure;
   guint64 digest = 0;
 
-  if (!read_index (self, &digest, error))
-    return NULL;
-  if (!open_shards (self, job, error))
+  if (!read_index (self, &digest, error) || !open_shards (self, job, error))
     return NULL;
   merged = merge (self, error);
   return merged && check_index (self, digest, merged, error) ? g_steal_pointer (&merged) : NULL;

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/formats/sut-unknown.h"
+#include "core/io/sut-text.h"
 
 /* Marks are in lower case, and are sought after any white space. */
 static const struct
@@ -40,7 +41,7 @@ static const char *
 find_explanation (const SutProbe *probe)
 {
   g_autofree char *lower = g_ascii_strdown ((const char *) probe->head, (gssize) probe->head_size);
-  const char *start = g_str_has_prefix (lower, "\xef\xbb\xbf") ? lower + 3 : lower;
+  const char *start = g_str_has_prefix (lower, SUT_UTF8_MARK) ? lower + 3 : lower;
   static const guint8 zeros[SUT_PROBE_SIZE];
 
   if (!probe->file && is_tensorflow_folder (probe->path))

@@ -2,6 +2,7 @@
 
 #include "core/formats/sut-value.h"
 #include "core/io/sut-text.h"
+#include "core/tensor/sut-convert.h"
 
 #define SHOWN_LENGTH 200
 
@@ -63,6 +64,24 @@ sut_value_new_complex (double real, double imaginary)
   self->real = real;
   self->imaginary = imaginary;
   return self;
+}
+
+SutValue *
+sut_value_new_element (SutDtype dtype, const void *element)
+{
+  g_autofree char *digits = NULL;
+  gint64 integer;
+  double real;
+
+  if (sut_dtype_kind (dtype) == SUT_KIND_FLOAT)
+    {
+      sut_convert_to_double (dtype, element, &real, 1);
+      return sut_value_new_float (real);
+    }
+  if (sut_convert (dtype, element, SUT_DTYPE_INT64, &integer, 1) == 0)
+    return dtype == SUT_DTYPE_BOOL ? sut_value_new_bool (integer != 0) : sut_value_new_int (integer);
+  digits = sut_convert_to_text (dtype, element);
+  return sut_value_new_text (SUT_VALUE_BIG_INT, digits, -1);
 }
 
 SutValue *

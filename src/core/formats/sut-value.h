@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/io/sut-json-writer.h"
+#include "core/tensor/sut-dtype.h"
 
 typedef enum
 {
@@ -38,6 +39,8 @@ SutValue *sut_value_new_float (double value);
 SutValue *sut_value_new_complex (double real, double imaginary);
 SutValue *sut_value_new_text (SutValueKind kind, const char *text, gssize length);
 
+/* One little-endian element of @dtype, which is not complex. */
+SutValue *sut_value_new_element (SutDtype dtype, const void *element);
 SutValue *sut_value_ref (SutValue *self);
 void sut_value_unref (SutValue *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutValue, sut_value_unref)

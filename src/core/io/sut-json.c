@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <glib/gi18n-lib.h>
 
-#include "core/io/sut-file.h"
 #include "core/io/sut-json.h"
 #include "core/io/sut-limits.h"
 #include "core/io/sut-tally.h"
@@ -361,11 +360,19 @@ sut_json_parse_file_bytes (GBytes *bytes, const char *name, GError **error)
 }
 
 SutJsonDoc *
+sut_json_read (SutFile *file, GError **error)
+{
+  g_autoptr (GBytes) bytes = sut_file_read_all (file, SUT_MAX_INDEX_SIZE, error);
+
+  return bytes ? sut_json_parse_file_bytes (bytes, sut_file_get_path (file), error) : NULL;
+}
+
+SutJsonDoc *
 sut_json_load (const char *path, GError **error)
 {
-  g_autoptr (GBytes) bytes = sut_file_load (path, SUT_MAX_INDEX_SIZE, error);
+  g_autoptr (SutFile) file = sut_file_open (path, error);
 
-  return bytes ? sut_json_parse_file_bytes (bytes, path, error) : NULL;
+  return file ? sut_json_read (file, error) : NULL;
 }
 
 SutJsonDoc *
@@ -400,6 +407,15 @@ GBytes *
 sut_json_doc_get_text (SutJsonDoc *self)
 {
   return self->text;
+}
+
+char *
+sut_json_doc_dup_spelling (SutJsonDoc *self, const SutJson *node)
+{
+  if (!node)
+    return NULL;
+  return g_strndup ((const char *) g_bytes_get_data (self->text, NULL) + node->start,
+                    node->end - node->start);
 }
 
 gboolean

@@ -3,7 +3,7 @@
  * changes; sut-json-edit.h makes new text from it. Getters accept NULL, so lookups can be chained. */
 #pragma once
 
-#include "core/io/sut-error.h"
+#include "core/io/sut-file.h"
 
 typedef enum
 {
@@ -37,6 +37,7 @@ struct _SutJson
 SutJsonDoc *sut_json_parse (GBytes *text, const char *name, GError **error);
 /* The same for a file's bytes as people save them: see sut_text_decode(). */
 SutJsonDoc *sut_json_parse_file_bytes (GBytes *bytes, const char *name, GError **error);
+SutJsonDoc *sut_json_read (SutFile *file, GError **error);
 SutJsonDoc *sut_json_load (const char *path, GError **error);
 SutJsonDoc *sut_json_doc_ref (SutJsonDoc *self);
 void sut_json_doc_unref (SutJsonDoc *self);
@@ -45,6 +46,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutJsonDoc, sut_json_doc_unref)
 /* Both return: (transfer none) */
 const SutJson *sut_json_doc_get_root (SutJsonDoc *self);
 GBytes *sut_json_doc_get_text (SutJsonDoc *self);
+/* Returns: (transfer full) (nullable): @node (nullable) as @self spells it. */
+char *sut_json_doc_dup_spelling (SutJsonDoc *self, const SutJson *node);
 
 gboolean sut_json_is (const SutJson *self, SutJsonType type);
 /* Returns: (nullable): the last member called @key, as Python would take it. */

@@ -37,7 +37,7 @@ convert (GBytes *bytes, const char *name, GError **error)
   gsize size;
   const char *data = g_bytes_get_data (bytes, &size);
   const char *encoding = sut_text_find_wide_encoding (data, size);
-  gsize mark = starts_with (data, size, "\xEF\xBB\xBF", 3) ? 3 : 0;
+  gsize mark = starts_with (data, size, SUT_UTF8_MARK, 3) ? 3 : 0;
   const char *valid_end;
   guint line = 1;
 

@@ -3,6 +3,8 @@
 
 #include "core/io/sut-error.h"
 
+#define SUT_UTF8_MARK "\xEF\xBB\xBF"
+
 /* Returns: (nullable): iconv's name for UTF-16 or UTF-32 text that starts with @data, known by its mark or by
  * the zeros around its first ASCII characters. */
 const char *sut_text_find_wide_encoding (const char *data, gsize size);

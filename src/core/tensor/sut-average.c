@@ -23,15 +23,13 @@ add_slices (Average *self, const SutBox *box, Slices slices, gint64 first, gint6
 {
   const gint64 *starts = self->starts + box->start[self->axis];
   g_autofree double *values = NULL;
-  g_autofree void *stored = NULL;
   SutBox part = *box;
 
   part.start[self->axis] = first;
   part.size[self->axis] = end - first;
-  if ((stored = _sut_view_read_new (_sut_view_get_input (&self->parent, 0), &part, error)) == NULL)
+  values = _sut_view_read_doubles (_sut_view_get_input (&self->parent, 0), &part, error);
+  if (values == NULL)
     return FALSE;
-  values = g_new (double, sut_box_count (&part));
-  sut_convert_to_double (self->parent.dtype, stored, values, sut_box_count (&part));
 
   for (gint64 i = first; i < end; i++)
     {

@@ -2,17 +2,6 @@
 #include "core/tensor/sut-convert.h"
 #include "core/tensor/sut-view-private.h"
 
-static double *
-read_doubles (SutTensor *tensor, const SutBox *box, GError **error)
-{
-  g_autofree void *stored = _sut_view_read_new (tensor, box, error);
-  double *values = stored ? g_new (double, (gsize) sut_box_count (box)) : NULL;
-
-  if (values)
-    sut_convert_to_double (tensor->dtype, stored, values, sut_box_count (box));
-  return values;
-}
-
 typedef struct
 {
   SutTensor parent;
@@ -33,7 +22,7 @@ sum_taps (Mix *self, const SutBox *box, gint64 position, double *sums, GError **
       g_autofree double *values = NULL;
 
       slice.start[self->axis] = tap->from;
-      values = read_doubles (_sut_view_get_input (&self->parent, 0), &slice, error);
+      values = _sut_view_read_doubles (_sut_view_get_input (&self->parent, 0), &slice, error);
       if (!values)
         return FALSE;
       for (gint64 k = 0, count = sut_box_count (&slice); k < count; k++)
@@ -95,11 +84,11 @@ product_read (SutTensor *self, const SutBox *box, void *out, GError **error)
 {
   gint64 depth = _sut_view_get_input (self, 0)->shape[1];
   gint64 rows = box->size[0], columns = box->size[1];
-  g_autofree double *left = read_doubles (_sut_view_get_input (self, 0),
-                                          &(SutBox){ 2, { box->start[0], 0 }, { rows, depth } }, error);
+  g_autofree double *left = _sut_view_read_doubles (
+      _sut_view_get_input (self, 0), &(SutBox){ 2, { box->start[0], 0 }, { rows, depth } }, error);
   g_autofree double *right =
-      left ? read_doubles (_sut_view_get_input (self, 1),
-                           &(SutBox){ 2, { 0, box->start[1] }, { depth, columns } }, error)
+      left ? _sut_view_read_doubles (_sut_view_get_input (self, 1),
+                                     &(SutBox){ 2, { 0, box->start[1] }, { depth, columns } }, error)
            : NULL;
   g_autofree double *sums = g_new (double, (gsize) columns);
 

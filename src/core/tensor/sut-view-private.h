@@ -8,6 +8,8 @@ gpointer _sut_view_alloc (const SutTensorClass *klass, gsize struct_size, SutTen
                           const gint64 *shape);
 /* Returns: (transfer full): @box of @tensor in a new buffer. */
 void *_sut_view_read_new (SutTensor *tensor, const SutBox *box, GError **error);
+/* The same as float64. */
+double *_sut_view_read_doubles (SutTensor *tensor, const SutBox *box, GError **error);
 /* Fills @shape with @input's, but for @size along @axis. */
 void _sut_view_resize_axis (SutTensor *input, int axis, gint64 size, gint64 *shape);
 

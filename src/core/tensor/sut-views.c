@@ -1,4 +1,5 @@
 /* Views that move elements along fixed axes: slice, permute, concat. */
+#include "core/tensor/sut-convert.h"
 #include "core/tensor/sut-copy.h"
 #include "core/tensor/sut-strided.h"
 #include "core/tensor/sut-view-private.h"
@@ -22,6 +23,17 @@ _sut_view_read_new (SutTensor *tensor, const SutBox *box, GError **error)
   g_autofree void *buffer = g_malloc ((gsize) (sut_box_count (box) * sut_dtype_size (tensor->dtype)));
 
   return sut_tensor_read (tensor, box, buffer, error) ? g_steal_pointer (&buffer) : NULL;
+}
+
+double *
+_sut_view_read_doubles (SutTensor *tensor, const SutBox *box, GError **error)
+{
+  g_autofree void *stored = _sut_view_read_new (tensor, box, error);
+  double *values = stored ? g_new (double, (gsize) sut_box_count (box)) : NULL;
+
+  if (values)
+    sut_convert_to_double (tensor->dtype, stored, values, sut_box_count (box));
+  return values;
 }
 
 void

@@ -15,7 +15,6 @@
 
 #define CHUNK_SIZE (128 * SUT_KIB)
 #define LONG_LINE SUT_MIB
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* A file is no text if more than one in so many of its first bytes is a control character. */
 #define BINARY_SHARE 16
 #define MIN_BINARY_SIZE 64
@@ -122,8 +121,8 @@ read_head (SutLineReader *self, GError **error)
   if (!convert_raw (self, NULL) || looks_binary (self->text))
     return sut_fail (error, SUT_ERROR_UNSUPPORTED,
                      _ ("%s is not text. Choose a text file or JSON Lines, plain or gzipped."), self->path);
-  if (g_str_has_prefix (self->text->str, BYTE_ORDER_MARK))
-    g_string_erase (self->text, 0, strlen (BYTE_ORDER_MARK));
+  if (g_str_has_prefix (self->text->str, SUT_UTF8_MARK))
+    g_string_erase (self->text, 0, strlen (SUT_UTF8_MARK));
   /* The last CR may be half of a CRLF. */
   self->has_lone_returns = self->text->len > 0 && memchr (self->text->str, '\n', self->text->len) == NULL
                            && memchr (self->text->str, '\r', self->text->len - 1) != NULL;

@@ -159,7 +159,6 @@ has_type (const SutJson *step, const char *type)
 static GPtrArray *
 list_steps (const Export *self, const SutJson *node, const char *key, const char *left_out, int *found)
 {
-  const char *text = g_bytes_get_data (sut_json_doc_get_text (self->pattern), NULL);
   const SutJson *sequence = has_type (node, "Sequence") ? sut_json_member (node, key) : NULL;
   guint count = sequence != NULL ? sut_json_count (sequence) : (guint) sut_json_is (node, SUT_JSON_OBJECT);
   GPtrArray *steps = g_ptr_array_new_with_free_func (g_free);
@@ -172,7 +171,7 @@ list_steps (const Export *self, const SutJson *node, const char *key, const char
       if (has_type (step, left_out))
         *found = (int) steps->len;
       else
-        g_ptr_array_add (steps, g_strndup (text + step->start, step->end - step->start));
+        g_ptr_array_add (steps, sut_json_doc_dup_spelling (self->pattern, step));
     }
   return steps;
 }

@@ -12,8 +12,6 @@
 /* The JSON parser refuses a longer vocabulary. */
 G_STATIC_ASSERT (SUT_MAX_ENTRIES <= SUT_MAX_PIECES);
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static gsize
 skip_space (const guint8 *head, gsize size, gsize at)
 {
@@ -25,7 +23,7 @@ skip_space (const guint8 *head, gsize size, gsize at)
 static gboolean
 json_probe (const guint8 *head, gsize size)
 {
-  gsize at = skip_space (head, size, size >= 3 && memcmp (head, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+  gsize at = skip_space (head, size, size >= 3 && memcmp (head, SUT_UTF8_MARK, 3) == 0 ? 3 : 0);
 
   if (sut_text_find_wide_encoding ((const char *) head, size) != NULL)
     {
@@ -197,13 +195,11 @@ read_spelling (SutTokenizer *self, const SutJson *root, const SutJson *model)
 }
 
 static void
-copy_members (SutJsonWriter *writer, const char *text, const SutJson *object, const char *const *keys)
+copy_members (SutJsonWriter *writer, SutJsonDoc *doc, const SutJson *object, const char *const *keys)
 {
   for (; *keys != NULL; keys++)
     {
-      const SutJson *member = sut_json_member (object, *keys);
-      g_autofree char *json =
-          member != NULL ? g_strndup (text + member->start, member->end - member->start) : NULL;
+      g_autofree char *json = sut_json_doc_dup_spelling (doc, sut_json_member (object, *keys));
 
       if (json != NULL)
         sut_json_write_raw (writer, *keys, json);
@@ -217,14 +213,13 @@ extract_pipeline (SutJsonDoc *doc, const char *name, GError **error)
   static const char *const steps[] = { "normalizer", "pre_tokenizer", "post_processor", "padding", NULL };
   static const char *const settings[] = { "type", "fuse_unk", "ignore_merges", "max_input_chars_per_word",
                                           NULL };
-  const char *text = g_bytes_get_data (sut_json_doc_get_text (doc), NULL);
   g_autoptr (SutJsonWriter) writer = sut_json_writer_new (0);
   g_autoptr (GBytes) json = NULL;
 
   sut_json_write_object (writer, NULL);
-  copy_members (writer, text, sut_json_doc_get_root (doc), steps);
+  copy_members (writer, doc, sut_json_doc_get_root (doc), steps);
   sut_json_write_object (writer, "model");
-  copy_members (writer, text, sut_json_member (sut_json_doc_get_root (doc), "model"), settings);
+  copy_members (writer, doc, sut_json_member (sut_json_doc_get_root (doc), "model"), settings);
   sut_json_write_end (writer);
   sut_json_write_end (writer);
   json = g_bytes_new (sut_json_writer_get_text (writer)->str, sut_json_writer_get_text (writer)->len);

@@ -5,7 +5,6 @@
 #include "core/formats/gguf/sut-gguf-types.h"
 #include "core/formats/gguf/sut-gguf.h"
 #include "core/io/sut-tally.h"
-#include "core/tensor/sut-convert.h"
 
 #define READ_AHEAD (256 * SUT_KIB)
 
@@ -110,24 +109,6 @@ take_name (Reader *reader, GHashTable *seen, GError **error)
   return g_steal_pointer (&name);
 }
 
-static SutValue *
-make_number (SutDtype dtype, const guint8 *bytes)
-{
-  g_autofree char *digits = NULL;
-  gint64 integer;
-  double real;
-
-  if (sut_dtype_kind (dtype) == SUT_KIND_FLOAT)
-    {
-      sut_convert_to_double (dtype, bytes, &real, 1);
-      return sut_value_new_float (real);
-    }
-  if (sut_convert (dtype, bytes, SUT_DTYPE_INT64, &integer, 1) == 0)
-    return dtype == SUT_DTYPE_BOOL ? sut_value_new_bool (integer != 0) : sut_value_new_int (integer);
-  digits = sut_convert_to_text (dtype, bytes);
-  return sut_value_new_text (SUT_VALUE_BIG_INT, digits, -1);
-}
-
 static SutValue *take_value (Reader *reader, const char *key, guint32 type, GError **error);
 
 static SutValue *
@@ -172,7 +153,7 @@ take_value (Reader *reader, const char *key, guint32 type, GError **error)
     {
       const guint8 *bytes = take (reader, (guint64) sut_dtype_size (dtype), error);
 
-      return bytes ? make_number (dtype, bytes) : NULL;
+      return bytes ? sut_value_new_element (dtype, bytes) : NULL;
     }
   fail_damaged (reader, key, error);
   return NULL;

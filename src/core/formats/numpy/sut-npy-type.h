@@ -1,4 +1,4 @@
-/* NumPy's names for element types, as npy headers and pickled arrays spell them. */
+/* NumPy's names for element types, as npy headers, pickled arrays and zarr 2 spell them. */
 #pragma once
 
 #include "core/tensor/sut-tensor.h"

@@ -22,7 +22,7 @@ typedef struct
   GPtrArray *items;          /* the names of the trees' folders; just "" if the checkpoint is one tree */
   GHashTable *custom;        /* of item names to the JSON text of their `custom_metadata` */
   GHashTable *random_keys;   /* of the SutTensor that are random keys to their generator's name */
-  GStringChunk *strings;     /* holds the text of the above and of the slots */
+  GStringChunk *strings;     /* holds those names, and the text of the slots */
   SutJsonDoc *step_metadata; /* nullable */
   SutStore *others;          /* files that belong to no tree */
   gboolean uses_ocdbt;

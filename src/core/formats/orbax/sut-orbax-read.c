@@ -248,9 +248,7 @@ static gboolean
 add_all_described (Reader *self, const char *item, GError **error)
 {
   g_autoptr (SutFile) file = sut_file_open (self->metadata_path, error);
-  g_autoptr (GBytes) text = file != NULL ? sut_file_read_all (file, SUT_MAX_INDEX_SIZE, error) : NULL;
-  g_autoptr (SutJsonDoc) doc =
-      text != NULL ? sut_json_parse_file_bytes (text, self->metadata_path, error) : NULL;
+  g_autoptr (SutJsonDoc) doc = file != NULL ? sut_json_read (file, error) : NULL;
 
   if (doc == NULL)
     return FALSE;
@@ -270,12 +268,7 @@ add_all_described (Reader *self, const char *item, GError **error)
   if (self->structure->base.file == NULL)
     self->structure->base.file = sut_file_ref (file);
   if (custom != NULL)
-    g_hash_table_insert (
-        self->structure->custom, (char *) item,
-        g_string_chunk_insert_len (self->structure->strings,
-                                   (const char *) g_bytes_get_data (sut_json_doc_get_text (doc), NULL)
-                                       + custom->start,
-                                   custom->end - custom->start));
+    g_hash_table_insert (self->structure->custom, (char *) item, sut_json_doc_dup_spelling (doc, custom));
   self->options.absent_is_error =
       sut_json_bool (sut_json_member (root, "store_array_data_equal_to_fill_value"), FALSE);
 

@@ -142,7 +142,7 @@ orbax_open (const SutProbe *probe, SutJob *job, GError **error)
   SutOrbaxStructure *self = (SutOrbaxStructure *) base;
 
   self->items = list_items (probe->path);
-  self->custom = g_hash_table_new (g_str_hash, g_str_equal);
+  self->custom = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
   self->random_keys = g_hash_table_new_full (NULL, NULL, (GDestroyNotify) sut_tensor_unref, NULL);
   self->strings = g_string_chunk_new (256);
   if (self->items->len == 0) /* it was removed after the probe; reading it says so */

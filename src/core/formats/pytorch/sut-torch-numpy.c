@@ -4,7 +4,6 @@
 #include "core/formats/numpy/sut-npy-type.h"
 #include "core/formats/pytorch/sut-latin1.h"
 #include "core/formats/pytorch/sut-torch-tensor.h"
-#include "core/tensor/sut-convert.h"
 #include "core/tensor/sut-views.h"
 
 #include <glib/gi18n-lib.h>
@@ -97,36 +96,21 @@ SutValue *
 sut_torch_read_scalar (const SutNode *node)
 {
   g_autoptr (GBytes) data = NULL;
-  SutNpyType type;
-  SutDtypeKind kind;
   guint8 element[sizeof (gint64)];
-  gint64 integer;
-  double real;
+  SutNpyType type;
   Bytes bytes;
 
   if (!calls_numpy (node, "scalar") || !find_bytes (sut_node_get_arg (node, 1), &bytes))
     return NULL;
   type = parse_dtype (sut_node_get_arg (node, 0));
-  kind = sut_dtype_kind (type.dtype);
   data = load_bytes (&bytes);
-  if (type.encoding != NULL || kind == SUT_KIND_COMPLEX || data == NULL
+  if (type.encoding != NULL || sut_dtype_kind (type.dtype) == SUT_KIND_COMPLEX || data == NULL
       || (gint64) g_bytes_get_size (data) != type.size)
     return NULL;
+
   for (gint64 i = 0; i < type.size; i++)
     element[i] = ((const guint8 *) g_bytes_get_data (data, NULL))[type.big_endian ? type.size - 1 - i : i];
-
-  if (kind == SUT_KIND_FLOAT)
-    {
-      sut_convert_to_double (type.dtype, element, &real, 1);
-      return sut_value_new_float (real);
-    }
-  if (sut_convert (type.dtype, element, SUT_DTYPE_INT64, &integer, 1) > 0)
-    {
-      g_autofree char *digits = sut_convert_to_text (type.dtype, element);
-
-      return sut_value_new_text (SUT_VALUE_BIG_INT, digits, -1);
-    }
-  return kind == SUT_KIND_BOOL ? sut_value_new_bool (integer != 0) : sut_value_new_int (integer);
+  return sut_value_new_element (type.dtype, element);
 }
 
 static gboolean

@@ -389,11 +389,7 @@ sut_torch_new_strides (SutArena *arena, SutTensor *tensor)
 {
   gint64 strides[SUT_MAX_RANK];
 
-  for (int i = tensor->rank - 1; i >= 0; i--)
-    if (i == tensor->rank - 1)
-      strides[i] = 1;
-    else if (__builtin_mul_overflow (strides[i + 1], MAX (tensor->shape[i + 1], 1), &strides[i]))
-      strides[i] = 0; /* only in an empty tensor */
+  sut_shape_get_strides (tensor->rank, tensor->shape, 1, strides);
   return sut_node_new_int_tuple (arena, strides, tensor->rank);
 }
 

@@ -3,6 +3,7 @@
 
 #include "core/formats/zarr/sut-zarr-private.h"
 
+#include "core/formats/numpy/sut-npy-type.h"
 #include "core/io/sut-json-writer.h"
 #include "core/io/sut-json.h"
 #include "core/io/sut-tally.h"
@@ -11,20 +12,11 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
-/* Any other dtype goes by its name. */
-static const char *const dtype_codes[SUT_N_DTYPES] = {
-  [SUT_DTYPE_BOOL] = "|b1",      [SUT_DTYPE_UINT8] = "|u1",       [SUT_DTYPE_INT8] = "|i1",
-  [SUT_DTYPE_UINT16] = "<u2",    [SUT_DTYPE_INT16] = "<i2",       [SUT_DTYPE_UINT32] = "<u4",
-  [SUT_DTYPE_INT32] = "<i4",     [SUT_DTYPE_UINT64] = "<u8",      [SUT_DTYPE_INT64] = "<i8",
-  [SUT_DTYPE_FLOAT16] = "<f2",   [SUT_DTYPE_FLOAT32] = "<f4",     [SUT_DTYPE_FLOAT64] = "<f8",
-  [SUT_DTYPE_COMPLEX64] = "<c8", [SUT_DTYPE_COMPLEX128] = "<c16",
-};
-
 gboolean
 sut_zarr_parse_dtype (const char *text, SutDtype *dtype)
 {
   for (*dtype = 0; text != NULL && *dtype < SUT_N_DTYPES; (*dtype)++)
-    if (g_strcmp0 (text, dtype_codes[*dtype]) == 0)
+    if (g_strcmp0 (text, sut_npy_type_get_descr (*dtype)) == 0)
       return TRUE;
   return text != NULL && sut_dtype_from_name (text, dtype);
 }
@@ -274,7 +266,7 @@ char *
 _sut_zarr_dup_zarray (const SutZarrLayout *layout)
 {
   g_autoptr (SutJsonWriter) json = sut_json_writer_new (0);
-  const char *code = dtype_codes[layout->dtype];
+  const char *code = sut_npy_type_get_descr (layout->dtype);
 
   sut_json_write_object (json, NULL);
   sut_json_write_ints (json, "chunks", layout->chunk, layout->rank);
