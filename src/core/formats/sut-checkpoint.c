@@ -24,8 +24,8 @@ sut_structure_alloc (gsize struct_size, const SutFormat *format, SutFile *file,
   return self;
 }
 
-SutStructure *
-sut_structure_ref (SutStructure *self)
+static SutStructure *
+structure_ref (SutStructure *self)
 {
   return g_atomic_rc_box_acquire (self);
 }
@@ -117,7 +117,7 @@ sut_checkpoint_new (SutStructure *structure)
   SutCheckpoint *self = g_atomic_rc_box_alloc0 (sizeof (Checkpoint));
 
   self->format = structure->format;
-  self->structure = sut_structure_ref (structure);
+  self->structure = structure_ref (structure);
   self->entries = new_entry_array ();
   self->metadata = new_entry_array ();
   self->notes = sut_notes_new ();
@@ -129,7 +129,7 @@ new_stored (SutCheckpoint *self, SutPath *path, SutTensor *tensor, SutValue *val
 {
   SutEntry *entry = sut_counted_alloc0 (sizeof *entry);
 
-  *entry = (SutEntry){ path, tensor, value, entry, sut_structure_ref (self->structure), slot };
+  *entry = (SutEntry){ path, tensor, value, entry, structure_ref (self->structure), slot };
   return entry;
 }
 

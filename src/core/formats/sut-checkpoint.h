@@ -25,7 +25,6 @@ struct _SutStructure
 /* A zeroed struct of @struct_size that starts with a SutStructure. @file, @finalize: (nullable) */
 gpointer sut_structure_alloc (gsize struct_size, const SutFormat *format, SutFile *file,
                               void (*finalize) (SutStructure *self));
-SutStructure *sut_structure_ref (SutStructure *self);
 void sut_structure_unref (SutStructure *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutStructure, sut_structure_unref)
 

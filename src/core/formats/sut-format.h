@@ -38,7 +38,8 @@ struct _SutFormat
   gboolean is_folder;  /* a checkpoint of this format is a folder */
   gboolean holds_ties; /* tied keys are stored once */
 
-  /* Decides by content. It cannot fail: a damaged file of this format is still of this format. */
+  /* Decides by content. It cannot fail: a damaged file of this format is still of this format. This and
+   * open() are NULL for a format that is only written. */
   gboolean (*probe) (const SutProbe *probe);
   /* Reads and checks the index, and no tensor data. */
   SutCheckpoint *(*open) (const SutProbe *probe, SutJob *job, GError **error);

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/io/sut-file-growth.h"
 #include "core/io/sut-file-log.h"
 
 #include "core/io/sut-symlink.h"

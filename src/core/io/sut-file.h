@@ -31,6 +31,10 @@ GBytes *sut_file_load (const char *path, gint64 limit, GError **error);
 
 /* Fails unless the path still names the file that was opened, unchanged. */
 gboolean sut_file_check (SutFile *self, GError **error);
+/* For a file that another program may be appending to, such as a training run's log: from now on @self stands
+ * for the bytes that it had when it was opened. Call it before another thread has @self. */
+void sut_file_allow_growth (SutFile *self);
+gboolean sut_file_may_grow (SutFile *self);
 
 /* For as long as @self lives, sut-output.h replaces it only with SUT_OUTPUT_MODEL. */
 void sut_file_protect (SutFile *self);

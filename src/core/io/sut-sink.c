@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "core/io/sut-disk.h"
-#include "core/io/sut-file-growth.h"
 #include "core/io/sut-limits.h"
 #include "core/io/sut-sink-private.h"
 #include "core/io/sut-workers.h"

@@ -3,7 +3,6 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/formats/sut-shards.h"
-#include "core/io/sut-file-growth.h"
 #include "core/io/sut-symlink.h"
 #include "core/model/sut-address.h"
 #include "core/model/sut-gin.h"

@@ -33,7 +33,7 @@ clear_vocabulary (gpointer data)
 
   sut_tokenizer_unref (self->tokenizer);
   sut_side_file_unref (self->file);
-  g_clear_pointer (&self->tokens, sut_pieces_free);
+  g_clear_pointer (&self->tokens, sut_pieces_unref);
   g_array_unref (self->named_rows);
   g_array_unref (self->id_rows);
   g_ptr_array_unref (self->files);

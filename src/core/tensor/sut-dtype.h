@@ -1,4 +1,4 @@
-/* Element types, and conversion between them. All data is little-endian and may be unaligned. */
+/* Element types. All data is little-endian and may be unaligned. */
 #pragma once
 
 #include <glib.h>

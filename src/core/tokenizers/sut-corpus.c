@@ -55,7 +55,7 @@ static void
 add_sample (Worker *self, const char *text, gsize length)
 {
   Counting *shared = self->shared;
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&shared->lock);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&shared->lock);
   Sample sample = { self->line };
 
   if (self->line % shared->stride != 0)
@@ -166,7 +166,7 @@ static gboolean
 take_block (Worker *self, GString *block, GError **error)
 {
   Counting *shared = self->shared;
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&shared->lock);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&shared->lock);
   const char *line;
   gsize length;
 
@@ -187,7 +187,7 @@ static void
 hand_in (const Worker *self)
 {
   Counting *shared = self->shared;
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&shared->lock);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&shared->lock);
 
   shared->stopped = TRUE;
   for (gint64 id = 0; id < shared->total->n_ids; id++)

@@ -4,6 +4,7 @@
 
 #include "core/tokenizers/sut-encoder.h"
 
+#include "core/tokenizers/sut-characters.h"
 #include "core/tokenizers/sut-charsmap.h"
 #include "core/tokenizers/sut-segmenter.h"
 #include "core/tokenizers/sut-text-steps.h"

@@ -62,7 +62,7 @@ clear_pieces (gpointer data)
 }
 
 void
-sut_pieces_free (SutPieces *self)
+sut_pieces_unref (SutPieces *self)
 {
   g_atomic_rc_box_release_full (self, clear_pieces);
 }

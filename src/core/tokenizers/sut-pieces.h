@@ -42,10 +42,10 @@ typedef struct
 typedef struct _SutPieces SutPieces;
 
 SutPieces *sut_pieces_new (void);
-/* Shares pieces that nobody changes any more. Each reference is freed. */
+/* Only pieces that nobody changes any more may be shared. */
 SutPieces *sut_pieces_ref (SutPieces *self);
-void sut_pieces_free (SutPieces *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutPieces, sut_pieces_free)
+void sut_pieces_unref (SutPieces *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutPieces, sut_pieces_unref)
 
 /* Makes room for @count pieces in all, which saves time. */
 void sut_pieces_reserve (SutPieces *self, gint64 count);

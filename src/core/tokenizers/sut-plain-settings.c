@@ -288,8 +288,7 @@ sut_plain_settings_apply (SutTokenizer *tokenizer, const SutTokenizerContext *co
     tokenizer->no_encoding = g_strdup_printf (
         tokenizer->algorithm == SUT_ALGORITHM_LOOKUP
             ? _ ("%s has no merges.txt beside it, so Suture cannot split text with it. Put one there, or "
-                 "name a "
-                 "tokenizer.json.")
+                 "name a tokenizer.json.")
             : _ ("Suture does not know how the tokenizer class of %s prepares text. Save the tokenizer as a "
                  "tokenizer.json, and name that."),
         tokenizer->name);

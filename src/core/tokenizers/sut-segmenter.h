@@ -2,7 +2,6 @@
  * look-up. For SentencePiece the word is the whole line. Immutable. */
 #pragma once
 
-#include "core/tokenizers/sut-characters.h"
 #include "core/tokenizers/sut-tokenizer.h"
 #include "core/tokenizers/sut-trie.h"
 

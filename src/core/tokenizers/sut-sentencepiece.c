@@ -4,7 +4,7 @@
  */
 #include "config.h"
 
-#include "core/io/sut-limits.h"
+#include "core/io/sut-tally.h"
 #include "core/tokenizers/sentencepiece.pb-c.h"
 #include "core/tokenizers/sut-protobuf.h"
 #include "core/tokenizers/sut-tokenizer-private.h"
@@ -160,7 +160,7 @@ sentencepiece_read (SutTokenizer *self, GError **error)
   gsize counts[SUT_PIECE_BYTE + 1] = { 0 };
 
   if (has_too_many_fields (message))
-    return sut_tokenizer_fail_too_large (self, error);
+    return sut_fail_limit (error, SUT_LIMIT_PIECES, self->name);
   model = sut_spm__model__unpack (&allocator, sut_proto_size (message), message.at);
   if (model == NULL)
     return fail_damaged (self, _ ("It is cut short or damaged."), error);

@@ -25,7 +25,7 @@ typedef struct
 typedef struct
 {
   float score;
-  gint64 result, left, right;
+  gint64 left, right;
 } Merge;
 
 /* Added tokens stay out of the model, which would otherwise find them in the text as well; sentinels and the
@@ -79,7 +79,7 @@ list_merges (const SutPieces *tokens, gint64 count)
 
       for (gsize cut = 1; token->type == SUT_PIECE_NORMAL && token->text[cut] != 0; cut++)
         {
-          Merge merge = { token->score, id, SUT_NO_ID, sut_pieces_find (tokens, token->text + cut) };
+          Merge merge = { token->score, SUT_NO_ID, sut_pieces_find (tokens, token->text + cut) };
 
           g_string_append_len (g_string_truncate (left, 0), token->text, (gssize) cut);
           merge.left = sut_pieces_find (tokens, left->str);

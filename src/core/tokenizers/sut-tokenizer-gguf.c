@@ -2,7 +2,7 @@
 
 #include "core/tokenizers/sut-tokenizer-gguf.h"
 
-#include "core/io/sut-limits.h"
+#include "core/io/sut-tally.h"
 #include "core/tokenizers/sut-tokenizer-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -61,7 +61,7 @@ read_pieces (SutTokenizer *self, SutCheckpoint *checkpoint, GError **error)
   guint count = sut_json_count (sut_json_doc_get_root (texts));
 
   if (count > SUT_MAX_PIECES)
-    return sut_tokenizer_fail_too_large (self, error);
+    return sut_fail_limit (error, SUT_LIMIT_PIECES, self->name);
   sut_pieces_reserve (self->pieces, count);
   for (guint id = 0; id < MAX (count, 1); id++)
     {

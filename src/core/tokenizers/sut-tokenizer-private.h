@@ -6,7 +6,6 @@
 
 /* Returns: (transfer full): a tokenizer without pieces. @bytes: (nullable) */
 SutTokenizer *sut_tokenizer_alloc (const SutTokenizerKind *kind, GBytes *bytes, const char *name);
-gboolean sut_tokenizer_fail_too_large (SutTokenizer *self, GError **error);
 
 /* Reads `{text: id, ...}`. @unknown: (nullable): the text of the piece for unknown text. */
 gboolean sut_tokenizer_read_map (SutTokenizer *self, const SutJson *vocab, const char *unknown,

@@ -1,6 +1,5 @@
 #include "config.h"
 
-#include "core/io/sut-tally.h"
 #include "core/tokenizers/sut-tokenizer-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -30,12 +29,6 @@ sut_tokenizer_alloc (const SutTokenizerKind *kind, GBytes *bytes, const char *na
   self->bytes = bytes != NULL ? g_bytes_ref (bytes) : NULL;
   self->pieces = sut_pieces_new ();
   return self;
-}
-
-gboolean
-sut_tokenizer_fail_too_large (SutTokenizer *self, GError **error)
-{
-  return sut_fail_limit (error, SUT_LIMIT_PIECES, self->name);
 }
 
 SutTokenizer *
@@ -70,7 +63,7 @@ clear_tokenizer (gpointer data)
   g_bytes_unref (self->bytes);
   g_bytes_unref (self->charsmap);
   g_bytes_unref (self->merges_file);
-  sut_pieces_free (self->pieces);
+  sut_pieces_unref (self->pieces);
   g_free (self->prefix);
   g_free (self->suffix);
   g_free (self->scores);

@@ -186,8 +186,9 @@ write_value (SutMsgpackWriter *self, const SutValue *value)
     }
 }
 
-const SutMsgpack *
-sut_msgpack_get_origin (const SutEntry *entry)
+/* Returns: (transfer none) (nullable): the node that @entry came from, if a Flax or a T5X file had it. */
+static const SutMsgpack *
+get_origin (const SutEntry *entry)
 {
   return entry->origin != NULL && sut_pytree_is_msgpack (entry->origin->structure->format)
              ? entry->origin->slot
@@ -197,7 +198,7 @@ sut_msgpack_get_origin (const SutEntry *entry)
 static void
 write_leaf (SutMsgpackWriter *self, SutEntry *entry)
 {
-  const SutMsgpack *origin = sut_msgpack_get_origin (entry);
+  const SutMsgpack *origin = get_origin (entry);
 
   if (entry->tensor != NULL && self->refer != NULL && self->refer (self, entry))
     return;

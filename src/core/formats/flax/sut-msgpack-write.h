@@ -30,6 +30,3 @@ void sut_msgpack_write_string (SutMsgpackWriter *self, const char *text);
 void sut_msgpack_write_shape (SutMsgpackWriter *self, int rank, const gint64 *shape);
 /* @tree is that of a checkpoint which went through sut_pytree_adapt(). */
 void sut_msgpack_write_tree (SutMsgpackWriter *self, const SutTree *tree);
-
-/* Returns: (transfer none) (nullable): the node that @entry came from, if a Flax or a T5X file had it. */
-const SutMsgpack *sut_msgpack_get_origin (const SutEntry *entry);

@@ -92,7 +92,7 @@ static gboolean
 latin1_read (SutSource *source, gint64 offset, void *out, gint64 size, GError **error)
 {
   Latin1 *self = (Latin1 *) source;
-  g_autofree guint8 *buffer = g_malloc (3 * MIN (PAGE_SIZE, source->size) + PAGE_SIZE);
+  g_autofree guint8 *buffer = g_malloc (PAGE_SIZE + 2 * MIN (PAGE_SIZE, source->size));
   gboolean ok = TRUE;
 
   g_mutex_lock (&self->lock);

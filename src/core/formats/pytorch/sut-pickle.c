@@ -240,16 +240,10 @@ sut_node_is_call (const SutNode *self)
 }
 
 gboolean
-sut_node_is_global (const SutNode *self, const char *module, const char *name)
-{
-  return sut_node_is (self, SUT_NODE_GLOBAL) && g_str_equal (self->name, name)
-         && g_str_equal (self->module, module);
-}
-
-gboolean
 sut_node_calls (const SutNode *self, const char *module, const char *name)
 {
-  return sut_node_is_call (self) && sut_node_is_global (self->callable, module, name);
+  return sut_node_is_call (self) && sut_node_is (self->callable, SUT_NODE_GLOBAL)
+         && g_str_equal (self->callable->name, name) && g_str_equal (self->callable->module, module);
 }
 
 const char *

@@ -138,8 +138,7 @@ sut_node_is (const SutNode *self, SutNodeKind kind)
 gboolean sut_node_has_text (const SutNode *self);
 gboolean sut_node_has_items (const SutNode *self);
 gboolean sut_node_is_call (const SutNode *self);
-gboolean sut_node_is_global (const SutNode *self, const char *module, const char *name);
-/* Whether it is a call of that global. */
+/* Whether it is a call of the global @module.@name. */
 gboolean sut_node_calls (const SutNode *self, const char *module, const char *name);
 /* Returns: (nullable): the text of a string without a NUL in it. */
 const char *sut_node_get_string (const SutNode *self);

@@ -183,8 +183,7 @@ check_grid (const SutZarrDescription *description, const char *path, GError **er
 
   for (int axis = 0; ok && axis < layout->rank; axis++)
     {
-      ok = layout->chunk[axis] > 0 && description->file_shape[axis] % layout->chunk[axis] == 0
-           && layout->shape[axis] <= SUT_MAX_ELEMENTS;
+      ok = layout->chunk[axis] > 0 && description->file_shape[axis] % layout->chunk[axis] == 0;
       grid[axis] = ok ? (layout->shape[axis] + layout->chunk[axis] - 1) / layout->chunk[axis] : 0;
     }
   if (!ok)
