@@ -9,6 +9,7 @@ core_tests = [
   'formats/ocdbt',
   'formats/zarr',
   'io/codec',
+  'io/csv',
   'model/faults',
   'model/gin',
   'model/vocab-axes',

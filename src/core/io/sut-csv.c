@@ -8,6 +8,8 @@
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
+#define SEPARATORS ",;\t|"
+
 static gboolean
 needs_guard (const char *cell)
 {
@@ -25,7 +27,7 @@ sut_csv_append_row (GString *out, const char *const *cells)
 
       if (needs_guard (*cells))
         g_string_prepend_c (cell, '\'');
-      if (strpbrk (*cells, "\",; \t\r\n"))
+      if (strpbrk (*cells, SEPARATORS "\" \r\n"))
         {
           g_string_replace (cell, "\"", "\"\"", 0);
           g_string_append_c (g_string_prepend_c (cell, '"'), '"');
@@ -38,7 +40,7 @@ sut_csv_append_row (GString *out, const char *const *cells)
 static char
 find_separator (const char **text)
 {
-  static const char candidates[] = ",;\t|";
+  static const char candidates[] = SEPARATORS;
   gsize counts[sizeof candidates] = { 0 };
   gboolean quoted = FALSE;
   guint best = 0;

@@ -7,6 +7,6 @@
  * apostrophe before it, which sut_csv_parse() takes off. */
 void sut_csv_append_row (GString *out, const char *const *cells);
 
-/* @text is UTF-8. Commas, semicolons or tabs separate; blank lines, and spaces around a cell, do not count.
- * Errors blame the file @name. Returns: (transfer full): a GStrv for each row. */
+/* @text is UTF-8. Commas, semicolons, tabs or bars separate; blank lines, and spaces around a cell, do not
+ * count. Errors blame the file @name. Returns: (transfer full): a GStrv for each row. */
 GPtrArray *sut_csv_parse (const char *text, const char *name, GError **error);
