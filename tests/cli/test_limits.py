@@ -6,6 +6,7 @@ import re
 import shutil
 import struct
 
+import msgpack
 import pytest
 
 from support import crafted, paths
@@ -89,6 +90,40 @@ def shard_index(path, files):
     return write(path / "model.safetensors.index.json", json.dumps({"weight_map": dict(enumerate(files))}))
 
 
+def repeating_shards(path):
+    tensor = pickled_tensor([MAX["REPEATED_ELEMENTS"]], [0])
+    index = shard_index(path, "01")
+    for name in "01":
+        crafted.pytorch(path / name, b"}" + pickled_text(name) + tensor + b"s")
+    return index.parent
+
+
+def hollow_index(path, keys):
+    """A T5X index whose arrays have no chunks, and each as many elements as the limit allows."""
+    layout = {"shape": [MAX["ABSENT_ELEMENTS"]], "chunks": [GIB], "compressor": None}
+    spec = {"driver": "zarr", "dtype": "uint8", "kvstore": {"path": "w"}, "metadata": layout}
+    write(path.parent / "w/.zarray", crafted.zarray(**layout))
+    return write(path, msgpack.packb(dict.fromkeys(keys, spec))).parent
+
+
+def hollow_shards(path):
+    for name in "01":
+        hollow_index(path / name, [name])
+    return shard_index(path, "01").parent
+
+
+def hollow_items(path):
+    for item in "ab":
+        crafted.orbax(path / item, description=crafted.zarray([MAX["ABSENT_ELEMENTS"]], [GIB]))
+    return path
+
+
+def stray_file_for_a_chunk(path):
+    shape = [MAX["ABSENT_ELEMENTS"] + 1]
+    write(path / "w/stray", "no chunk")
+    return crafted.orbax(path, description=crafted.zarray(shape, shape))
+
+
 def front_coded(length, count):
     """Names that each repeat the whole of the one before."""
     columns = [count], [length] * (count - 1), [length], [0] * (count - 1), [0] * count
@@ -109,7 +144,11 @@ CHECKPOINTS = {
             path, framed(b'{"a":%b}' % repeated(repeated(b"0", MAX["ENTRIES"]), FULL_LISTS))
         ),
     },
-    "shards": {"SHARDS": lambda path: shard_index(path, map(str, range(MAX["SHARDS"] + 1)))},
+    "shards": {
+        "SHARDS": lambda path: shard_index(path, map(str, range(MAX["SHARDS"] + 1))),
+        "REPEATED_ELEMENTS": repeating_shards,
+        "ABSENT_ELEMENTS": hollow_shards,
+    },
     "pytorch": {
         "RANK": lambda path: crafted.pytorch(path, pickled_tensor(TOO_MANY_AXES, TOO_MANY_AXES)),
         "NESTING": lambda path: crafted.pytorch(path, b"N" + b"\x85" * 1_000_000),
@@ -193,6 +232,9 @@ CHECKPOINTS = {
             path, description=crafted.zarray([1], [1]) + " " * MAX["DESCRIPTION_SIZE"]
         ),
     },
+    "zarr-stray": {"ABSENT_ELEMENTS": stray_file_for_a_chunk},
+    "t5x-arrays": {"ABSENT_ELEMENTS": lambda path: hollow_index(path / "checkpoint", "ab")},
+    "orbax-items": {"ABSENT_ELEMENTS": hollow_items},
     "ocdbt": {
         "OCDBT_NODE_SIZE": lambda path: crafted.ocdbt(path, crafted.zstd_of_zeros(2 * GIB), compressed=True),
         "INDEX_SIZE": lambda path: crafted.ocdbt(path, front_coded(60_000, 20_000)),

@@ -183,10 +183,7 @@ open_array (SutStore *files, guint choice)
   g_autoptr (SutTensor) array = sut_zarr_open (files, "array", &options, NULL);
 
   if (array)
-    {
-      sut_zarr_lacks_files (array);
-      fuzz_read_tensor (array);
-    }
+    fuzz_read_tensor (array);
 }
 
 /* One array, which needs no files, or else a T5X or Orbax folder. */

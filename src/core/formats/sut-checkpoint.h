@@ -20,6 +20,8 @@ struct _SutStructure
   const SutFormat *format;
   SutFile *file; /* nullable: the file that was read; for a folder, its index */
   void (*finalize) (SutStructure *self);
+  /* Its elements that take no room on disk, which sut-limits.h bounds for all shards together. */
+  gint64 n_repeated, n_absent;
 };
 
 /* A zeroed struct of @struct_size that starts with a SutStructure. @file, @finalize: (nullable) */

@@ -97,6 +97,7 @@ static gboolean
 open_shards (SutShards *self, SutJob *job, GError **error)
 {
   g_autoptr (GHashTable) firsts = g_hash_table_new (sut_path_hash, sut_path_equal);
+  const char *index = sut_file_get_path (self->parent.file);
   guint64 n_entries = 0;
 
   for (guint i = 0; i < self->names->len; i++)
@@ -109,7 +110,11 @@ open_shards (SutShards *self, SutJob *job, GError **error)
       shard = g_ptr_array_index (self->shards, i);
       first = shard->entries->len > 0 ? sut_checkpoint_get (shard, 0) : NULL;
       n_entries += shard->entries->len;
-      if (!sut_check_limit (SUT_LIMIT_ENTRIES, n_entries, sut_file_get_path (self->parent.file), error))
+      self->parent.n_repeated += shard->structure->n_repeated;
+      self->parent.n_absent += shard->structure->n_absent;
+      if (!sut_check_limit (SUT_LIMIT_ENTRIES, n_entries, index, error)
+          || !sut_check_limit (SUT_LIMIT_REPEATED_ELEMENTS, self->parent.n_repeated, index, error)
+          || !sut_check_limit (SUT_LIMIT_ABSENT_ELEMENTS, self->parent.n_absent, index, error))
         return FALSE;
       if (first && first->tensor && !g_hash_table_add (firsts, first->path))
         break;

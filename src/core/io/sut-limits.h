@@ -30,7 +30,7 @@
 #define SUT_MAX_DESCRIPTION_SIZE SUT_MIB
 /* of one tensor; low enough that bytes and bits still fit 63 bits */
 #define SUT_MAX_ELEMENTS ((gint64) 1 << 52)
-/* Elements that take no room on disk: those that strides repeat in a file, and those of an array's absent
+/* Elements that take no room on disk: in a whole checkpoint, those that strides repeat and those of absent
  * chunks. */
 #define SUT_MAX_REPEATED_ELEMENTS ((gint64) 1 << 34)
 #define SUT_MAX_ABSENT_ELEMENTS ((gint64) 1 << 38)

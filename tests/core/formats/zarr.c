@@ -122,12 +122,27 @@ test_absent_and_short_chunks (void)
       sut_zarr_open (files, "array", &(SutZarrOptions){ .absent_is_error = TRUE }, NULL);
   g_autoptr (SutTensor) cut = open_store (files, NULL);
 
-  g_assert_true (sut_zarr_lacks_files (lenient));
+  g_assert_cmpint (sut_zarr_count_absent (lenient), ==, 2);
   g_assert_false (sut_zarr_is_linkable (lenient));
   assert_values (lenient, (gint32[]){ -7, -7, 1, 2 });
   assert_unreadable (strict, SUT_ERROR_NOT_FOUND);
   put (files, "0", "1234567", 7);
   assert_unreadable (cut, SUT_ERROR_TRUNCATED);
+}
+
+static void
+test_only_chunks_count_as_present (void)
+{
+  static const char *const names[] = { "0.1", "2.1", "00.0",
+                                       "0.2", "0",   "0.0.0",
+                                       "0/0", "x",   "99999999999999999999.0" };
+  g_autoptr (SutStore) files = store_new ("'shape':[5,3],'chunks':[2,2]");
+  g_autoptr (SutTensor) array = NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
+    put (files, names[i], "?", 1);
+  array = open_store (files, NULL);
+  g_assert_cmpint (sut_zarr_count_absent (array), ==, 15 - 2 - 1);
 }
 
 static void
@@ -327,6 +342,7 @@ main (int argc, char **argv)
       g_test_add_data_func (name, &grids[i], test_decodes_each_chunk_once);
     }
   g_test_add_func ("/zarr/absent-and-short-chunks", test_absent_and_short_chunks);
+  g_test_add_func ("/zarr/only-chunks-count-as-present", test_only_chunks_count_as_present);
   g_test_add_func ("/zarr/notices-a-rewritten-chunk", test_notices_a_rewritten_chunk);
   g_test_add_func ("/zarr/unpacked-array-is-decoded-once", test_unpacked_array_is_decoded_once);
   g_test_add_func ("/zarr/unpacking-leaves-damage-to-the-reader", test_unpacking_leaves_damage_to_the_reader);

@@ -100,6 +100,7 @@ add_array (Reader *self, guint depth, const char *name, const char *type, GError
   g_autoptr (SutStore) files = NULL;
   const char *generator = g_hash_table_lookup (self->random_keys, name);
   SutTensor *array;
+  gint64 absent;
 
   if (path == NULL)
     return FALSE;
@@ -108,11 +109,15 @@ add_array (Reader *self, guint depth, const char *name, const char *type, GError
   if (files == NULL || (array = sut_zarr_open (files, path, &self->options, error)) == NULL)
     return FALSE;
 
-  if (self->options.absent_is_error && sut_zarr_lacks_files (array))
+  absent = sut_zarr_count_absent (array);
+  if (!self->options.absent_is_error)
+    self->structure->base.n_absent += absent;
+  else if (absent > 0)
     g_ptr_array_add (self->gapped, g_strdup (name));
   if (generator != NULL)
     g_hash_table_insert (self->structure->random_keys, sut_tensor_ref (array), (char *) generator);
-  return add_leaf (self, depth, array, NULL, type, error);
+  return add_leaf (self, depth, array, NULL, type, error)
+         && sut_check_limit (SUT_LIMIT_ABSENT_ELEMENTS, self->structure->base.n_absent, self->folder, error);
 }
 
 /* The name is a JSON pointer into the file, so a `/` in it nests. */

@@ -55,7 +55,6 @@ typedef struct
   SutPlace *root_place;
   GHashTable *storages_by_key;
   GPtrArray *storages;
-  gint64 n_repeated; /* elements that views have beyond those of their storages */
 } SutTorchArchive;
 
 extern const SutFormat sut_format_pytorch;

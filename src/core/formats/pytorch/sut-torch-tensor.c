@@ -304,8 +304,8 @@ read_view (SutTorchArchive *archive, GHashTable *views, const Core *core, SutDty
   twin = g_hash_table_lookup (views, identity);
   if (twin == NULL)
     {
-      archive->n_repeated += MAX (tensor->count - (use->end - use->start) / sut_dtype_size (dtype), 0);
-      if (!sut_check_limit (SUT_LIMIT_REPEATED_ELEMENTS, archive->n_repeated,
+      archive->parent.n_repeated += MAX (tensor->count - (use->end - use->start) / sut_dtype_size (dtype), 0);
+      if (!sut_check_limit (SUT_LIMIT_REPEATED_ELEMENTS, archive->parent.n_repeated,
                             sut_file_get_path (archive->parent.file), error))
         {
           sut_tensor_unref (tensor);

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "core/formats/t5x/sut-t5x-private.h"
+#include "core/io/sut-tally.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -73,7 +74,7 @@ typedef struct
 {
   const char *index_path;
   const char *folder;
-  gint64 version;
+  SutT5xStructure *structure;
   SutJob *job;
   GPtrArray *undescribed, *gapped; /* names of array folders */
 } Opener;
@@ -121,7 +122,7 @@ read_spec_layout (const SutMsgpack *spec, SutZarrLayout *layout, gboolean *compl
 static gboolean
 check_agreement (Opener *self, SutTensor *array, const SutZarrLayout *spec, const char *path, GError **error)
 {
-  gboolean relabelled = spec->dtype == SUT_DTYPE_UINT16 && self->version < SUT_T5X_VERSION;
+  gboolean relabelled = spec->dtype == SUT_DTYPE_UINT16 && self->structure->version < SUT_T5X_VERSION;
   SutDtype dtype = relabelled ? SUT_DTYPE_BFLOAT16 : spec->dtype;
   g_autofree char *found = sut_tensor_dup_shape_text (array);
   g_autofree char *promised = sut_shape_to_text (spec->rank, spec->shape);
@@ -155,7 +156,7 @@ open_spec (const SutMsgpack *spec, gpointer data, GError **error)
 
   const SutZarrOptions options = {
     .fallback = complete ? &layout : NULL,
-    .uint16_is_bfloat16 = self->version < SUT_T5X_VERSION,
+    .uint16_is_bfloat16 = self->structure->version < SUT_T5X_VERSION,
   };
   g_autofree char *path = sut_file_resolve_inside (self->folder, name, self->index_path, error);
   g_autoptr (SutStore) files = path != NULL ? sut_store_list (path, NULL, self->job, error) : NULL;
@@ -165,8 +166,14 @@ open_spec (const SutMsgpack *spec, gpointer data, GError **error)
     return NULL;
   if (!g_hash_table_contains (files, ".zarray"))
     g_ptr_array_add (self->undescribed, g_strdup (name));
-  if (sut_zarr_lacks_files (array))
+
+  gint64 absent = sut_zarr_count_absent (array);
+
+  if (absent > 0)
     g_ptr_array_add (self->gapped, g_strdup (name));
+  self->structure->base.n_absent += absent;
+  if (!sut_check_limit (SUT_LIMIT_ABSENT_ELEMENTS, self->structure->base.n_absent, self->folder, error))
+    return NULL;
   return g_steal_pointer (&array);
 }
 
@@ -203,7 +210,7 @@ read_tree (SutT5xStructure *structure, const char *folder, SutJob *job, GError *
     return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
                           _ ("%s is of a T5X version after 3, which Suture does not know."), index_path);
 
-  Opener opener = { index_path, folder, structure->version, job, undescribed, gapped };
+  Opener opener = { index_path, folder, structure, job, undescribed, gapped };
 
   if (!sut_msgpack_add_leaves (tree, checkpoint, open_spec, &opener, error))
     return NULL;

@@ -125,24 +125,39 @@ _sut_zarr_get_used_size (SutZarr *self, gint64 index)
   return size;
 }
 
-gboolean
-sut_zarr_lacks_files (SutTensor *array)
+/* Returns: the elements that the file @name holds; none if no chunk is ever sought under that name. */
+static gint64
+count_in_file (SutZarr *self, const char *name)
+{
+  g_autoptr (GString) proper = g_string_new (NULL);
+  const char *next = name;
+  gint64 place[SUT_MAX_RANK], count = 1;
+
+  for (int axis = 0; axis < self->base.rank; axis++)
+    {
+      gint64 length = self->chunk[axis] * self->per_file[axis];
+
+      next += strcspn (next, G_CSET_DIGITS);
+      place[axis] = g_ascii_strtoll (next, NULL, 10);
+      next += strspn (next, G_CSET_DIGITS);
+      if (place[axis] >= (self->base.shape[axis] + length - 1) / length)
+        return 0;
+      count *= MIN (length, self->base.shape[axis] - place[axis] * length);
+    }
+  _sut_zarr_append_file_name (proper, &self->storage, self->base.rank, place);
+  return g_str_equal (name, proper->str) ? count : 0;
+}
+
+gint64
+sut_zarr_count_absent (SutTensor *array)
 {
   SutZarr *self = _sut_zarr_from_tensor (array);
-  g_autoptr (GString) name = g_string_new (NULL);
-  gint64 grid[SUT_MAX_RANK], place[SUT_MAX_RANK], n_files = 1;
+  gint64 absent = array->count;
+  GHashTableIter iter;
+  const char *name;
 
-  for (int axis = 0; axis < array->rank; axis++)
-    {
-      grid[axis] = (self->grid[axis] + self->per_file[axis] - 1) / self->per_file[axis];
-      n_files *= grid[axis];
-    }
-  for (gint64 i = 0; i < n_files; i++)
-    {
-      _sut_zarr_unravel (i, array->rank, grid, place);
-      _sut_zarr_append_file_name (g_string_truncate (name, 0), &self->storage, array->rank, place);
-      if (!g_hash_table_contains (self->files, name->str))
-        return TRUE;
-    }
-  return FALSE;
+  g_hash_table_iter_init (&iter, self->files);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &name, NULL))
+    absent -= count_in_file (self, name);
+  return absent;
 }

@@ -195,21 +195,6 @@ check_grid (const SutZarrDescription *description, const char *path, GError **er
          || sut_fail_limit (error, SUT_LIMIT_CHUNKS, path);
 }
 
-/* Absent chunks read as the fill value, so a description alone could keep a reader busy for years. */
-static gboolean
-check_absent (const SutZarrDescription *description, SutStore *files, const char *path, GError **error)
-{
-  const SutZarrLayout *layout = &description->layout;
-  gint64 n_files = g_hash_table_size (files) - g_hash_table_contains (files, ".zarray")
-                   - g_hash_table_contains (files, "zarr.json");
-  gint64 count, per_file;
-
-  sut_shape_count (layout->rank, layout->shape, &count);
-  sut_shape_count (layout->rank, description->file_shape, &per_file);
-  return n_files > count / per_file
-         || sut_check_limit (SUT_LIMIT_ABSENT_ELEMENTS, count - n_files * per_file, path, error);
-}
-
 static SutZarr *
 zarr_new (const SutZarrDescription *description, SutStore *files, const char *path)
 {
@@ -272,7 +257,7 @@ sut_zarr_open (SutStore *files, const char *path, const SutZarrOptions *options,
   SutZarrDescription description = { 0 };
 
   if (!describe (files, path, options->fallback, &description, error)
-      || !check_grid (&description, path, error) || !check_absent (&description, files, path, error))
+      || !check_grid (&description, path, error))
     return NULL;
 
   gboolean relabelled = options->uint16_is_bfloat16 && description.layout.dtype == SUT_DTYPE_UINT16;
@@ -285,5 +270,10 @@ sut_zarr_open (SutStore *files, const char *path, const SutZarrOptions *options,
   self->absent_is_error = options->absent_is_error;
   if (!relabelled && description.storage.separator == '.')
     self->zarray = g_hash_table_lookup (files, ".zarray");
-  return &self->base;
+
+  /* Absent chunks read as the fill value, so a description alone could keep a reader busy for years. */
+  if (sut_check_limit (SUT_LIMIT_ABSENT_ELEMENTS, sut_zarr_count_absent (&self->base), path, error))
+    return &self->base;
+  sut_tensor_unref (&self->base);
+  return NULL;
 }

@@ -29,8 +29,8 @@ typedef struct
 /* Reads the description among @files, the array's own, and no chunk. @path names the array in errors.
  * Returns: (transfer full) */
 SutTensor *sut_zarr_open (SutStore *files, const char *path, const SutZarrOptions *options, GError **error);
-/* Whether a chunk file of @array, which came from sut_zarr_open(), is absent. */
-gboolean sut_zarr_lacks_files (SutTensor *array);
+/* Returns: how many elements of @array, which came from sut_zarr_open(), lie in files that are absent. */
+gint64 sut_zarr_count_absent (SutTensor *array);
 /* Whether @tensor is a stored array with each chunk in a file of its own, which a save in place only links.
  */
 gboolean sut_zarr_is_linkable (SutTensor *tensor);
