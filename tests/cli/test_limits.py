@@ -303,6 +303,24 @@ def test_what_is_just_within_the_limits_opens(capped, tmp_path):
     assert capped("ls", deep, "--json").json()["tensors"][0]["key"] == "/".join("0" * MAX["NESTING"])
 
 
+@pytest.mark.memory
+def test_a_tenth_of_the_largest_pytorch_file_opens_in_a_tenth_of_the_memory(cli, tmp_path):
+    count = 50_000
+    # As torch.save() does, this spells out once what all tensors have in common.
+    shared = b"%bq\0%bq\1" % (pickled_text("storage"), pickled_text("cpu"))
+    pair = (
+        b"%bctorch._utils\n_rebuild_tensor_v2\n((h\0ctorch\nByteStorage\n%bh\1M\x58\2tQ"
+        b"K\0K\2M\x2c\1\x86M\x2c\1K\1\x86\x89ccollections\nOrderedDict\n)RtR"
+    )
+    pairs = (
+        pair % (pickled_text(f"model.layers.0.mlp.experts.{i}.down_proj.weight"), pickled_text(str(i)))
+        for i in range(count)
+    )
+    storages = dict.fromkeys(range(count), bytes(600))
+    path = crafted.pytorch(tmp_path / "many.pt", shared + b"00}(" + b"".join(pairs) + b"u", storages)
+    assert f"experts.{count - 1}." in cli("ls", path, prefix=["prlimit", f"--data={GIB // 10}"]).stdout
+
+
 def test_a_graph_with_more_paths_than_can_be_listed(capped, tmp_path):
     path = crafted.pytorch(tmp_path / "doubling.pt", pickled_tensor([1], [1]) + b"2\x86" * 100)
     assert "too many ways to list" in capped("edit", path, "-o", "copy.pt").stderr

@@ -3,13 +3,14 @@
 #include <glib/gi18n-lib.h>
 #include <libdeflate.h>
 
+#include "core/io/sut-counted.h"
 #include "core/io/sut-source.h"
 #include "core/io/sut-workers.h"
 
 gpointer
 sut_source_alloc (const SutSourceClass *klass, gsize struct_size, gint64 size, SutFile *file)
 {
-  SutSource *self = g_atomic_rc_box_alloc0 (struct_size);
+  SutSource *self = sut_counted_alloc0 (struct_size);
 
   self->klass = klass;
   self->size = size;
@@ -20,7 +21,7 @@ sut_source_alloc (const SutSourceClass *klass, gsize struct_size, gint64 size, S
 SutSource *
 sut_source_ref (SutSource *self)
 {
-  return g_atomic_rc_box_acquire (self);
+  return sut_counted_acquire (self);
 }
 
 static void
@@ -36,7 +37,7 @@ source_clear (gpointer data)
 void
 sut_source_unref (SutSource *self)
 {
-  g_atomic_rc_box_release_full (self, source_clear);
+  sut_counted_release (self, source_clear);
 }
 
 static const char *

@@ -1,6 +1,8 @@
 #include "core/formats/pytorch/sut-pickle.h"
 
 #define BLOCK_SIZE (64 * SUT_KIB)
+/* A model's tensors have few different sizes. A prime, since those tend to be powers of two. */
+#define N_RECENT_INTS 509
 
 typedef struct
 {
@@ -14,7 +16,7 @@ struct _SutArena
   guint8 *unused;
   gsize unused_size;
   GHashTable *globals; /* "module\nname" to its node */
-  SutNode *small_ints[256];
+  SutNode *recent_ints[N_RECENT_INTS];
 };
 
 SutArena *
@@ -96,16 +98,14 @@ sut_node_new_bool (SutArena *arena, gboolean value)
 SutNode *
 sut_node_new_int (SutArena *arena, gint64 value)
 {
-  gboolean small = value >= 0 && value < (gint64) G_N_ELEMENTS (arena->small_ints);
-  SutNode *self = small ? arena->small_ints[value] : NULL;
+  SutNode **recent = &arena->recent_ints[(guint64) value % N_RECENT_INTS];
 
-  if (self != NULL)
-    return self;
-  self = sut_node_new (arena, SUT_NODE_INT);
-  self->integer = value;
-  if (small)
-    arena->small_ints[value] = self;
-  return self;
+  if (*recent == NULL || (*recent)->integer != value)
+    {
+      *recent = sut_node_new (arena, SUT_NODE_INT);
+      (*recent)->integer = value;
+    }
+  return *recent;
 }
 
 SutNode *

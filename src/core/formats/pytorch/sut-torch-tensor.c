@@ -220,13 +220,35 @@ map_if (SutTensor *tensor, gboolean wanted, SutMapFunc func)
   return wanted ? sut_tensor_map (input, func) : g_steal_pointer (&input);
 }
 
-/* Everything that makes two views the same. Only @sizes up to twice the rank count. */
+/* Everything that makes two views the same. Only @sizes up to twice the rank count, and are kept. */
 typedef struct
 {
   SutStorage *storage;
   gint64 dtype, offset, conj, neg, rank;
   gint64 sizes[2 * SUT_MAX_RANK]; /* the shape, then the strides */
 } View;
+
+static gsize
+measure_view (const View *view)
+{
+  return offsetof (View, sizes) + 2 * view->rank * sizeof (gint64);
+}
+
+static guint
+hash_view (gconstpointer view)
+{
+  guint hash = 0;
+
+  for (gsize i = 0, size = measure_view (view); i < size; i++)
+    hash = hash * 33 + ((const guint8 *) view)[i];
+  return hash;
+}
+
+static gboolean
+are_same_view (gconstpointer a, gconstpointer b)
+{
+  return measure_view (a) == measure_view (b) && memcmp (a, b, measure_view (a)) == 0;
+}
 
 static gboolean
 parse_view (const Core *core, const SutNode *flags, View *view)
@@ -283,7 +305,6 @@ read_view (SutTorchArchive *archive, GHashTable *views, const Core *core, SutDty
            const SutNode *flags, const char *key, GError **error)
 {
   SutStorageUse *use = sut_node_get_item (core->args, SUT_TORCH_ARG_STORAGE)->resolved;
-  g_autoptr (GBytes) identity = NULL;
   SutTensor *tensor;
   SutTensor *twin;
   View view;
@@ -300,8 +321,7 @@ read_view (SutTorchArchive *archive, GHashTable *views, const Core *core, SutDty
   if (tensor->count == 0)
     return tensor;
 
-  identity = g_bytes_new (&view, offsetof (View, sizes) + 2 * view.rank * sizeof (gint64));
-  twin = g_hash_table_lookup (views, identity);
+  twin = g_hash_table_lookup (views, &view);
   if (twin == NULL)
     {
       archive->parent.n_repeated += MAX (tensor->count - (use->end - use->start) / sut_dtype_size (dtype), 0);
@@ -311,7 +331,7 @@ read_view (SutTorchArchive *archive, GHashTable *views, const Core *core, SutDty
           sut_tensor_unref (tensor);
           return NULL;
         }
-      g_hash_table_insert (views, g_steal_pointer (&identity), sut_tensor_ref (tensor));
+      g_hash_table_insert (views, g_memdup2 (&view, measure_view (&view)), sut_tensor_ref (tensor));
       return tensor;
     }
   sut_tensor_unref (tensor);
@@ -321,8 +341,7 @@ read_view (SutTorchArchive *archive, GHashTable *views, const Core *core, SutDty
 GHashTable *
 sut_torch_views_new (void)
 {
-  return g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref,
-                                (GDestroyNotify) sut_tensor_unref);
+  return g_hash_table_new_full (hash_view, are_same_view, g_free, (GDestroyNotify) sut_tensor_unref);
 }
 
 SutTensor *
