@@ -11,6 +11,7 @@ core_sources += files(
   'sut-json-writer.c',
   'sut-json.c',
   'sut-notes.c',
+  'sut-output-carry.c',
   'sut-output.c',
   'sut-sandbox.c',
   'sut-sink.c',

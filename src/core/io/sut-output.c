@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/io/sut-disk.h"
+#include "core/io/sut-output-private.h"
 #include "core/io/sut-sandbox.h"
 #include "core/io/sut-sink-private.h"
 #include "core/io/sut-stage.h"
@@ -137,8 +138,8 @@ make_folder_locked (SutOutput *self, const char *path, GError **error)
   return TRUE;
 }
 
-static gboolean
-make_folder (SutOutput *self, const char *path, GError **error)
+gboolean
+_sut_output_make_folder (SutOutput *self, const char *path, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
@@ -163,7 +164,8 @@ sut_output_begin (const char *path, SutOutputFlags flags, gint64 size, GError **
   /* Again, since the stage's sweep may have put back what a killed save had moved aside. */
   if (!self->stage || !sut_output_check (self->path, flags, error) || !check_space (self->path, size, error))
     return NULL;
-  if ((flags & SUT_OUTPUT_FOLDER) && !make_folder (self, sut_stage_get_new_path (self->stage), error))
+  if ((flags & SUT_OUTPUT_FOLDER)
+      && !_sut_output_make_folder (self, sut_stage_get_new_path (self->stage), error))
     return NULL;
   return g_steal_pointer (&self);
 }
@@ -203,7 +205,7 @@ prepare_path (SutOutput *self, const char *name, GError **error)
     return NULL;
   path = g_canonicalize_filename (joined, NULL);
   parent = g_path_get_dirname (path);
-  if (!g_str_equal (path, root) && !make_folder (self, parent, error))
+  if (!g_str_equal (path, root) && !_sut_output_make_folder (self, parent, error))
     return NULL;
   return g_steal_pointer (&path);
 }
@@ -246,8 +248,8 @@ sut_output_create (SutOutput *self, const char *name, GError **error)
   return sink;
 }
 
-static gboolean
-copy_contents (SutOutput *self, const char *name, SutFile *file, SutJob *job, GError **error)
+gboolean
+_sut_output_copy_contents (SutOutput *self, const char *name, SutFile *file, SutJob *job, GError **error)
 {
   SutSink *sink = sut_output_create (self, name, error);
 
@@ -271,7 +273,7 @@ sut_output_copy (SutOutput *self, const char *name, SutFile *file, SutJob *job, 
       if (may_link && sut_disk_link (from, path) == 0)
         return sut_file_check (file, error) && sut_job_advance (job, sut_file_get_size (file), error);
     }
-  return copy_contents (self, name, file, job, error);
+  return _sut_output_copy_contents (self, name, file, job, error);
 }
 
 gboolean
@@ -315,80 +317,6 @@ sut_output_read_back (SutOutput *self, const char *name, GError **error)
   return *name ? prepare_path (self, name, error) : g_strdup (sut_stage_get_new_path (self->stage));
 }
 
-/* Keeping what else a replaced folder holds. */
-typedef struct
-{
-  SutOutput *output;
-  const char *from;
-  const char *to;
-  dev_t device;
-  gboolean installed; /* this is the second pass, for what appeared during the first */
-  SutStaleFunc is_stale;
-  gpointer data;
-} Carry;
-
-static gboolean
-carry_item (Carry *carry, const char *name, const char *from, const char *to, GError **error)
-{
-  g_autofree char *parent = g_path_get_dirname (to);
-  g_autofree char *target = NULL;
-  g_autoptr (SutFile) file = NULL;
-
-  if (carry->installed)
-    return (g_mkdir_with_parents (parent, 0777) == 0 && sut_disk_rename (from, to, 0) == 0)
-           || _sut_fail_writing (to, errno, error);
-  if (!make_folder (carry->output, parent, error))
-    return FALSE;
-  if (sut_disk_link (from, to) == 0)
-    return TRUE;
-  target = g_file_read_link (from, NULL);
-  if (target)
-    return sut_disk_symlink (target, to) == 0 || _sut_fail_writing (from, errno, error);
-  file = sut_file_open (from, error);
-  return file && copy_contents (carry->output, name, file, NULL, error);
-}
-
-static gboolean
-carry_over (Carry *carry, const char *name, GError **error)
-{
-  g_autofree char *from = g_build_filename (carry->from, name, NULL);
-  g_autofree char *to = g_build_filename (carry->to, name, NULL);
-  g_auto (GStrv) children = NULL;
-  struct stat status, written;
-  gboolean is_written = lstat (to, &written) == 0;
-
-  if (lstat (from, &status) != 0)
-    return errno == ENOENT || _sut_fail_writing (from, errno, error);
-  if (S_ISDIR (status.st_mode) && status.st_dev != carry->device)
-    return sut_fail (
-        error, SUT_ERROR_USAGE,
-        _ ("%s is a mount point, so the folder that holds it cannot be replaced. Save elsewhere."), from);
-  if (*name && carry->is_stale && carry->is_stale (name, carry->data))
-    return TRUE;
-  if (is_written && S_ISDIR (status.st_mode) != S_ISDIR (written.st_mode) && !S_ISLNK (status.st_mode))
-    return sut_fail (
-        error, SUT_ERROR_EXISTS,
-        _ ("%s is in the way of a part of the result with the same name. Move it, or save elsewhere."), from);
-  if (!S_ISDIR (status.st_mode))
-    return is_written || carry_item (carry, name, from, to, error);
-
-  children = sut_file_list_folder (from, error);
-  if (!children)
-    return FALSE;
-  /* Made only if it is empty or something in it stays, so that no husk of stale files remains. */
-  if (!children[0] && !carry->installed && !make_folder (carry->output, to, error))
-    return FALSE;
-  for (guint i = 0; children[i]; i++)
-    {
-      g_autofree char *child = g_build_filename (name, children[i], NULL);
-
-      if (!carry_over (carry, child, error))
-        return FALSE;
-    }
-  chmod (to, (status.st_mode & 07777) | S_IRWXU);
-  return TRUE;
-}
-
 gboolean
 sut_output_settle (SutOutput *self, SutStaleFunc is_stale, gpointer data, GError **error)
 {
@@ -399,11 +327,11 @@ sut_output_settle (SutOutput *self, SutStaleFunc is_stale, gpointer data, GError
   if ((self->flags & SUT_OUTPUT_REPLACE) && (self->flags & SUT_OUTPUT_FOLDER)
       && lstat (self->path, &status) == 0)
     {
-      Carry carry = { self,     self->path, sut_stage_get_new_path (self->stage), status.st_dev, FALSE,
-                      is_stale, data };
+      SutCarry carry = { self,     self->path, sut_stage_get_new_path (self->stage), status.st_dev, FALSE,
+                         is_stale, data };
 
       self->device = status.st_dev;
-      if (!carry_over (&carry, "", error))
+      if (!_sut_carry_over (&carry, "", error))
         return FALSE;
     }
   self->is_settled = sync_all (self, error);
@@ -413,15 +341,15 @@ sut_output_settle (SutOutput *self, SutStaleFunc is_stale, gpointer data, GError
 gboolean
 sut_output_commit (SutOutput *self, SutStaleFunc is_stale, gpointer data, GError **error)
 {
-  Carry carry;
+  SutCarry carry;
 
   if ((!self->is_settled && !sut_output_settle (self, is_stale, data, error))
       || !sut_stage_install (self->stage, (self->flags & SUT_OUTPUT_REPLACE) != 0, error))
     return FALSE;
 
-  carry =
-      (Carry){ self, sut_stage_get_old_path (self->stage), self->path, self->device, TRUE, is_stale, data };
-  if (carry.from && !carry_over (&carry, "", NULL))
+  carry = (SutCarry){ self, sut_stage_get_old_path (self->stage), self->path, self->device, TRUE, is_stale,
+                      data };
+  if (carry.from && !_sut_carry_over (&carry, "", NULL))
     return sut_fail (
         error, SUT_ERROR_IO,
         _ ("%s was saved, but files that appeared in it meanwhile could not be kept there. They are in %s."),

@@ -189,7 +189,8 @@ recode (SutSaveWork *work, SutSideFile *file)
   if (!(sut_is_tokenizer_part (file->name) || g_str_has_suffix (file->name, "config.json")
         || g_str_has_suffix (file->name, ".gin"))
       || !sut_file_read (file->file, 0, head, sizeof head, NULL)
-      || (memcmp (head, "\xEF\xBB\xBF", 3) != 0 && !sut_text_find_wide_encoding (head, sizeof head)))
+      || (memcmp (head, SUT_UTF8_MARK, strlen (SUT_UTF8_MARK)) != 0
+          && !sut_text_find_wide_encoding (head, sizeof head)))
     return NULL;
   bytes = sut_side_file_read (file, NULL);
   text = bytes ? sut_text_decode (bytes, file->name, NULL) : NULL;

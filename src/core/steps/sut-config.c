@@ -149,18 +149,10 @@ sut_config_begin (SutConfig *self, SutNotes *notes)
   return sut_config_get_root (self) ? sut_json_edit_new (self->doc) : NULL;
 }
 
-static char *
-dup_spelling (SutJsonDoc *doc, const SutJson *node)
-{
-  const char *text = g_bytes_get_data (sut_json_doc_get_text (doc), NULL);
-
-  return node ? g_strndup (text + node->start, node->end - node->start) : NULL;
-}
-
 char *
 sut_config_dup_spelling (SutConfig *self, const SutJson *node)
 {
-  return dup_spelling (self->doc, node);
+  return sut_json_doc_dup_spelling (self->doc, node);
 }
 
 static void
@@ -171,8 +163,8 @@ list_differences (SutJsonDoc *old_doc, const SutJson *old, SutJsonDoc *doc, cons
     {
       const SutJson *member = &object->children[i];
       const SutJson *before = sut_json_member (old, member->key);
-      g_autofree char *was = dup_spelling (old_doc, before);
-      g_autofree char *now = dup_spelling (doc, member);
+      g_autofree char *was = sut_json_doc_dup_spelling (old_doc, before);
+      g_autofree char *now = sut_json_doc_dup_spelling (doc, member);
 
       if (g_strcmp0 (was, now) == 0)
         continue;
