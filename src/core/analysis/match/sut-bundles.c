@@ -7,25 +7,6 @@
 /* A layer with more matrices than this is not searched. */
 #define MAX_SIBLINGS 256
 
-static gboolean
-has_same_layers (const SutRole *a, const SutRole *b)
-{
-  if (a->modules->len != b->modules->len)
-    return FALSE;
-  for (guint i = 0; i < a->modules->len; i++)
-    if (sut_numbers_compare (&sut_role_get_module (a, i)->layers, &sut_role_get_module (b, i)->layers) != 0)
-      return FALSE;
-  return TRUE;
-}
-
-static gsize
-measure_parent (const SutRole *role)
-{
-  const char *dot = strrchr (role->name, '.');
-
-  return dot ? (gsize) (dot - role->name) : 0;
-}
-
 /* Returns: how many bytes the two names share at their starts and at their ends. */
 static gsize
 measure_likeness (const SutRole *a, const SutRole *b)
@@ -62,7 +43,8 @@ find_member (const GPtrArray *roles, const SutRole *first, SutMeaning part)
     {
       SutRole *role = roles->pdata[i];
 
-      if ((role->meaning & PARTS) == part && has_same_layers (role, first) && are_siblings (role, first)
+      if ((role->meaning & PARTS) == part && sut_role_has_layers_of (role, first)
+          && are_siblings (role, first)
           && (!best || measure_likeness (role, first) > measure_likeness (best, first)))
         best = role;
     }
@@ -98,7 +80,7 @@ add_parallel_bundles (GPtrArray *roles, const GPtrArray *group, SutRole **member
     {
       members[3] = group->pdata[i];
       if (members[3]->said & SUT_FEED_FORWARD && !(members[3]->meaning & (SUT_DOWN | SUT_GATE))
-          && has_same_layers (members[3], members[0]))
+          && sut_role_has_layers_of (members[3], members[0]))
         add_bundle (roles, members, 4);
     }
 }
@@ -133,29 +115,19 @@ add_bundles_of (GPtrArray *roles, const GPtrArray *group, SutRole *first)
 void
 sut_roles_add_bundles (GPtrArray *roles)
 {
-  g_autoptr (GHashTable) by_layer = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GPtrArray) groups = g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
+  g_autoptr (SutGroups) layers = sut_groups_new ();
 
   for (guint i = 0; i < roles->len; i++)
     {
       SutRole *role = roles->pdata[i];
-      g_autofree char *layer =
-          g_strndup (role->name, role->stack_length > 0 ? role->stack_length : measure_parent (role));
-      GPtrArray *group = g_hash_table_lookup (by_layer, layer);
+      gsize length = role->stack_length > 0 ? role->stack_length : sut_role_measure_parent (role);
 
-      if (!(role->meaning & (PARTS | SUT_FEED_FORWARD)) || role->shapes[SUT_PARAMETER_WEIGHT].rank < 2)
-        continue;
-      if (!group)
-        {
-          group = g_ptr_array_new ();
-          g_hash_table_insert (by_layer, g_steal_pointer (&layer), group);
-          g_ptr_array_add (groups, group);
-        }
-      g_ptr_array_add (group, role);
+      if (role->meaning & (PARTS | SUT_FEED_FORWARD) && sut_role_get_weight (role)->rank >= 2)
+        sut_groups_add (layers, g_strndup (role->name, length), role);
     }
-  for (guint i = 0; i < groups->len; i++)
+  for (guint i = 0; i < layers->list->len; i++)
     {
-      const GPtrArray *group = groups->pdata[i];
+      const GPtrArray *group = sut_groups_get (layers, i)->items;
 
       for (guint j = 0; j < group->len && group->len <= MAX_SIBLINGS; j++)
         add_bundles_of (roles, group, group->pdata[j]);

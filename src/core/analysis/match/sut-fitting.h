@@ -1,8 +1,7 @@
-/* Which operations take one role's tensors to another's, and whether names and shapes can tell. */
+/* Which operations take one role's tensors to another's. */
 #pragma once
 
 #include "core/analysis/match/sut-roles.h"
-#include "core/model/sut-model.h"
 
 typedef struct
 {
@@ -15,31 +14,12 @@ typedef struct
 
 /* Finds the likeliest way from @parameter of @source to that of @target. Returns: FALSE if there is none. */
 gboolean sut_fit_find (const SutRole *source, const SutRole *target, SutParameter parameter, SutFit *fit);
+/* Likewise, but where the shapes leave the choice, @prefer_turn makes it. */
+gboolean sut_fit_find_turned (const SutRole *source, const SutRole *target, SutParameter parameter,
+                              gboolean prefer_turn, SutFit *fit);
 /* Whether the shapes force a turn, or its absence, against what is known of both roles' axes. */
 gboolean sut_fit_is_odd (const SutFit *self, const SutRole *source, const SutRole *target);
 
 /* Whether it joins or divides axes other than those of attention heads. */
 gboolean sut_fit_regroups (const SutFit *self, const SutRole *source, const SutRole *target,
                            SutParameter parameter);
-
-/* What the two models as a whole say of their layouts. */
-typedef struct
-{
-  guint turns[SUT_N_STYLES][SUT_N_STYLES][2][2]; /* forced ones, by styles, being in a layer, and outcome */
-  gboolean has_positions;                        /* a side has a table of them, so it is not rotary */
-  gboolean looks_rotary; /* a side has frequencies, or the norms without bias that go with them */
-  gboolean reads_images;
-  gboolean is_latent; /* keys and values come from one normed vector, so only a part of each head rotates */
-  gboolean pairs_rows[2]; /* the source and the template are known to, whatever their names say */
-  gint64 head_size;       /* 0 if it is not known */
-} SutConventions;
-
-/* Reads both configurations; one that cannot be read just tells nothing. */
-void sut_conventions_init (SutConventions *self, SutModel *source, const SutRoles *sources,
-                           SutModel *template_model, const SutRoles *targets);
-/* Takes note that @source is @target. */
-void sut_conventions_learn (SutConventions *self, const SutRole *source, const SutRole *target);
-/* Like sut_fit_find(), which must succeed, but with all that is known by the end.
- * Returns: (nullable): why the result is in doubt, translated. */
-const char *sut_conventions_settle (const SutConventions *self, const SutRole *source, const SutRole *target,
-                                    SutParameter parameter, SutFit *fit);

@@ -41,6 +41,15 @@ sut_sizes_count_long_axes (const SutSizes *self)
   return squeeze (self).rank;
 }
 
+gboolean
+sut_sizes_have (const SutSizes *self, gint64 size)
+{
+  for (int i = 0; i < self->rank; i++)
+    if (self->size[i] == size)
+      return TRUE;
+  return FALSE;
+}
+
 guint
 sut_sizes_hash (gconstpointer self)
 {

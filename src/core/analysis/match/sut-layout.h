@@ -51,6 +51,8 @@ SutSizes sut_sizes_of (const SutTensor *tensor);
 gint64 sut_sizes_count (const SutSizes *self);
 /* How many axes are longer than 1. */
 int sut_sizes_count_long_axes (const SutSizes *self);
+/* Whether an axis has that @size. */
+gboolean sut_sizes_have (const SutSizes *self, gint64 size);
 /* For tables keyed by SutSizes. */
 guint sut_sizes_hash (gconstpointer self);
 gboolean sut_sizes_equal (gconstpointer self, gconstpointer other);

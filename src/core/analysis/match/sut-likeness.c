@@ -105,9 +105,7 @@ hash_start (const SutRole *role, gsize length)
 static guint
 hash_parent (const SutRole *role)
 {
-  const char *dot = strrchr (role->name, '.');
-
-  return hash_start (role, dot ? (gsize) (dot - role->name) : 0);
+  return hash_start (role, sut_role_measure_parent (role));
 }
 
 static guint

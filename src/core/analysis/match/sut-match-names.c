@@ -81,11 +81,10 @@ takes_singles (SutStage stage)
 }
 
 /* Roles can pair only within a class: by their first open parameter and its size, and perhaps their name. */
-static GHashTable *
-classify (SutRoles *side, SutStage stage, GPtrArray *order)
+static SutGroups *
+classify (SutRoles *side, SutStage stage)
 {
-  GHashTable *classes =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
+  SutGroups *classes = sut_groups_new ();
   gboolean by_name = stage == SUT_STAGE_NAMESAKES;
   gboolean only_matrices =
       stage == SUT_STAGE_SURE_MATRICES || stage == SUT_STAGE_MATRICES || stage == SUT_STAGE_SINGLE_MATRICES;
@@ -94,26 +93,16 @@ classify (SutRoles *side, SutStage stage, GPtrArray *order)
   for (guint i = 0; i < side->roles->len; i++)
     {
       SutRole *role = side->roles->pdata[i];
-      g_autofree char *name = NULL;
-      GPtrArray *roles;
-      guint64 size = 0;
+      SutParameter first;
 
       if (role->open->len == 0 || (by_name && role->n_members > 1)
           || (only_matrices && !sut_role_is_matrix (role)))
         continue;
-      for (guint j = 0; j < role->n_members; j++)
-        size += (guint64) sut_sizes_count (&role->members[j]->shapes[sut_role_get_first_open (role)]);
-      name = g_strdup_printf ("%d %" G_GUINT64_FORMAT " %s", sut_role_get_first_open (role), size,
-                              by_name ? role->name : "");
-      roles = g_hash_table_lookup (classes, name);
-      if (!roles)
-        {
-          roles = g_ptr_array_new ();
-          if (order)
-            g_ptr_array_add (order, name);
-          g_hash_table_insert (classes, g_steal_pointer (&name), roles);
-        }
-      g_ptr_array_add (roles, role);
+      first = sut_role_get_first_open (role);
+      sut_groups_add (classes,
+                      g_strdup_printf ("%d %" G_GINT64_FORMAT " %s", first,
+                                       sut_role_count_elements (role, first), by_name ? role->name : ""),
+                      role);
     }
   return classes;
 }
@@ -164,10 +153,7 @@ assign (SutPairing *self, const GPtrArray *sources, const GPtrArray *targets, GA
         if (pair.sure && sut_assignment_get_margin (assignment, i) < SURE_MARGIN
             && !(pair.source->meaning & pair.target->meaning & SUT_TOKEN
                  && has_one_token_table (self, sources)))
-          {
-            pair.sure = FALSE;
-            pair.reason = _ ("Another key would fit about as well.");
-          }
+          sut_pair_doubt (&pair, _ ("Another key would fit about as well."));
         g_array_append_val (pairs, pair);
       }
 }
@@ -220,17 +206,16 @@ assign_singles (SutPairing *self, const GPtrArray *source_roles, const GPtrArray
 static gboolean
 run_round (SutPairing *self)
 {
-  g_autoptr (GPtrArray) order = g_ptr_array_new ();
-  g_autoptr (GHashTable) source_classes = classify (self->sources, self->stage, order);
-  g_autoptr (GHashTable) target_classes = classify (self->targets, self->stage, NULL);
+  g_autoptr (SutGroups) source_classes = classify (self->sources, self->stage);
+  g_autoptr (SutGroups) target_classes = classify (self->targets, self->stage);
   g_autoptr (GArray) pairs = g_array_new (FALSE, FALSE, sizeof (SutPair));
   g_autoptr (GPtrArray) singles = g_ptr_array_new_with_free_func (sut_single_free);
   gboolean any = FALSE;
 
-  for (guint i = 0; i < order->len; i++)
+  for (guint i = 0; i < source_classes->list->len; i++)
     {
-      const GPtrArray *sources = g_hash_table_lookup (source_classes, order->pdata[i]);
-      const GPtrArray *targets = g_hash_table_lookup (target_classes, order->pdata[i]);
+      const SutGroup *class = sut_groups_get (source_classes, i);
+      const GPtrArray *sources = class->items, *targets = sut_groups_find (target_classes, class->name);
 
       if (!targets)
         continue;
@@ -330,6 +315,7 @@ sut_match_by_names (SutModel *model, SutMapping *mapping, GPtrArray *suggestions
   take_mismatched (&self);
   if (!run_stages (&self, job, error))
     return FALSE;
+  sut_pairing_doubt (&self);
   sut_pairing_suggest (&self, suggestions);
   sut_match_stacks (&self.source_keys, &self.target_keys, suggestions);
   sut_match_shared (mapping, self.sources, self.targets, suggestions);

@@ -81,7 +81,7 @@ static gint64
 get_outputs (const Node *node)
 {
   const SutRole *role = node->module->role;
-  const SutSizes *weight = &role->shapes[SUT_PARAMETER_WEIGHT];
+  const SutSizes *weight = sut_role_get_weight (role);
 
   if (is_norm (node))
     return sut_sizes_count (weight);
@@ -95,7 +95,7 @@ static gboolean
 keeps_width (const Node *node)
 {
   const SutRole *role = node->module->role;
-  const SutSizes *weight = &role->shapes[SUT_PARAMETER_WEIGHT];
+  const SutSizes *weight = sut_role_get_weight (role);
   gint64 inputs = weight->size[role->inputs_first ? weight->rank - 2 : 1];
 
   return inputs == 1 || inputs == get_outputs (node);
@@ -158,10 +158,7 @@ find_owners (GPtrArray *group)
 static void
 tree_init (Tree *tree, const SutRoles *roles)
 {
-  g_autoptr (GHashTable) groups =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
-  GHashTableIter iter;
-  GPtrArray *group;
+  g_autoptr (SutGroups) groups = sut_groups_new ();
 
   *tree = (Tree){ g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
                   g_new0 (Node *, roles->keys->keys->len + 1) };
@@ -169,7 +166,6 @@ tree_init (Tree *tree, const SutRoles *roles)
     {
       const SutModule *module = roles->modules->pdata[i];
       Node *node = add_module (tree, module);
-      g_autofree char *name = NULL;
 
       for (int parameter = 0; parameter < SUT_N_PARAMETERS; parameter++)
         if (module->keys[parameter] != SUT_NO_KEY)
@@ -177,19 +173,12 @@ tree_init (Tree *tree, const SutRoles *roles)
       if (module->keys[SUT_PARAMETER_WEIGHT] == SUT_NO_KEY
           || (is_norm (node) && !(module->role->said & SUT_NORM)))
         continue;
-      name = g_strdup_printf ("%p %" G_GINT64_FORMAT, (void *) node->parent, get_outputs (node));
-      group = g_hash_table_lookup (groups, name);
-      if (!group)
-        {
-          group = g_ptr_array_new ();
-          g_hash_table_insert (groups, g_steal_pointer (&name), group);
-        }
-      g_ptr_array_add (group, node);
+      sut_groups_add (
+          groups, g_strdup_printf ("%p %" G_GINT64_FORMAT, (void *) node->parent, get_outputs (node)), node);
     }
-  g_hash_table_iter_init (&iter, groups);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &group))
-    if (group->len <= MAX_SIBLINGS)
-      find_owners (group);
+  for (guint i = 0; i < groups->list->len; i++)
+    if (sut_groups_get (groups, i)->items->len <= MAX_SIBLINGS)
+      find_owners (sut_groups_get (groups, i)->items);
 }
 
 SutNeighbours *

@@ -14,6 +14,14 @@
 #define SAME_BLOCK 0.75F
 
 void
+sut_pair_doubt (SutPair *self, const char *reason)
+{
+  if (self->sure)
+    self->reason = reason;
+  self->sure = FALSE;
+}
+
+void
 sut_pairing_learn (SutPairing *self, const SutRole *source, const SutRole *target)
 {
   sut_lessons_learn (self->lessons, source, target);
@@ -138,16 +146,13 @@ judge_singles (SutPairing *self, SutPair *pair, SutLikeness *likeness)
   set_verdict (pair, likeness);
   if (sut_likeness_find_doubt (pair->source, pair->target))
     return;
-  if (near.owners > 0 && pair->source->parameters & 1U << SUT_PARAMETER_MEAN)
+  if (near.owners > 0 && sut_role_has (pair->source, SUT_PARAMETER_MEAN))
     {
       pair->sure = TRUE;
       pair->reason = _ ("It is the norm of a matrix that is linked.");
     }
-  else if (pair->sure && (near.owners < 0 || near.overlap < SAME_BLOCK))
-    {
-      pair->sure = FALSE;
-      pair->reason = _ ("The shapes fit, and the keys are paired in the order of their numbers.");
-    }
+  else if (near.owners < 0 || near.overlap < SAME_BLOCK)
+    sut_pair_doubt (pair, _ ("The shapes fit, and the keys are paired in the order of their numbers."));
 }
 
 /* The first open modules speak for their roles. */

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "core/analysis/match/sut-fitting.h"
+#include "core/analysis/match/sut-conventions.h"
 #include "core/analysis/match/sut-likeness.h"
 #include "core/analysis/match/sut-neighbours.h"
 
@@ -54,6 +54,9 @@ typedef struct
   GArray *kept; /* of SutPair */
 } SutPairing;
 
+/* Makes it unsure. The first doubt gives the @reason, which must be static. */
+void sut_pair_doubt (SutPair *self, const char *reason);
+
 /* Takes note that @source is @target. */
 void sut_pairing_learn (SutPairing *self, const SutRole *source, const SutRole *target);
 gboolean sut_pairing_find_namesake (SutPairing *self, guint source, guint *target);
@@ -63,5 +66,7 @@ SutPair sut_pairing_judge (SutPairing *self, SutRole *source, SutRole *target);
 gboolean sut_pairing_keep (SutPairing *self, SutPair *pair);
 /* Tells the neighbours of the links of @pair, which is kept. */
 void sut_pairing_learn_neighbours (SutPairing *self, const SutPair *pair);
+/* Once all pairs are kept: makes those unsure that do not fit with the others. */
+void sut_pairing_doubt (SutPairing *self);
 /* Appends a suggestion for each link of the pairs that were kept. */
 void sut_pairing_suggest (SutPairing *self, GPtrArray *suggestions);

@@ -136,8 +136,8 @@ interpret (SutRole *role)
   role->said |= role->implied;
   if (role->style == SUT_STYLE_TABLE)
     role->said |= SUT_EMBEDDING;
-  if (role->parameters & 1U << SUT_PARAMETER_MEAN
-      || (sut_role_get_weight (role)->rank == 1 && role->parameters & 1U << SUT_PARAMETER_BIAS))
+  if (sut_role_has (role, SUT_PARAMETER_MEAN)
+      || (sut_role_get_weight (role)->rank == 1 && sut_role_has (role, SUT_PARAMETER_BIAS)))
     role->said |= SUT_NORM;
   if (role->said & SUT_IN && role->said & SUT_LINEAR && role->said & SUT_ATTENTION && !(role->said & SUT_QKV)
       && sut_role_get_weight (role)->rank == 2
@@ -174,7 +174,7 @@ read_axes (const SutRole *role, gboolean *inputs_first)
 {
   const SutSizes *weight = sut_role_get_weight (role);
   gint64 bias =
-      role->parameters & 1U << SUT_PARAMETER_BIAS ? sut_sizes_count (&role->shapes[SUT_PARAMETER_BIAS]) : -1;
+      sut_role_has (role, SUT_PARAMETER_BIAS) ? sut_sizes_count (&role->shapes[SUT_PARAMETER_BIAS]) : -1;
   /* An expert may be narrower than the model, and a kernel's name is the better witness. */
   gboolean widens = !(role->meaning & SUT_EXPERT) && role->style != SUT_STYLE_KERNEL;
 

@@ -21,29 +21,22 @@ typedef char *(*GroupFunc) (const SutRole *role);
 static void
 for_each_group (GPtrArray *roles, GroupFunc dup_group, guint min_size, void (*visit) (GPtrArray *group))
 {
-  g_autoptr (GHashTable) groups =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
-  GHashTableIter iter;
-  GPtrArray *group;
+  g_autoptr (SutGroups) groups = sut_groups_new ();
 
   for (guint i = 0; i < roles->len; i++)
     {
-      g_autofree char *name = dup_group (roles->pdata[i]);
+      char *name = dup_group (roles->pdata[i]);
 
-      if (!name)
-        continue;
-      group = g_hash_table_lookup (groups, name);
-      if (!group)
-        {
-          group = g_ptr_array_new ();
-          g_hash_table_insert (groups, g_steal_pointer (&name), group);
-        }
-      g_ptr_array_add (group, roles->pdata[i]);
+      if (name)
+        sut_groups_add (groups, name, roles->pdata[i]);
     }
-  g_hash_table_iter_init (&iter, groups);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &group))
-    if (group->len >= min_size && group->len <= MAX_SIBLINGS)
-      visit (group);
+  for (guint i = 0; i < groups->list->len; i++)
+    {
+      GPtrArray *group = sut_groups_get (groups, i)->items;
+
+      if (group->len >= min_size && group->len <= MAX_SIBLINGS)
+        visit (group);
+    }
 }
 
 static int

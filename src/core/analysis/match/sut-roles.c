@@ -213,26 +213,16 @@ static void
 fold (SutRoles *self, const GPtrArray *names, gboolean coarse)
 {
   g_autoptr (SutFolding) folding = coarse ? NULL : sut_folding_new (names);
-  g_autoptr (GPtrArray) order = g_ptr_array_new_with_free_func (g_free);
-  g_autoptr (GHashTable) by_name =
-      g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) g_ptr_array_unref);
+  g_autoptr (SutGroups) groups = sut_groups_new ();
 
   for (guint i = 0; i < names->len; i++)
     {
       SutModule *module = self->modules->pdata[i];
-      g_autofree char *name = sut_folding_fold (folding, names->pdata[i], &module->layers);
-      GPtrArray *modules = g_hash_table_lookup (by_name, name);
 
-      if (!modules)
-        {
-          modules = g_ptr_array_new ();
-          g_hash_table_insert (by_name, name, modules);
-          g_ptr_array_add (order, g_steal_pointer (&name));
-        }
-      g_ptr_array_add (modules, module);
+      sut_groups_add (groups, sut_folding_fold (folding, names->pdata[i], &module->layers), module);
     }
-  for (guint i = 0; i < order->len; i++)
-    add_roles (self, order->pdata[i], g_hash_table_lookup (by_name, order->pdata[i]));
+  for (guint i = 0; i < groups->list->len; i++)
+    add_roles (self, sut_groups_get (groups, i)->name, sut_groups_get (groups, i)->items);
 }
 
 SutRoles *
@@ -266,6 +256,36 @@ sut_roles_free (SutRoles *self)
   g_free (self->module_of);
   g_free (self->taken);
   g_free (self);
+}
+
+gboolean
+sut_role_has_layers_of (const SutRole *self, const SutRole *other)
+{
+  if (self->modules->len != other->modules->len)
+    return FALSE;
+  for (guint i = 0; i < self->modules->len; i++)
+    if (sut_numbers_compare (&sut_role_get_module (self, i)->layers, &sut_role_get_module (other, i)->layers)
+        != 0)
+      return FALSE;
+  return TRUE;
+}
+
+gsize
+sut_role_measure_parent (const SutRole *self)
+{
+  const char *dot = strrchr (self->name, '.');
+
+  return dot ? (gsize) (dot - self->name) : 0;
+}
+
+gint64
+sut_role_count_elements (const SutRole *self, SutParameter parameter)
+{
+  guint64 count = 0;
+
+  for (guint i = 0; i < self->n_members; i++)
+    count += (guint64) sut_sizes_count (&self->members[i]->shapes[parameter]);
+  return (gint64) count;
 }
 
 gboolean

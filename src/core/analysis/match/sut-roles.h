@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/analysis/match/sut-folding.h"
+#include "core/analysis/match/sut-groups.h"
 #include "core/analysis/match/sut-key-list.h"
 #include "core/analysis/match/sut-layout.h"
 #include "core/analysis/match/sut-lexicon.h"
@@ -95,6 +96,13 @@ void sut_roles_refresh (SutRoles *self);
 /* Whether every member of @role has @parameter free in its module number @index. */
 gboolean sut_roles_is_open (const SutRoles *self, const SutRole *role, guint index, SutParameter parameter);
 
+/* Whether the two, which are of one side, have their modules under the same layer numbers. */
+gboolean sut_role_has_layers_of (const SutRole *self, const SutRole *other);
+/* Returns: the length of its name without the last level. */
+gsize sut_role_measure_parent (const SutRole *self);
+/* Returns: how many elements @parameter has in one layer, in all members together. */
+gint64 sut_role_count_elements (const SutRole *self, SutParameter parameter);
+
 static inline SutModule *
 sut_role_get_module (const SutRole *self, guint index)
 {
@@ -111,6 +119,18 @@ static inline gboolean
 sut_role_is_matrix (const SutRole *self)
 {
   return sut_sizes_count_long_axes (sut_role_get_weight (self)) >= 2;
+}
+
+static inline gboolean
+sut_role_is_linear_map (const SutRole *self)
+{
+  return self->style != SUT_STYLE_TABLE && sut_role_is_matrix (self);
+}
+
+static inline gboolean
+sut_role_has (const SutRole *self, SutParameter parameter)
+{
+  return (self->parameters & 1U << parameter) != 0;
 }
 
 static inline const SutModule *

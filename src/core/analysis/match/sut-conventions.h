@@ -1,0 +1,26 @@
+/* What the two models as a whole say of their layouts, and whether that settles the operations of a pair. */
+#pragma once
+
+#include "core/analysis/match/sut-fitting.h"
+#include "core/model/sut-model.h"
+
+typedef struct
+{
+  guint turns[SUT_N_STYLES][SUT_N_STYLES][2][2]; /* forced ones, by styles, being in a layer, and outcome */
+  gboolean has_positions;                        /* a side has a table of them, so it is not rotary */
+  gboolean looks_rotary; /* a side has frequencies, or the norms without bias that go with them */
+  gboolean reads_images;
+  gboolean is_latent; /* keys and values come from one normed vector, so only a part of each head rotates */
+  gboolean pairs_rows[2]; /* the source and the template are known to, whatever their names say */
+  gint64 head_size;       /* 0 if it is not known */
+} SutConventions;
+
+/* Reads both configurations; one that cannot be read just tells nothing. */
+void sut_conventions_init (SutConventions *self, SutModel *source, const SutRoles *sources,
+                           SutModel *template_model, const SutRoles *targets);
+/* Takes note that @source is @target. */
+void sut_conventions_learn (SutConventions *self, const SutRole *source, const SutRole *target);
+/* Like sut_fit_find(), which must succeed, but with all that is known by the end.
+ * Returns: (nullable): why the result is in doubt, translated. */
+const char *sut_conventions_settle (const SutConventions *self, const SutRole *source, const SutRole *target,
+                                    SutParameter parameter, SutFit *fit);
