@@ -74,22 +74,21 @@ FLOORS = {
     "auraflow_to_diffusers": 0.80,
     "bert_transformers_to_transformer_lens": 0.99,
     "blip2_lavis_to_transformers": 0.89,
-    "chameleon_to_transformers": 0.54,
+    "chameleon_to_transformers": 0.69,
     "convbert_tensorflow_to_transformers": 0.95,
-    "dbrx_transformers_to_gguf": 0.64,
+    "dbrx_transformers_to_gguf": 0.88,
     "fastspeech2_espnet_to_transformers": 0.91,
     "flux_to_diffusers": 0.99,
     "fnet_flax_to_transformers": 0.97,
-    "granite_transformers_to_gguf": 0.77,
-    "grounding_dino_to_transformers": 0.83,
-    "imagegpt_tensorflow_to_transformers": 0.89,
+    "grounding_dino_to_transformers": 0.86,
+    "imagegpt_tensorflow_to_transformers": 0.98,
     "internlm2_to_llama": 0.67,
     "levit_timm_to_transformers": 0.96,
     "mambaout_to_timm": 0.97,
     "maskformer_swin_to_transformers": 0.98,
-    "mimi_to_transformers": 0.77,
+    "mimi_to_transformers": 0.86,
     "mobilevitv2_cvnets_to_transformers": 0.91,
-    "mochi_to_diffusers": 0.67,
+    "mochi_to_diffusers": 0.88,
     "moshi_to_transformers": 0.57,
     "nest_flax_to_timm": 0.67,
     "opt_transformers_to_transformer_lens": 0.98,
@@ -107,10 +106,6 @@ def test_a_real_pair_keeps_its_score(cli, path, way):
         pytest.xfail("names and shapes cannot show that GGUF's converter adds 1 to the scales of the norms")
     if path.stem == "tresnet_to_timm":
         pytest.xfail("names and shapes cannot show that timm makes the scales of the norms positive")
-    if path.stem == "longt5_t5x_to_flax":
-        pytest.xfail("the norm before the encoder's attention and the one inside it are crossed, as sure")
-    if (path.stem, way) == ("imagegpt_tensorflow_to_transformers", "back"):
-        pytest.xfail("the fused matrix is split head by head and c_proj is transposed, both as sure")
     pair = pairs.read(path) if way == "there" else matching.reverse(pairs.read(path))
     floor = FLOORS.get(path.stem, 1)
 
@@ -381,38 +376,147 @@ def in_layers(start, names, shape):
     return {f"{start}.{n}.{name}.weight": shape for n in range(3) for name in names.split()}
 
 
-@pytest.mark.parametrize(
-    ("source", "template", "doubtful"),
-    [
-        (
-            in_layers("h", "mlp.w1 mlp.w2", (8, 4)) | in_layers("h", "mlp.c_proj", (4, 8)),
-            in_layers("layers", "mlp.gate_proj mlp.up_proj", (8, 4))
-            | in_layers("layers", "mlp.down_proj", (4, 8)),
-            "gate_proj|up_proj",
-        ),
-        (
-            in_layers("down_layers", "conv", (4, 4, 3, 3)) | in_layers("up_layers", "conv", (4, 8, 3, 3)),
-            in_layers("down_blocks", "conv", (4, 4, 3, 3)) | in_layers("up_blocks", "conv", (4, 8, 3, 3)),
-            "up_blocks",
-        ),
-        (
-            in_layers("layers", "input_norm post_self_attn_norm post_attention_norm post_mlp_norm", (4,)),
-            in_layers("layers", "input_norm post_attention_norm pre_mlp_norm post_mlp_norm", (4,)),
-            "post_attention_norm|pre_mlp_norm",
-        ),
-        (
-            in_layers("layers", "attn_norm ffn_norm mixer_norm mixer.norm", (4,)),
-            in_layers("layers", "attn_norm ffn_norm mixer.norm mixer.inner_norm", (4,)),
-            "mixer",
-        ),
-    ],
-    ids=["numbered-gate", "way-up", "contested-norm", "twin-norm"],
-)
-def test_it_doubts_just_the_names_that_code_bases_use_both_ways(cli, source, template, doubtful):
+TOKENS = {"embed_tokens.weight": (50, 8)}
+POSITIONS = {"embed_positions.weight": (20, 8)}
+SANDWICH = "input_layernorm post_attention_layernorm pre_feedforward_layernorm post_feedforward_layernorm"
+
+# A source, a template, and the keys of the template that must not be sure. All others must be.
+DOUBTS = {
+    "numbered-gate": (
+        in_layers("h", "mlp.w1 mlp.w2", (8, 4)) | in_layers("h", "mlp.c_proj", (4, 8)),
+        in_layers("layers", "mlp.gate_proj mlp.up_proj", (8, 4))
+        | in_layers("layers", "mlp.down_proj", (4, 8)),
+        "gate_proj|up_proj",
+    ),
+    "way-up": (
+        in_layers("down_layers", "conv", (4, 4, 3, 3)) | in_layers("up_layers", "conv", (4, 8, 3, 3)),
+        in_layers("down_blocks", "conv", (4, 4, 3, 3)) | in_layers("up_blocks", "conv", (4, 8, 3, 3)),
+        "up_blocks",
+    ),
+    "contested-norm": (
+        in_layers("layers", "input_norm post_self_attn_norm post_attention_norm post_mlp_norm", (4,)),
+        in_layers("layers", "input_norm post_attention_norm mlp_norm post_mlp_norm", (4,)),
+        "post_attention_norm|[.]mlp_norm",
+    ),
+    "twin-norm": (
+        in_layers("layers", "attn_norm ffn_norm mixer_norm mixer.norm", (4,)),
+        in_layers("layers", "attn_norm ffn_norm mixer.norm mixer.inner_norm", (4,)),
+        "mixer",
+    ),
+    "rivals-that-only-loose-words-tell-apart": (
+        in_layers("layers", "attention_gauge ffn_gauge", (8,)) | in_layers("layers", "attention.wv", (4, 8)),
+        in_layers("layers", "input_layernorm post_attention_layernorm", (8,))
+        | in_layers("layers", "self_attn.v_proj", (4, 8)),
+        "layernorm",
+    ),
+    "three-numbered-norms": (
+        in_layers("blocks", "norm1 norm2 norm3", (8,)) | in_layers("blocks", "cross_attn.key", (8, 4)),
+        in_layers("layers", "attn_norm cross_attn_norm mlp_norm", (8,))
+        | in_layers("layers", "cross_attn.k_proj", (8, 4)),
+        "norm",
+    ),
+    "fused-in-a-language-model": (
+        TOKENS | POSITIONS | in_layers("layers", "self_attn.qkv_proj", (24, 8)),
+        TOKENS
+        | POSITIONS
+        | in_layers("layers", "self_attn.q_proj self_attn.k_proj self_attn.v_proj", (8, 8)),
+        "_proj",
+    ),
+    "fused-with-an-axis-for-the-heads": (
+        {f"layers_{n}/attn/qkv/kernel": (8, 2, 12) for n in range(3)},
+        in_layers("layers", "attn.qkv", (24, 8)),
+        "qkv",
+    ),
+    "positions-of-another-tower": (
+        {"resampler.pos_embed": (20, 6)}
+        | in_layers("layers", "attn.q_proj", (8, 8))
+        | in_layers("layers", "attn_norm", (8,)),
+        {"resampler.pos_embed": (20, 6)}
+        | in_layers("layers", "self_attn.q_proj", (8, 8))
+        | in_layers("layers", "attn_norm", (8,)),
+        "q_proj",
+    ),
+    "adapter-on-one-side": (
+        in_layers("layers", "mlp.up", (16, 8))
+        | in_layers("layers", "mlp.down", (8, 16))
+        | in_layers("layers", "mlp.up.lora_A", (2, 8)),
+        in_layers("h", "mlp.up", (16, 8)) | in_layers("h", "mlp.down", (8, 16)),
+        "up",
+    ),
+    "logarithm": (
+        in_layers("layers", "mixer.A_log", (8, 4)) | in_layers("layers", "mixer.out_proj", (8, 16)),
+        in_layers("layers", "mixer.A", (8, 4)) | in_layers("layers", "mixer.out_proj", (8, 16)),
+        "A",
+    ),
+    "offset-scale": (
+        in_layers("layers", SANDWICH, (8,)) | in_layers("layers", "mlp.up_proj", (16, 8)),
+        in_layers("blk", "attn_norm post_attention_norm ffn_norm post_ffw_norm", (8,))
+        | in_layers("blk", "ffn_up", (16, 8)),
+        "norm",
+    ),
+    "pyramid": (
+        {f"fpn_output{n + 2}.weight": (4, 4, 3, 3) for n in range(4)},
+        {f"output_convs.{n}.weight": (4, 4, 3, 3) for n in range(4)},
+        "output",
+    ),
+    "gate-without-an-order": (
+        in_layers("layers", "mlp.up_gate_proj", (32, 8)) | in_layers("layers", "mlp.down_proj", (8, 16)),
+        in_layers("layers", "mlp.gate_proj mlp.up_proj", (16, 8))
+        | in_layers("layers", "mlp.down_proj", (8, 16)),
+        "gate|up",
+    ),
+    "counted-from-1": (
+        {f"layers.{n + 1}.mlp.up.weight": (16, 8) for n in range(3)},
+        in_layers("layers", "mlp.up", (16, 8)),
+        "up",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "template", "doubtful"), DOUBTS.values(), ids=DOUBTS)
+def test_it_doubts_just_what_code_bases_do_in_several_ways(cli, source, template, doubtful):
     links = matching.match(cli, {"source": source, "target": template})
 
     sure = {key for link in links if link["sure"] for key in link["to"]}
     assert sure == {key for key in template if not re.search(doubtful, key)}
+
+
+@pytest.mark.parametrize(
+    ("names", "shape"),
+    [
+        ({"layer_scale_1": "attn_layer_scale", "layer_scale_2": "mlp_layer_scale"}, (8,)),
+        ({"pre_attention_norm": "attn_norm", "attention.norm": "attn.global_input_norm"}, (8,)),
+        (
+            {
+                "attn.linear": "attn.q",
+                "attn.linear_1": "attn.k",
+                "attn.linear_2": "attn.v",
+                "attn.linear_3": "attn.o",
+            },
+            (8, 8),
+        ),
+        ({"mlp.w1": "mlp.gate", "mlp.v1": "mlp.up"}, (16, 8)),
+        ({"mlp.w1": "mlp.gate", "mlp.w2": "mlp.down", "mlp.w3": "mlp.up"}, (8, 8)),
+    ],
+    ids=["layer-scales", "inner-norm", "numbered-attention", "gated-unit", "square-feed-forward"],
+)
+def test_modules_of_one_shape_are_paired_by_their_part_in_the_layer(cli, names, shape):
+    source, template = (
+        in_layers(*side, shape) for side in (("h", " ".join(names)), ("layers", " ".join(names.values())))
+    )
+    links = matching.match(cli, {"source": source, "target": template})
+
+    assert {link["from"][0]: link["to"][0] for link in links} == dict(zip(source, template, strict=True))
+
+
+@pytest.mark.parametrize("back", [False, True])
+def test_an_axis_for_the_heads_shows_which_side_of_a_square_matrix_they_are_on(mapper, back):
+    source = weights({f"h.{n}.attn.{x}": (2, 4, 8) for n in (0, 1) for x in ("v_proj", "out_proj")})
+    wanted = {
+        f"{key}.weight": x.reshape(8, 8).T if "out" in key else x.reshape(8, 8) for key, x in source.items()
+    }
+
+    assert_mapped_both_ways(mapper, source, wanted, back, lambda: "link --auto")
 
 
 def test_the_model_wins_over_its_moving_average_and_its_optimizer(mapper):

@@ -122,11 +122,10 @@ class _Truth:
         return first == second
 
     def has_element(self, key, link, index):
+        if self.links[key].get("other"):
+            return False
         found, true = (_trace(self.pair, one, key, index) for one in (link, self.links[key]))
-        return not self.links[key].get("other") and (self.lead(found[0]), found[1]) == (
-            self.lead(true[0]),
-            true[1],
-        )
+        return (self.lead(found[0]), found[1]) == (self.lead(true[0]), true[1])
 
 
 class _TruthBackwards(_Truth):

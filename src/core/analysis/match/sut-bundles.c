@@ -1,5 +1,5 @@
 /* A query, a key and a value, or the like, taken together as the counterpart of one fused tensor. */
-#include "core/analysis/match/sut-roles.h"
+#include "core/analysis/match/sut-roles-private.h"
 
 #include <string.h>
 
@@ -122,7 +122,8 @@ sut_roles_add_bundles (GPtrArray *roles)
       SutRole *role = roles->pdata[i];
       gsize length = role->stack_length > 0 ? role->stack_length : sut_role_measure_parent (role);
 
-      if (role->meaning & (PARTS | SUT_FEED_FORWARD) && sut_role_get_weight (role)->rank >= 2)
+      if (role->meaning & (PARTS | SUT_FEED_FORWARD) && !(role->meaning & SUT_NORM)
+          && sut_role_get_weight (role)->rank >= 2)
         sut_groups_add (layers, g_strndup (role->name, length), role);
     }
   for (guint i = 0; i < layers->list->len; i++)

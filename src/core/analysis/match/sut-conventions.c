@@ -38,9 +38,10 @@ read_head_size (SutModel *model, const char *file_name)
 }
 
 static gint64
-get_metadata_count (SutCheckpoint *table, const char *name)
+get_metadata_count (SutCheckpoint *table, const char *architecture, const char *name)
 {
-  const SutEntry *entry = sut_checkpoint_lookup_metadata (table, name);
+  g_autofree char *key = g_strjoin (".", architecture, name, NULL);
+  const SutEntry *entry = sut_checkpoint_lookup_metadata (table, key);
 
   return entry && entry->value->kind == SUT_VALUE_INT ? entry->value->integer : 0;
 }
@@ -49,13 +50,47 @@ get_metadata_count (SutCheckpoint *table, const char *name)
 static gboolean
 read_gguf (SutConventions *self, SutCheckpoint *table)
 {
-  gint64 heads = get_metadata_count (table, "llama.attention.head_count");
+  const SutEntry *entry = sut_checkpoint_lookup_metadata (table, "general.architecture");
+  const char *architecture = entry && entry->value->kind == SUT_VALUE_STRING ? entry->value->text : "";
+  gint64 heads = get_metadata_count (table, architecture, "attention.head_count");
 
   if (heads > 0 && self->head_size <= 0)
-    self->head_size = get_metadata_count (table, "llama.attention.key_length");
+    self->head_size = get_metadata_count (table, architecture, "attention.key_length");
   if (heads > 0 && self->head_size <= 0)
-    self->head_size = get_metadata_count (table, "llama.embedding_length") / heads;
-  return heads > 0;
+    self->head_size = get_metadata_count (table, architecture, "embedding_length") / heads;
+  return heads > 0 && g_str_equal (architecture, "llama");
+}
+
+/* The converters to GGUF mostly treat a model as a Llama if its layers are a Llama's. */
+static void
+read_ggml_names (SutConventions *self, const SutRoles *side, int index)
+{
+  static const char start[] = { 'b', 'l', 'k', '.', SUT_LAYER_MARK, '\0' };
+  guint n_norms = 0;
+  SutMeaning all = 0;
+  gboolean is_plain = TRUE;
+
+  for (guint i = 0; i < side->roles->len; i++)
+    {
+      const SutRole *role = side->roles->pdata[i];
+
+      if (role->n_members > 1 || !g_str_has_prefix (role->name, start))
+        continue;
+      all |= role->meaning;
+      n_norms += !sut_role_is_matrix (role);
+      is_plain &= !sut_role_has (role, SUT_PARAMETER_BIAS) && !(role->meaning & SUT_FUSED);
+    }
+  self->is_ggml[index] = all != 0;
+  self->may_pair_rows[index] = is_plain && n_norms == 2 && all & SUT_GATE;
+}
+
+static gboolean
+is_table (const SutRole *role)
+{
+  if (role->meaning & SUT_TOKEN)
+    return sut_role_get_weight (role)->rank == 2 && sut_role_is_matrix (role)
+           && !sut_role_has (role, SUT_PARAMETER_BIAS);
+  return role->meaning & (SUT_POSITION | SUT_RELATIVE) && !(role->said & SUT_FREQUENCIES);
 }
 
 static void
@@ -69,14 +104,33 @@ read_side (SutConventions *self, SutModel *model, const SutRoles *side)
     {
       const SutRole *role = side->roles->pdata[i];
 
-      self->reads_images |= (role->meaning & SUT_PATCH) != 0;
+      self->reads_images |=
+          role->meaning & SUT_PATCH
+          || (role->stack_length == 0 && sut_sizes_count_long_axes (sut_role_get_weight (role)) == 4);
+      self->reads_tokens |= role->meaning & SUT_TOKEN && is_table (role);
+      if (is_table (role) && self->n_tables < SUT_MAX_TABLES)
+        self->tables[self->n_tables++] = role;
       if (role->meaning & (SUT_VISION | SUT_AUDIO))
         continue;
-      self->has_positions |= role->meaning & (SUT_POSITION | SUT_RELATIVE) && !(role->said & SUT_FREQUENCIES);
       self->is_latent |= (role->meaning & (SUT_NORM | SUT_QKV)) == (SUT_NORM | SUT_KEY | SUT_VALUE);
       self->looks_rotary |= role->said & SUT_FREQUENCIES
                             || (role->meaning & SUT_NORM && !sut_role_has (role, SUT_PARAMETER_BIAS));
     }
+}
+
+static gboolean
+has_sandwich (const SutRoles *side)
+{
+  SutMeaning all = 0;
+
+  for (guint i = 0; i < side->roles->len; i++)
+    {
+      const SutRole *role = side->roles->pdata[i];
+
+      if (role->n_places == 4 && role->meaning & SUT_NORM && role->meaning & SUT_FEED_FORWARD)
+        all |= role->meaning;
+    }
+  return all & SUT_BEFORE && all & SUT_AFTER;
 }
 
 /* There is one frequency for each pair of a head's rows. */
@@ -97,11 +151,13 @@ void
 sut_conventions_init (SutConventions *self, SutModel *source, const SutRoles *sources,
                       SutModel *template_model, const SutRoles *targets)
 {
-  *self = (SutConventions){ 0 };
+  *self = (SutConventions){ .has_sandwich = { has_sandwich (sources), has_sandwich (targets) } };
   read_side (self, template_model, targets);
   read_side (self, source, sources);
   self->pairs_rows[0] = read_gguf (self, sources->keys->table);
   self->pairs_rows[1] = read_gguf (self, targets->keys->table);
+  read_ggml_names (self, sources, 0);
+  read_ggml_names (self, targets, 1);
   read_frequencies (self, sources);
   read_frequencies (self, targets);
 }
@@ -129,25 +185,36 @@ is_outvoted (const SutConventions *self, const SutRole *source, const SutRole *t
   return fit->turned != usual && far[usual] > 0 && far[usual] >= near[!usual];
 }
 
+/* Whether @role has an axis for the heads, which @other lacks, and it is not known on which side they lie. */
+static gboolean
+hides_heads (const SutRole *role, const SutRole *other)
+{
+  return !role->shows_heads && !(role->meaning & SUT_FUSED)
+         && sut_sizes_count_long_axes (sut_role_get_weight (role))
+                > sut_sizes_count_long_axes (sut_role_get_weight (other));
+}
+
 /* The shapes allow a turn and its absence. The oblong matrices that were paired have the last word. */
 static const char *
 settle_turn (const SutConventions *self, const SutRole *source, const SutRole *target, SutFit *fit)
 {
   const guint *seen = self->turns[source->style][target->style][source->stack_length > 0];
   gboolean known = source->axes_known && target->axes_known;
+  gboolean shows_heads = known && (source->shows_heads || target->shows_heads);
   gboolean sure = known || (source->style == target->style && !fit->turned);
   SutFit other;
 
   if (seen[!fit->turned] > 0)
     {
       sure = !known && seen[fit->turned] == 0;
-      if (seen[!fit->turned] > seen[fit->turned]
+      if (!shows_heads && seen[!fit->turned] > seen[fit->turned]
           && sut_fit_find_turned (source, target, SUT_PARAMETER_WEIGHT, !fit->turned, &other))
         *fit = other;
     }
   else if (seen[fit->turned] > 0)
     sure = TRUE;
-  sure = sure && !is_outvoted (self, source, target, fit);
+  sure = sure && !is_outvoted (self, source, target, fit) && !hides_heads (source, target)
+         && !hides_heads (target, source);
   return sure ? NULL : _ ("The matrix is square, and nothing shows whether it must be transposed.");
 }
 
@@ -179,6 +246,26 @@ is_named_alike (const SutRole *source, const SutRole *target, gboolean is_fused)
 
   return source->stack_length > 0 ? g_str_equal (from, to)
                                   : g_str_has_suffix (from, to) || g_str_has_suffix (to, from);
+}
+
+/* Whether a table of one of the @kinds serves the pair's own tower. */
+static gboolean
+has_table (const SutConventions *self, const SutRole *source, const SutRole *target, SutMeaning kinds)
+{
+  const SutSizes *weight = sut_role_get_weight (source);
+
+  for (guint i = 0; i < self->n_tables; i++)
+    {
+      const SutRole *table = self->tables[i];
+
+      if (!(table->meaning & kinds)
+          || table->meaning & (SUT_VISION | SUT_AUDIO) & ~(source->meaning | target->meaning))
+        continue;
+      if (table->meaning & SUT_RELATIVE || table->stack_length > 0 || weight->rank != 2
+          || sut_sizes_have (sut_role_get_weight (table), weight->size[!source->inputs_first]))
+        return TRUE;
+    }
+  return FALSE;
 }
 
 /* PyTorch's own attention, with its `in_proj`, cannot rotate. Where a model of sequences has that name and no
@@ -218,11 +305,18 @@ settle_rotary (const SutConventions *self, const SutRole *source, const SutRole 
   gint64 guess = weight->size[!source->inputs_first] >= WIDE_MODEL ? WIDE_HEAD : NARROW_HEAD;
   gboolean from_pairs = self->pairs_rows[0] || source->meaning & SUT_PAIRED;
   gboolean to_pairs = self->pairs_rows[1] || target->meaning & SUT_PAIRED;
+  gboolean is_likely = !from_pairs && !to_pairs && self->is_ggml[0] != self->is_ggml[1]
+                       && (self->may_pair_rows[0] || self->may_pair_rows[1]);
 
-  if (from_pairs == to_pairs)
+  if (has_table (self, source, target, SUT_POSITION | SUT_RELATIVE))
+    return self->looks_rotary && from_pairs != to_pairs ? unclear : NULL;
+  if (is_likely)
+    to_pairs = self->may_pair_rows[1];
+  else if (from_pairs == to_pairs)
     return from_pairs || keeps_rows (self, source, target, fit->axis >= 0) ? NULL : unclear;
   if (fit->axis >= 0 || self->is_latent
-      || !add_reordering (source, parameter, self->head_size > 0 ? self->head_size : guess, to_pairs, fit))
+      || !add_reordering (source, parameter, self->head_size > 0 ? self->head_size : guess, to_pairs, fit)
+      || is_likely)
     return unclear;
   return self->head_size > 0 ? NULL
                              : _ ("The rows need the rotary reordering, but the number of heads is a guess.");
@@ -264,13 +358,55 @@ settle_interleaving (const SutConventions *self, const SutRole *source, const Su
                   "guess.");
 }
 
+static gboolean
+have_same_ending (const SutRole *source, const SutRole *target)
+{
+  return sut_names_measure_ending (source->name, strlen (source->name), target->name, strlen (target->name))
+         > 0;
+}
+
 /* Both sides fuse a gate with the way up, under different names that do not both give the order. */
 static gboolean
 may_swap_halves (const SutRole *source, const SutRole *target)
 {
-  return source->n_members + target->n_members == 2 && source->holds_gate && target->holds_gate
-         && !(source->said & target->said & SUT_GATE)
-         && g_strcmp0 (strrchr (source->name, '.'), strrchr (target->name, '.')) != 0;
+  return source->n_members + target->n_members == 2 && (source->holds_gate || target->holds_gate)
+         && !(source->said & target->said & SUT_GATE) && !have_same_ending (source, target);
+}
+
+/* Models of images fuse queries, keys and values one after another, and so do PyTorch's own attention and
+ * GPT-2's. Other models of language also do it head by head, group by group, or with the keys first. */
+static gboolean
+fuses_as_usual (const SutConventions *self, const SutRole *source, const SutRole *target)
+{
+  return (source->said | target->said) & SUT_CUSTOMARY
+         || (source->meaning | target->meaning) & (SUT_VISION | SUT_AUDIO)
+         || !(self->reads_images ? has_table (self, source, target, SUT_TOKEN) : self->reads_tokens);
+}
+
+static gboolean
+may_mix_parts (const SutConventions *self, const SutRole *source, const SutRole *target)
+{
+  const SutRole *fused = source->n_members > 1 ? target : source,
+                *bundle = source->n_members > 1 ? source : target;
+  const SutSizes *weight = sut_role_get_weight (fused);
+
+  if (!(fused->meaning & SUT_FUSED) || !(fused->meaning & bundle->meaning & SUT_KEY))
+    return FALSE;
+  if (bundle->n_members == 1)
+    return !have_same_ending (source, target) && !fuses_as_usual (self, source, target);
+  if (weight->rank > 2)
+    return weight->size[0] != bundle->n_members
+           && (weight->size[1] != bundle->n_members || !fused->inputs_first);
+  return sut_sizes_count (weight) / bundle->n_members != sut_sizes_count (sut_role_get_weight (bundle))
+         || !fuses_as_usual (self, source, target);
+}
+
+/* Code that names its norms so mostly stores a scale as an offset from 1. Other code may add the 1. */
+static gboolean
+may_be_offset (const SutConventions *self, const SutRole *source)
+{
+  return self->has_sandwich[0] != self->has_sandwich[1] && source->meaning & SUT_NORM
+         && !sut_role_has (source, SUT_PARAMETER_BIAS);
 }
 
 const char *
@@ -288,12 +424,15 @@ sut_conventions_settle (const SutConventions *self, const SutRole *source, const
     doubt = _ ("The shapes fit only in an order of axes that the other weights do not have.");
   if (sut_fit_regroups (fit, source, target, parameter))
     doubt = _ ("Axes must be joined or divided, and their order is not known.");
-  if (may_swap_halves (source, target))
+  if (may_swap_halves (source, target) || (fit->axis >= 0 && sut_roles_hold_experts (source, target)))
     doubt = _ ("The sizes add up, but the name of the fused tensor does not give the order of its parts.");
+  if (may_mix_parts (self, source, target))
+    doubt = _ ("The fused tensor may hold its parts head by head, rather than one after another.");
+  if (may_be_offset (self, source))
+    doubt = _ ("One side may store this scale as an offset from 1.");
   if ((source->meaning ^ target->meaning) & SUT_INTERLEAVED)
     doubt = settle_interleaving (self, source, target, parameter, fit);
-  if (!self->has_positions && both & (SUT_QUERY | SUT_KEY) && !(both & SUT_CROSS)
-      && (!(both & (SUT_VISION | SUT_AUDIO)) || (source->meaning | target->meaning) & SUT_PAIRED))
+  if (both & (SUT_QUERY | SUT_KEY) && !(both & SUT_CROSS))
     rotary_doubt = settle_rotary (self, source, target, parameter, fit);
   return doubt ? doubt : rotary_doubt;
 }

@@ -4,15 +4,21 @@
 #include "core/analysis/match/sut-fitting.h"
 #include "core/model/sut-model.h"
 
+#define SUT_MAX_TABLES 64
+
 typedef struct
 {
   guint turns[SUT_N_STYLES][SUT_N_STYLES][2][2]; /* forced ones, by styles, being in a layer, and outcome */
-  gboolean has_positions;                        /* a side has a table of them, so it is not rotary */
+  const SutRole *tables[SUT_MAX_TABLES];         /* of positions and tokens, on both sides */
+  guint n_tables;
   gboolean looks_rotary; /* a side has frequencies, or the norms without bias that go with them */
-  gboolean reads_images;
+  gboolean reads_images, reads_tokens;
   gboolean is_latent; /* keys and values come from one normed vector, so only a part of each head rotates */
-  gboolean pairs_rows[2]; /* the source and the template are known to, whatever their names say */
-  gint64 head_size;       /* 0 if it is not known */
+  gboolean pairs_rows[2];    /* the source and the template are known to, whatever their names say */
+  gboolean is_ggml[2];       /* they have the names of GGUF */
+  gboolean may_pair_rows[2]; /* those names, in the plain layers of a Llama */
+  gboolean has_sandwich[2];  /* they name four norms by the sublayers that they precede and follow */
+  gint64 head_size;          /* 0 if it is not known */
 } SutConventions;
 
 /* Reads both configurations; one that cannot be read just tells nothing. */

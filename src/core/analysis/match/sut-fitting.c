@@ -24,6 +24,15 @@ find_turn (const SutRole *source, const SutRole *target, const SutSizes *from, c
   return SUT_TURN_NONE;
 }
 
+gboolean
+sut_roles_hold_experts (const SutRole *source, const SutRole *target)
+{
+  const SutSizes *from = sut_role_get_weight (source), *to = sut_role_get_weight (target);
+
+  return (source->meaning | target->meaning) & SUT_EXPERT && from->rank == 3 && to->rank == 3
+         && from->size[0] == to->size[0];
+}
+
 /* Finds the shape that member @index of @source must take, and the axis along which to join or split. */
 static gboolean
 find_wanted (const SutRole *source, guint index, const SutRole *target, SutParameter parameter,
@@ -44,6 +53,8 @@ find_wanted (const SutRole *source, guint index, const SutRole *target, SutParam
   if (wanted->rank == 2 && !sut_sizes_have (&source->members[index]->shapes[parameter], wanted->size[!*axis])
       && sut_sizes_have (&source->members[index]->shapes[parameter], wanted->size[*axis]))
     *axis = !*axis;
+  if (sut_roles_hold_experts (source, target) && wanted->rank > 1)
+    *axis = wanted->rank == 3 && target->style == SUT_STYLE_KERNEL ? 2 : 1;
   slice = sut_sizes_count (wanted) / wanted->size[*axis];
   wanted->size[*axis] = sut_sizes_count (&source->members[index]->shapes[parameter]) / slice;
   for (guint i = 1; i < target->n_members; i++)
@@ -169,7 +180,9 @@ sut_fit_is_odd (const SutFit *self, const SutRole *source, const SutRole *target
 gboolean
 sut_fit_regroups (const SutFit *self, const SutRole *source, const SutRole *target, SutParameter parameter)
 {
-  return !(source->meaning & target->meaning & SUT_ATTENTION)
+  gboolean both_fused = (source->meaning & target->meaning & SUT_FUSED) != 0;
+
+  return (!(source->meaning & target->meaning & SUT_ATTENTION) || both_fused)
          && sut_sizes_count_long_axes (&source->shapes[parameter]) - has_axis_for (source, target, parameter)
                 != sut_sizes_count_long_axes (&self->layout.shape);
 }

@@ -20,6 +20,8 @@ gboolean sut_fit_find_turned (const SutRole *source, const SutRole *target, SutP
 /* Whether the shapes force a turn, or its absence, against what is known of both roles' axes. */
 gboolean sut_fit_is_odd (const SutFit *self, const SutRole *source, const SutRole *target);
 
-/* Whether it joins or divides axes other than those of attention heads. */
+/* Whether the weights of both have a first axis for the experts. */
+gboolean sut_roles_hold_experts (const SutRole *source, const SutRole *target);
+/* Whether it joins or divides axes other than the heads of one query, key, value or way out. */
 gboolean sut_fit_regroups (const SutFit *self, const SutRole *source, const SutRole *target,
                            SutParameter parameter);

@@ -214,3 +214,14 @@ sut_name_read_numbers (const char *name)
     }
   return numbers;
 }
+
+gsize
+sut_names_measure_ending (const char *first, gsize a, const char *second, gsize b)
+{
+  gsize shared = 0;
+
+  for (gsize i = 1; i <= a && i <= b && first[a - i] == second[b - i]; i++)
+    if ((i == a || first[a - i - 1] == '.') && (i == b || second[b - i - 1] == '.'))
+      shared = i;
+  return shared;
+}

@@ -31,3 +31,5 @@ char *sut_folding_fold (SutFolding *self, const char *name, SutNumbers *layers);
 char *sut_name_dup_family (const char *name, SutNumbers *numbers);
 /* Returns: all that @name counts with: the 2 and the b of `block2b` too. */
 SutNumbers sut_name_read_numbers (const char *name);
+/* Returns: the length of the last whole levels that the first @a and @b bytes of two names share. */
+gsize sut_names_measure_ending (const char *first, gsize a, const char *second, gsize b);

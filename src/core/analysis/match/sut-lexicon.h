@@ -56,10 +56,15 @@ typedef guint64 SutMeaning;
 #define SUT_TIME SUT_MEANS (45)
 #define SUT_DEPTHWISE SUT_MEANS (46)
 #define SUT_IN SUT_MEANS (47)
-#define SUT_CONTENT SUT_MEANS (49) /* as opposed to position */
 #define SUT_MIDDLE SUT_MEANS (48)  /* between the way down of a U-Net and its way up */
+#define SUT_CONTENT SUT_MEANS (49) /* as opposed to position */
+#define SUT_AMENDS SUT_MEANS (50)  /* it scales a matrix or adds to it, and can be folded into it */
+#define SUT_LOGARITHM SUT_MEANS (51)
+#define SUT_CUSTOMARY SUT_MEANS (52) /* of a fused tensor: under this name its parts follow each other */
 
 #define SUT_QKV (SUT_QUERY | SUT_KEY | SUT_VALUE)
+/* What tells where in its layer a norm comes. */
+#define SUT_PLACES (SUT_ATTENTION | SUT_FEED_FORWARD | SUT_OUT | SUT_BEFORE | SUT_AFTER | SUT_FINAL)
 
 typedef struct
 {

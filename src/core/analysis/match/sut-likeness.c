@@ -9,7 +9,6 @@
 #define SYNONYM_CREDIT 0.85F
 /* Where more words differ at once, it is not clear which stands for which. */
 #define MAX_WORD_PAIRS 6
-#define MAX_WORDS 32
 
 typedef enum
 {
@@ -45,8 +44,6 @@ static const struct
   { SUT_TEXT | SUT_VISION | SUT_AUDIO, 1, FALSE },
 };
 
-/* What tells where in its layer a norm comes. */
-#define PLACES (SUT_ATTENTION | SUT_FEED_FORWARD | SUT_OUT | SUT_BEFORE | SUT_AFTER | SUT_FINAL)
 /* No code base says one of these for another. */
 #define FIRM (SUT_QKV | SUT_ENCODER | SUT_DECODER | SUT_TEXT | SUT_VISION | SUT_AUDIO)
 
@@ -114,23 +111,13 @@ hash_stack (const SutRole *role)
   return hash_start (role, role->stack_length);
 }
 
-/* Returns: the length of the last whole levels that the first @a and @b bytes of the two names share. */
-static gsize
-measure_ending (const SutRole *source, gsize a, const SutRole *target, gsize b)
-{
-  gsize shared = 0;
-
-  for (gsize i = 1; i <= a && i <= b && source->name[a - i] == target->name[b - i]; i++)
-    if ((i == a || source->name[a - i - 1] == '.') && (i == b || target->name[b - i - 1] == '.'))
-      shared = i;
-  return shared;
-}
-
-/* Returns: that length for the whole names. @beginnings: (out): what is before. */
+/* Returns: the length of the last whole levels that the two names share. @beginnings: (out): what is before.
+ */
 static gsize
 split_ending (const SutRole *source, const SutRole *target, guint64 *beginnings)
 {
-  gsize a = strlen (source->name), b = strlen (target->name), shared = measure_ending (source, a, target, b);
+  gsize a = strlen (source->name), b = strlen (target->name),
+        shared = sut_names_measure_ending (source->name, a, target->name, b);
 
   *beginnings = join_hashes (hash_start (source, a - shared), hash_start (target, b - shared));
   return shared;
@@ -139,7 +126,7 @@ split_ending (const SutRole *source, const SutRole *target, guint64 *beginnings)
 static gboolean
 has_word (const SutRole *role, guint hash)
 {
-  for (guint i = 0; i < role->words->len && i < MAX_WORDS; i++)
+  for (guint i = 0; i < role->words->len && i < SUT_MAX_WORDS; i++)
     if (g_array_index (role->words, SutWord, i).hash == hash)
       return TRUE;
   return FALSE;
@@ -148,7 +135,7 @@ has_word (const SutRole *role, guint hash)
 /* The words of a role that the other one lacks, fillers aside. */
 typedef struct
 {
-  SutWord words[MAX_WORDS];
+  SutWord words[SUT_MAX_WORDS];
   guint count;
   float weight, shared; /* of all its words, and of those that it does not lack */
 } Difference;
@@ -158,7 +145,7 @@ difference_init (Difference *self, const SutRole *role, const SutRole *other)
 {
   self->count = 0;
   self->weight = self->shared = 0;
-  for (guint i = 0; i < role->words->len && i < MAX_WORDS; i++)
+  for (guint i = 0; i < role->words->len && i < SUT_MAX_WORDS; i++)
     {
       const SutWord *word = &g_array_index (role->words, SutWord, i);
       float weight = word->meaning & SUT_FILLER ? FILLER_WEIGHT : 1;
@@ -171,6 +158,19 @@ difference_init (Difference *self, const SutRole *role, const SutRole *other)
     }
 }
 
+/* What is learnt of a word holds for its synonyms. */
+static guint
+hash_sense (const SutWord *word)
+{
+  return word->meaning & ~SUT_LINEAR ? (guint) (word->meaning % 1000000007U) : word->hash;
+}
+
+static guint64
+join_words (const SutWord *source, const SutWord *target)
+{
+  return join_hashes (hash_sense (source), hash_sense (target));
+}
+
 void
 sut_lessons_learn (SutLessons *self, const SutRole *source, const SutRole *target)
 {
@@ -181,7 +181,7 @@ sut_lessons_learn (SutLessons *self, const SutRole *source, const SutRole *targe
   difference_init (&to, target, source);
   for (guint i = 0; i < from.count && from.count * to.count <= MAX_WORD_PAIRS; i++)
     for (guint j = 0; j < to.count; j++)
-      teach (self, LESSON_WORDS, join_hashes (from.words[i].hash, to.words[j].hash));
+      teach (self, LESSON_WORDS, join_words (&from.words[i], &to.words[j]));
   if (split_ending (source, target, &beginnings) > 0)
     teach (self, LESSON_BEGINNINGS, beginnings);
   teach (self, LESSON_PARENTS, join_hashes (hash_parent (source), hash_parent (target)));
@@ -213,8 +213,8 @@ count_explained (const SutLessons *self, const Difference *own, const Difference
       for (guint j = 0; j < other->count && !explained; j++)
         explained = sut_words_start_alike (word, &other->words[j])
                     || knows (self, LESSON_WORDS,
-                              own_is_source ? join_hashes (word->hash, other->words[j].hash)
-                                            : join_hashes (other->words[j].hash, word->hash));
+                              own_is_source ? join_words (word, &other->words[j])
+                                            : join_words (&other->words[j], word));
       count += explained;
     }
   return count;
@@ -334,17 +334,51 @@ compare_surroundings (const SutLessons *self, const SutRole *source, const SutRo
     likeness->lopsided = TRUE;
 }
 
+/* The levels of a feature pyramid are numbered by their stride, from 2 or so, whichever way they run. */
+static gboolean
+counts_strides (const SutRole *role)
+{
+  const SutModule *first = sut_role_get_module (role, 0);
+  const char *digit = strpbrk (first->name, "0123456789");
+  SutNumbers numbers = sut_name_read_numbers (first->name);
+
+  return sut_role_get_weight (role)->rank == 4 && numbers.count == 1 && digit > first->name
+         && digit[-1] != '.' && MAX (role->modules->len, role->n_places) > 1
+         && numbers.values[0] > first->ordinal + role->number + 1;
+}
+
 /* Stacks that share the word that makes them a way up come from one code base, and count alike. */
 static gboolean
 may_be_reversed (const SutRole *source, const SutRole *target)
 {
   static const char mark[] = { SUT_LAYER_MARK, '\0' };
   gsize length = strcspn (source->name, mark);
-  gsize shared = measure_ending (source, length, target, strcspn (target->name, mark));
+  gsize shared = sut_names_measure_ending (source->name, length, target->name, strcspn (target->name, mark));
 
+  if (counts_strides (source) != counts_strides (target))
+    return TRUE;
   return (source->may_count_down || target->may_count_down) && source->modules->len > 1
          && !(source->direction_known && target->direction_known)
          && !(sut_lexicon_read (source->name + length - shared, shared, NULL) & (SUT_UP | SUT_DECODER));
+}
+
+/* `gate_up` gives an order, and so does a `gating` with a first axis for the two; `up_gate` is used for both.
+ */
+static gboolean
+names_its_parts (const SutRole *fused)
+{
+  return fused->said & SUT_QKV
+         || (fused->said & SUT_GATE && (fused->said & SUT_FUSED || sut_role_get_weight (fused)->rank == 3));
+}
+
+/* An adaptive norm without gates ends a model, or one of its streams. */
+static gboolean
+is_shift_and_scale (const SutRole *role)
+{
+  const SutSizes *weight = sut_role_get_weight (role);
+
+  return weight->rank == 2 && weight->size[role->inputs_first] / 2 == weight->size[!role->inputs_first]
+         && role->modules->len == 1;
 }
 
 const char *
@@ -354,22 +388,25 @@ sut_likeness_find_doubt (const SutRole *source, const SutRole *target)
 
   if ((a->gate_guessed || b->gate_guessed)
       && !(a->gate_guessed && b->gate_guessed
-           && measure_ending (a, strlen (a->name), b, strlen (b->name)) > 0))
+           && sut_names_measure_ending (a->name, strlen (a->name), b->name, strlen (b->name)) > 0))
     return _ (
         "Only a number tells the gate from the projection beside it, and code bases number them both ways.");
+  if ((a->said ^ b->said) & SUT_LOGARITHM)
+    return _ ("Only one of the names says that it holds a logarithm.");
   if (may_be_reversed (a, b))
     return _ ("One side may number these stages from the other end.");
-  if ((a->meaning | b->meaning) & SUT_MODULATION && a->stack_length + b->stack_length == 0
+  if ((a->meaning | b->meaning) & SUT_MODULATION
+      && (a->stack_length + b->stack_length == 0 || is_shift_and_scale (a))
       && sut_lexicon_read (a->name, strlen (a->name), NULL)
              != sut_lexicon_read (b->name, strlen (b->name), NULL))
     return _ ("Code bases put the shift and the scale of a final adaptive norm in either order.");
   if (source->n_members + target->n_members > 2
       && (source->n_members + target->n_members > SUT_MAX_MEMBERS
-          || !((source->n_members > 1 ? target : source)->said & (SUT_QKV | SUT_GATE))))
+          || !names_its_parts (source->n_members > 1 ? target : source)))
     return _ ("The sizes add up, but the name of the fused tensor does not give the order of its parts.");
   if (a->lateness > 0 && b->lateness > 0 && a->n_places != b->n_places
       && !((a->parameters | b->parameters) & 1U << SUT_PARAMETER_MEAN)
-      && !(a->meaning & PLACES) != !(b->meaning & PLACES))
+      && !(a->meaning & SUT_PLACES) != !(b->meaning & SUT_PLACES))
     return _ ("The name of one norm does not say where in the layer it comes.");
   if (a->twin != b->twin
       || (a->n_contested != b->n_contested

@@ -243,9 +243,7 @@ meet_neighbours (SutPairing *self)
   if (self->neighbours || MAX (self->sources->modules->len, self->targets->modules->len) > MAX_MODULES)
     return self->neighbours != NULL;
   self->neighbours = sut_neighbours_new (self->sources, self->targets);
-  for (guint i = 0; i < self->target_keys.table->entries->len; i++)
-    if (sut_links_is_filled (self->links, i))
-      sut_neighbours_learn (self->neighbours, sut_links_get (self->links, i)->sources[0], i);
+  sut_pairing_reset_neighbours (self);
   for (guint i = 0; i < self->kept->len; i++)
     sut_pairing_learn_neighbours (self, &g_array_index (self->kept, SutPair, i));
   return TRUE;
@@ -259,6 +257,13 @@ exchange_roles (SutRoles **current, SutRoles **other)
   memcpy (next->taken, (*current)->taken, next->keys->keys->len);
   *other = *current;
   *current = next;
+}
+
+static void
+exchange_foldings (SutPairing *self)
+{
+  exchange_roles (&self->sources, &self->spare_sources);
+  exchange_roles (&self->targets, &self->spare_targets);
 }
 
 static guint
@@ -284,17 +289,16 @@ run_stages (SutPairing *self, SutJob *job, GError **error)
       progress = (self->stage >= SUT_STAGE_SURE && meet_neighbours (self) && open <= MAX_SINGLE_KEYS)
                  || !takes_singles (self->stage);
 
-      if (self->stage == SUT_STAGE_COARSE || self->stage == SUT_STAGE_COARSE + 1)
-        {
-          exchange_roles (&self->sources, &self->spare_sources);
-          exchange_roles (&self->targets, &self->spare_targets);
-        }
+      if (self->stage == SUT_STAGE_COARSE)
+        exchange_foldings (self);
       for (int round = 0; round < MAX_ROUNDS && progress; round++)
         {
           if (!sut_job_check (job, error))
             return FALSE;
           progress = run_round (self);
         }
+      if (self->stage == SUT_STAGE_COARSE)
+        exchange_foldings (self);
     }
   return TRUE;
 }

@@ -240,6 +240,20 @@ sut_neighbours_learn (SutNeighbours *self, guint source, guint target)
     }
 }
 
+static void
+forget_links (gpointer name G_GNUC_UNUSED, gpointer node, gpointer data G_GNUC_UNUSED)
+{
+  ((Node *) node)->n_links = 0;
+}
+
+void
+sut_neighbours_forget (SutNeighbours *self)
+{
+  g_hash_table_remove_all (self->shared);
+  g_hash_table_foreach (self->sources.nodes, forget_links, NULL);
+  g_hash_table_foreach (self->targets.nodes, forget_links, NULL);
+}
+
 /* Returns: (nullable): the smallest block around @node that has more than @n_links, unless that is the whole
  * model. */
 static const Node *

@@ -12,6 +12,8 @@ void sut_neighbours_free (SutNeighbours *self);
 
 /* Takes note that the key @source fills the key @target. */
 void sut_neighbours_learn (SutNeighbours *self, guint source, guint target);
+/* Forgets all such notes. */
+void sut_neighbours_forget (SutNeighbours *self);
 
 typedef struct
 {

@@ -1,27 +1,26 @@
 /* What only the finished pairing shows: a pair that was sure on its own may not fit with the others. */
 #include "config.h"
 
-#include "core/analysis/match/sut-pairing.h"
+#include "core/analysis/match/sut-rivals.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
 /* The order of more equal modules than this is not checked. */
 #define MAX_RIVALS 256
+/* Nor are blocks further around a module than this. */
+#define MAX_LEVELS 12
 
 /* A module that only one layer has was paired without knowing which layer is which. */
 static void
 doubt_stray (SutPairing *self, SutPair *pair)
 {
-  const SutPairLink *link = &g_array_index (pair->links, SutPairLink, 0);
-
   if (!self->neighbours || !pair->sure || pair->source->stack_length + pair->target->stack_length == 0
       || MIN (pair->source->modules->len, pair->target->modules->len) > 1
       || g_str_equal (pair->source->name, pair->target->name)
       || pair->source->meaning & pair->target->meaning & (SUT_RELATIVE | SUT_PATCH)
-      || !sut_neighbours_object (self->neighbours,
-                                 sut_role_get_module (pair->source, link->source)->keys[link->parameter],
-                                 sut_role_get_module (pair->target, link->target)->keys[link->parameter]))
+      || !sut_neighbours_object (self->neighbours, sut_pair_get_first_key (pair, TRUE),
+                                 sut_pair_get_first_key (pair, FALSE)))
     return;
   sut_pair_doubt (pair, _ ("The keys beside it are linked to another part of the model."));
 }
@@ -69,15 +68,6 @@ doubt_shifted (SutPairing *self)
     }
 }
 
-static const SutModule *
-get_first_module (const SutPair *pair, gboolean of_source)
-{
-  const SutPairLink *link = &g_array_index (pair->links, SutPairLink, 0);
-
-  return of_source ? sut_role_get_module (pair->source, link->source)
-                   : sut_role_get_module (pair->target, link->target);
-}
-
 /* Returns: negative if @a comes before @b, positive if after, and 0 unless one stack holds them both. */
 static int
 compare_depths (const SutModule *a, const SutModule *b)
@@ -92,10 +82,11 @@ compare_depths (const SutModule *a, const SutModule *b)
 static gboolean
 are_crossed (const SutPair *a, const SutPair *b, gboolean by_source)
 {
-  SutNumbers first = sut_name_read_numbers (get_first_module (a, by_source)->name);
-  SutNumbers second = sut_name_read_numbers (get_first_module (b, by_source)->name);
+  SutNumbers first = sut_name_read_numbers (sut_pair_get_first_module (a, by_source)->name);
+  SutNumbers second = sut_name_read_numbers (sut_pair_get_first_module (b, by_source)->name);
   int own = sut_numbers_compare (&first, &second);
-  int partners = compare_depths (get_first_module (a, !by_source), get_first_module (b, !by_source));
+  int partners =
+      compare_depths (sut_pair_get_first_module (a, !by_source), sut_pair_get_first_module (b, !by_source));
 
   return own != 0 && partners != 0 && (own < 0) != (partners < 0);
 }
@@ -121,7 +112,7 @@ doubt_crossed (SutPairing *self, gboolean by_source)
     {
       SutPair *pair = &g_array_index (self->kept, SutPair, i);
 
-      sut_groups_add (rivalries, dup_rivalry (get_first_module (pair, by_source)), pair);
+      sut_groups_add (rivalries, dup_rivalry (sut_pair_get_first_module (pair, by_source)), pair);
     }
   for (guint i = 0; i < rivalries->list->len; i++)
     {
@@ -135,12 +126,92 @@ doubt_crossed (SutPairing *self, gboolean by_source)
     }
 }
 
+static gboolean
+is_linked_matrix (const SutRoles *side, const SutModule *module)
+{
+  return sut_role_is_matrix (module->role) && side->taken[module->keys[SUT_PARAMETER_WEIGHT]];
+}
+
+static gboolean
+is_loose_amendment (const SutRoles *side, const SutModule *module)
+{
+  return sut_role_has (module->role, SUT_PARAMETER_WEIGHT) && !side->taken[module->keys[SUT_PARAMETER_WEIGHT]]
+         && (module->role->said & SUT_AMENDS || sut_role_has (module->role, SUT_PARAMETER_MEAN));
+}
+
+static void
+cut_level (char *name)
+{
+  char *dot = strrchr (name, '.');
+
+  *(dot ? dot : name) = '\0';
+}
+
+/* Returns: (transfer full): for each block, by its name, the linked matrices in it. */
+static SutGroups *
+list_blocks (const SutRoles *side)
+{
+  SutGroups *blocks = sut_groups_new ();
+
+  for (guint i = 0; i < side->modules->len; i++)
+    {
+      SutModule *module = side->modules->pdata[i];
+      g_autofree char *name = is_linked_matrix (side, module) ? g_strdup (module->name) : NULL;
+
+      for (int level = 0; name && *name && level < MAX_LEVELS; level++, cut_level (name))
+        sut_groups_add (blocks, g_strdup (name), module);
+    }
+  return blocks;
+}
+
+/* Adds to @amended the role of each matrix that is alone in its block with such a tensor. */
+static void
+find_amended (const SutRoles *side, GHashTable *amended)
+{
+  g_autoptr (SutGroups) blocks = NULL;
+
+  for (guint i = 0; i < side->modules->len; i++)
+    {
+      const SutModule *module = side->modules->pdata[i];
+      g_autofree char *name = is_loose_amendment (side, module) ? g_strdup (module->name) : NULL;
+      const GPtrArray *matrices = NULL;
+
+      if (name && !blocks)
+        blocks = list_blocks (side);
+      for (int level = 0; name && *name && !matrices && level < MAX_LEVELS; level++, cut_level (name))
+        matrices = sut_groups_find (blocks, name);
+      if (matrices && matrices->len == 1)
+        g_hash_table_add (amended, ((SutModule *) matrices->pdata[0])->role);
+    }
+}
+
+/* A scale, an adapter or a batch norm that only one side has is, on the other, folded into its matrix. */
+static void
+doubt_amended (SutPairing *self)
+{
+  g_autoptr (GHashTable) amended = g_hash_table_new (NULL, NULL);
+
+  find_amended (self->sources, amended);
+  find_amended (self->targets, amended);
+  for (guint i = 0; i < self->kept->len; i++)
+    {
+      SutPair *pair = &g_array_index (self->kept, SutPair, i);
+
+      if (g_hash_table_contains (amended, pair->source->members[0])
+          || g_hash_table_contains (amended, pair->target->members[0]))
+        sut_pair_doubt (pair, _ ("A tensor that belongs to it has no partner, so one side may have folded "
+                                 "that into its values."));
+    }
+}
+
 void
 sut_pairing_doubt (SutPairing *self)
 {
+  doubt_amended (self);
   doubt_shifted (self);
   doubt_crossed (self, TRUE);
   doubt_crossed (self, FALSE);
   for (guint i = 0; i < self->kept->len; i++)
     doubt_stray (self, &g_array_index (self->kept, SutPair, i));
+  sut_rivals_doubt (self);
 }

@@ -13,6 +13,22 @@
 #define ORDER_GAIN 1.5F
 #define SAME_BLOCK 0.75F
 
+const SutModule *
+sut_pair_get_first_module (const SutPair *self, gboolean of_source)
+{
+  const SutPairLink *link = &g_array_index (self->links, SutPairLink, 0);
+
+  return of_source ? sut_role_get_module (self->source, link->source)
+                   : sut_role_get_module (self->target, link->target);
+}
+
+guint
+sut_pair_get_first_key (const SutPair *self, gboolean of_source)
+{
+  return sut_pair_get_first_module (self, of_source)
+      ->keys[g_array_index (self->links, SutPairLink, 0).parameter];
+}
+
 void
 sut_pair_doubt (SutPair *self, const char *reason)
 {
@@ -167,6 +183,14 @@ weigh_owners (SutPairing *self, const SutPair *pair)
                .owners;
 }
 
+/* Equally many layers under other numbers, as when one side counts from 1. */
+static gboolean
+is_renumbered (const SutRole *source, const SutRole *target)
+{
+  return source->modules->len > 1 && source->modules->len == target->modules->len
+         && !sut_role_has_layers_of (source, target);
+}
+
 SutPair
 sut_pairing_judge (SutPairing *self, SutRole *source, SutRole *target)
 {
@@ -195,6 +219,11 @@ sut_pairing_judge (SutPairing *self, SutRole *source, SutRole *target)
   pair.by_numbers =
       !coarse && (g_str_equal (source->name, target->name) || (likeness.namesakes && !pair.same_layers));
   set_verdict (&pair, &likeness);
+  if (pair.by_numbers && is_renumbered (source, target))
+    {
+      pair.by_numbers = FALSE;
+      sut_pair_doubt (&pair, _ ("The two sides do not have the same layers."));
+    }
   return pair;
 }
 
@@ -228,6 +257,15 @@ compare_layers (const SutPair *pair, guint i, guint j)
     return sut_numbers_compare (&source->layers, &target->layers);
   return pair->source->open->len == pair->target->open->len ? 0
                                                             : (int) source->ordinal - (int) target->ordinal;
+}
+
+void
+sut_pairing_reset_neighbours (SutPairing *self)
+{
+  sut_neighbours_forget (self->neighbours);
+  for (guint i = 0; i < self->target_keys.table->entries->len; i++)
+    if (sut_links_is_filled (self->links, i))
+      sut_neighbours_learn (self->neighbours, sut_links_get (self->links, i)->sources[0], i);
 }
 
 void

@@ -54,6 +54,10 @@ typedef struct
   GArray *kept; /* of SutPair */
 } SutPairing;
 
+/* Returns: the key in the source, or else in the template, of the first link of @self, which is kept. */
+guint sut_pair_get_first_key (const SutPair *self, gboolean of_source);
+/* Likewise, its module. */
+const SutModule *sut_pair_get_first_module (const SutPair *self, gboolean of_source);
 /* Makes it unsure. The first doubt gives the @reason, which must be static. */
 void sut_pair_doubt (SutPair *self, const char *reason);
 
@@ -64,6 +68,8 @@ gboolean sut_pairing_find_namesake (SutPairing *self, guint source, guint *targe
 SutPair sut_pairing_judge (SutPairing *self, SutRole *source, SutRole *target);
 /* Takes the keys of @pair that are still open. Returns: whether there were any. */
 gboolean sut_pairing_keep (SutPairing *self, SutPair *pair);
+/* Leaves the neighbours, which must exist, with just the links that were made before the match. */
+void sut_pairing_reset_neighbours (SutPairing *self);
 /* Tells the neighbours of the links of @pair, which is kept. */
 void sut_pairing_learn_neighbours (SutPairing *self, const SutPair *pair);
 /* Once all pairs are kept: makes those unsure that do not fit with the others. */

@@ -1,5 +1,5 @@
 /* What a role does in its model, from its words and its shape. */
-#include "core/analysis/match/sut-roles.h"
+#include "core/analysis/match/sut-roles-private.h"
 
 #include <string.h>
 
@@ -29,6 +29,18 @@ pick_table (SutMeaning said)
   return 0;
 }
 
+/* In the notation of gated linear units, W is the gate and V the way up. */
+static gboolean
+is_v_of_gated_unit (const SutRole *role, SutMeaning said)
+{
+  if ((said & (SUT_QKV | SUT_ATTENTION | SUT_FEED_FORWARD)) != (SUT_VALUE | SUT_FEED_FORWARD))
+    return FALSE;
+  for (guint i = 0; i < role->words->len; i++)
+    if (g_str_equal (g_array_index (role->words, SutWord, i).start, "v"))
+      return TRUE;
+  return FALSE;
+}
+
 static SutMeaning
 interpret_in_layer (const SutRole *role, SutMeaning said)
 {
@@ -38,6 +50,8 @@ interpret_in_layer (const SutRole *role, SutMeaning said)
     return SUT_RELATIVE;
   if (said & (SUT_NORM | SUT_MODULATION) || (!sut_role_is_matrix (role) && !(said & SUT_QKV)))
     return meaning;
+  if (is_v_of_gated_unit (role, said))
+    return (meaning & ~SUT_VALUE) | SUT_UP;
   if (said & (SUT_ATTENTION | SUT_QKV))
     {
       meaning = (meaning & ~(SUT_FEED_FORWARD | SUT_OUT)) | SUT_ATTENTION;
@@ -168,6 +182,21 @@ interpret (SutRole *role)
     role->style = SUT_STYLE_TABLE;
 }
 
+/* The heads and their size lie side by side: among the outputs of a query, and the inputs of the way out. The
+ * model's width is longer than either. */
+static gboolean
+read_heads (const SutRole *role, gboolean *inputs_first)
+{
+  const gint64 *size = sut_role_get_weight (role)->size;
+  gboolean width_first = size[0] > MAX (size[1], size[2]), width_last = size[2] > MAX (size[0], size[1]);
+
+  if (!(role->meaning & SUT_ATTENTION) || !(role->meaning & (SUT_QKV | SUT_OUT)) || role->meaning & SUT_FUSED
+      || sut_sizes_count_long_axes (sut_role_get_weight (role)) != 3 || width_first == width_last)
+    return FALSE;
+  *inputs_first = width_first == !(role->meaning & SUT_OUT);
+  return TRUE;
+}
+
 /* Returns: whether the role's own shapes show which axis of its matrix is the input. */
 static gboolean
 read_axes (const SutRole *role, gboolean *inputs_first)
@@ -178,6 +207,8 @@ read_axes (const SutRole *role, gboolean *inputs_first)
   /* An expert may be narrower than the model, and a kernel's name is the better witness. */
   gboolean widens = !(role->meaning & SUT_EXPERT) && role->style != SUT_STYLE_KERNEL;
 
+  if (weight->rank == 3)
+    return read_heads (role, inputs_first);
   if (weight->rank != 2 || weight->size[0] == weight->size[1] || role->style == SUT_STYLE_TABLE)
     return FALSE;
   if (bias == weight->size[0] || bias == weight->size[1])
@@ -203,7 +234,9 @@ find_axes (GPtrArray *roles)
       SutRole *role = roles->pdata[i];
 
       role->axes_known = read_axes (role, &role->inputs_first);
-      votes[role->style][role->stack_length > 0][role->inputs_first] += role->axes_known;
+      role->shows_heads = role->axes_known && sut_role_get_weight (role)->rank == 3;
+      votes[role->style][role->stack_length > 0][role->inputs_first] +=
+          role->axes_known && !role->shows_heads;
     }
   for (guint i = 0; i < roles->len; i++)
     {

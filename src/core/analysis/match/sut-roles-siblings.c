@@ -1,25 +1,14 @@
 /* What a role does in its model, from its place among its siblings. */
-#include "core/analysis/match/sut-roles.h"
+#include "core/analysis/match/sut-roles-private.h"
 
 #include <string.h>
 
 /* More siblings than this are not put in order. */
 #define MAX_SIBLINGS 256
 
-/* Where in a layer a norm comes. */
-enum
-{
-  TURN_UNKNOWN = 0,
-  TURN_ATTENTION = 10,
-  TURN_CROSS = 20,
-  TURN_FEED_FORWARD = 30,
-};
-
-typedef char *(*GroupFunc) (const SutRole *role);
-
-/* Calls @visit for each set of at least @min_size @roles to which @dup_group gives one name. */
-static void
-for_each_group (GPtrArray *roles, GroupFunc dup_group, guint min_size, void (*visit) (GPtrArray *group))
+void
+sut_roles_visit_groups (GPtrArray *roles, SutRoleGroupFunc dup_group, guint min_size,
+                        void (*visit) (GPtrArray *group))
 {
   g_autoptr (SutGroups) groups = sut_groups_new ();
 
@@ -131,9 +120,9 @@ name_feed_forward (GPtrArray *group)
     {
       SutRole *role = group->pdata[i];
       gboolean is_square = sut_role_get_weight (role)->size[0] == sut_role_get_weight (role)->size[1];
-      gboolean is_up =
-          role->meaning & SUT_UP
-          || (!is_square && sut_sizes_equal (sut_role_get_weight (role), sut_role_get_weight (first)));
+      gboolean is_up = role->meaning & SUT_UP
+                       || ((!is_square || i == 2)
+                           && sut_sizes_equal (sut_role_get_weight (role), sut_role_get_weight (first)));
 
       role->meaning |= is_up ? SUT_UP : SUT_DOWN;
       role->n_places = 0;
@@ -152,10 +141,61 @@ name_feed_forward (GPtrArray *group)
 }
 
 static char *
+dup_feed_forward_shape (const SutRole *role)
+{
+  if (!(role->meaning & SUT_FEED_FORWARD) || !sut_role_is_matrix (role))
+    return NULL;
+  return g_strdup_printf ("%.*s %u", (int) sut_role_measure_parent (role), role->name,
+                          sut_sizes_hash (sut_role_get_weight (role)));
+}
+
+/* Beside a `v1` that leads up, `w1` is the gate, and a `w2` of the same shape leads down. */
+static void
+name_gated_unit (GPtrArray *group)
+{
+  SutMeaning said = 0, next = SUT_GATE;
+
+  for (guint i = 0; i < group->len; i++)
+    said |= ((SutRole *) group->pdata[i])->said;
+  g_ptr_array_sort (group, compare_by_digits);
+  for (guint i = 0; i < group->len && (said & (SUT_VALUE | SUT_UP | SUT_GATE)) == SUT_VALUE; i++)
+    {
+      SutRole *role = group->pdata[i];
+
+      if (role->said & SUT_VALUE)
+        continue;
+      role->meaning = (role->meaning & ~(SUT_UP | SUT_GATE | SUT_DOWN)) | next;
+      next = SUT_DOWN;
+    }
+}
+
+static char *
+dup_unnamed_attention_group (const SutRole *role)
+{
+  return role->meaning & SUT_ATTENTION && !(role->said & (SUT_QKV | SUT_OUT)) && sut_role_is_matrix (role)
+             ? dup_numbered_group (role)
+             : NULL;
+}
+
+/* Four matrices that are just numbered were made in this order, as a rule. */
+static void
+name_attention (GPtrArray *group)
+{
+  static const SutMeaning parts[] = { SUT_QUERY, SUT_KEY, SUT_VALUE, SUT_OUT };
+
+  for (guint i = 0; i < group->len && group->len == G_N_ELEMENTS (parts); i++)
+    {
+      SutRole *role = group->pdata[i];
+
+      role->meaning = (role->meaning & ~SUT_OUT) | parts[role->place];
+      role->guessed |= parts[role->place];
+    }
+}
+
+static char *
 dup_layer_group (const SutRole *role)
 {
-  return role->stack_length > 0 && sut_role_is_matrix (role) ? g_strndup (role->name, role->stack_length)
-                                                             : NULL;
+  return sut_role_is_matrix (role) ? sut_role_dup_layer (role) : NULL;
 }
 
 /* A fused tensor that does not say so: the oblong matrix of an attention without queries, or a way up that is
@@ -219,124 +259,6 @@ mark_held_gates (GPtrArray *group)
 }
 
 static char *
-dup_norm_group (const SutRole *role)
-{
-  if (!(role->meaning & SUT_NORM) || role->meaning & (SUT_QKV | SUT_SHORTCUT) || role->stack_length == 0)
-    return NULL;
-  return g_strdup_printf ("%.*s %" G_GINT64_FORMAT, (int) role->stack_length, role->name,
-                          sut_sizes_count (sut_role_get_weight (role)));
-}
-
-static int
-get_norm_turn (const SutRole *role)
-{
-  SutMeaning meaning = role->meaning;
-  int shift = meaning & SUT_BEFORE ? -1 : (meaning & SUT_AFTER) != 0;
-
-  if (meaning & SUT_ATTENTION)
-    return (meaning & SUT_CROSS ? TURN_CROSS : TURN_ATTENTION) + shift;
-  if (meaning & (SUT_FEED_FORWARD | SUT_FINAL | SUT_OUT))
-    return TURN_FEED_FORWARD + shift;
-  if (shift != 0)
-    return shift < 0 ? TURN_ATTENTION - 1 : TURN_FEED_FORWARD;
-  if (role->n_places == 0 || role->n_places > 3)
-    return TURN_UNKNOWN;
-  if (role->place == 0)
-    return TURN_ATTENTION;
-  return role->place + 1 == role->n_places ? TURN_FEED_FORWARD : TURN_CROSS;
-}
-
-/* A norm that is just called so takes the place that the others leave. */
-static float
-guess_lateness (const SutRole *role, SutMeaning in_layer)
-{
-  int turn = get_norm_turn (role);
-  gboolean is_left_over = in_layer & (SUT_ATTENTION | SUT_BEFORE)
-                          && !(in_layer & (SUT_FEED_FORWARD | SUT_FINAL | SUT_OUT | SUT_AFTER));
-
-  if (role->n_places > 0)
-    return ((float) role->place + 0.5F) / (float) role->n_places;
-  if (turn == TURN_UNKNOWN)
-    turn = is_left_over ? TURN_FEED_FORWARD : TURN_ATTENTION + 2;
-  return (float) turn / (TURN_FEED_FORWARD + TURN_ATTENTION);
-}
-
-static void
-guess_all_lateness (GPtrArray *group)
-{
-  SutMeaning all = 0;
-
-  for (guint i = 0; i < group->len; i++)
-    all |= ((SutRole *) group->pdata[i])->meaning;
-  for (guint i = 0; i < group->len; i++)
-    ((SutRole *) group->pdata[i])->lateness = guess_lateness (group->pdata[i], all);
-}
-
-static gboolean
-says_self (const SutRole *role)
-{
-  return role->meaning & SUT_AFTER && strstr (role->name + role->stack_length, "self");
-}
-
-/* One code base names a layer's norms by what follows them, another by what precedes them, a third numbers
- * them. They all agree on the order. */
-static void
-place_norms (GPtrArray *group)
-{
-  int turns[MAX_SIBLINGS];
-
-  for (guint i = 0; i < group->len; i++)
-    if ((turns[i] = get_norm_turn (group->pdata[i])) == TURN_UNKNOWN)
-      return;
-  for (guint i = 0; i < group->len; i++)
-    {
-      SutRole *role = group->pdata[i];
-      guint earlier = 0, level = 0, equals = 0;
-
-      for (guint j = 0; j < group->len; j++)
-        {
-          /* Beside `post_self_attn`, `post_attention` has its usual sense: before the feed-forward. */
-          int order =
-              turns[j] != turns[i] ? turns[j] - turns[i] : says_self (role) - says_self (group->pdata[j]);
-
-          earlier += order < 0;
-          equals += order == 0;
-          level += turns[j] == turns[i];
-        }
-      role->place = earlier;
-      role->n_places = equals == 1 ? group->len : 0;
-      role->n_contested = level > 1 ? group->len : 0;
-    }
-}
-
-static char *
-dup_twin_group (const SutRole *role)
-{
-  if (!(role->meaning & SUT_NORM))
-    return NULL;
-  return g_strdelimit (
-      g_strdup_printf ("%s %" G_GINT64_FORMAT, role->name, sut_sizes_count (sut_role_get_weight (role))), ".",
-      '_');
-}
-
-static void
-mark_twins (GPtrArray *group)
-{
-  for (guint i = 0; i < group->len; i++)
-    for (guint j = 0; j < group->len; j++)
-      {
-        SutRole *inner = group->pdata[i], *outer = group->pdata[j];
-
-        /* The dot sorts before the underscore. */
-        if (strcmp (inner->name, outer->name) < 0)
-          {
-            inner->twin = SUT_TWIN_INNER;
-            outer->twin = SUT_TWIN_OUTER;
-          }
-      }
-}
-
-static char *
 dup_outer_stack (const SutRole *role)
 {
   const char *mark = strchr (role->name, SUT_LAYER_MARK);
@@ -358,8 +280,8 @@ mark_way_up (GPtrArray *group)
     ((SutRole *) group->pdata[i])->may_count_down = said & SUT_UP || (said & SUT_DECODER && convolves);
 }
 
-static char *
-dup_layer (const SutRole *role)
+char *
+sut_role_dup_layer (const SutRole *role)
 {
   return role->stack_length > 0 ? g_strndup (role->name, role->stack_length) : NULL;
 }
@@ -422,19 +344,19 @@ find_attentions (GPtrArray *group)
 void
 sut_roles_find_attentions (GPtrArray *roles)
 {
-  for_each_group (roles, dup_layer, 2, find_attentions);
+  sut_roles_visit_groups (roles, sut_role_dup_layer, 2, find_attentions);
 }
 
 void
 sut_roles_compare_siblings (GPtrArray *roles)
 {
-  for_each_group (roles, dup_numbered_group, 2, place_by_numbers);
-  for_each_group (roles, dup_family, 2, count_by_numbers);
-  for_each_group (roles, dup_feed_forward_group, 2, name_feed_forward);
-  for_each_group (roles, dup_layer_group, 2, find_fused);
-  for_each_group (roles, dup_layer_group, 2, mark_held_gates);
-  for_each_group (roles, dup_norm_group, 2, place_norms);
-  for_each_group (roles, dup_norm_group, 1, guess_all_lateness);
-  for_each_group (roles, dup_twin_group, 2, mark_twins);
-  for_each_group (roles, dup_outer_stack, 1, mark_way_up);
+  sut_roles_visit_groups (roles, dup_numbered_group, 2, place_by_numbers);
+  sut_roles_visit_groups (roles, dup_family, 2, count_by_numbers);
+  sut_roles_visit_groups (roles, dup_feed_forward_group, 2, name_feed_forward);
+  sut_roles_visit_groups (roles, dup_feed_forward_shape, 2, name_gated_unit);
+  sut_roles_visit_groups (roles, dup_unnamed_attention_group, 4, name_attention);
+  sut_roles_visit_groups (roles, dup_layer_group, 2, find_fused);
+  sut_roles_visit_groups (roles, dup_layer_group, 2, mark_held_gates);
+  sut_roles_order_norms (roles);
+  sut_roles_visit_groups (roles, dup_outer_stack, 1, mark_way_up);
 }

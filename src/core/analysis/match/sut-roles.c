@@ -1,4 +1,4 @@
-#include "core/analysis/match/sut-roles.h"
+#include "core/analysis/match/sut-roles-private.h"
 
 #include <string.h>
 
@@ -110,9 +110,8 @@ is_matrix_of_biases (const SutKey *key)
   return g_str_has_suffix (key->name, "_bias") && key->tensor->rank > 1;
 }
 
-/* @names gets the name of each new module, and @by_name borrows it. */
 static void
-add_key (SutRoles *self, guint position, GPtrArray *names, GHashTable *by_name)
+add_key (SutRoles *self, guint position, GHashTable *by_name)
 {
   SutSizes shape = sut_sizes_of (sut_roles_get_tensor (self, position));
   gboolean is_vector = shape.rank == 1 || (shape.rank == 2 && shape.size[0] == 1);
@@ -139,12 +138,30 @@ add_key (SutRoles *self, guint position, GPtrArray *names, GHashTable *by_name)
       memset (module->keys, 0xff, sizeof module->keys);
       g_ptr_array_add (self->modules, module);
       g_hash_table_insert (by_name, name, module);
-      g_ptr_array_add (names, g_steal_pointer (&name));
+      g_ptr_array_add (self->names, g_steal_pointer (&name));
     }
   module->keys[parameter] = position;
   if (parameter == SUT_PARAMETER_WEIGHT)
     module->style = is_slim_kernel (key, &shape) ? SUT_STYLE_KERNEL : style;
   self->module_of[position] = module;
+}
+
+/* TensorFlow and Haiku count `linear`, `linear_1`, `linear_2`. */
+static void
+number_firsts (SutRoles *self, GHashTable *by_name)
+{
+  for (guint i = 0; i < self->modules->len; i++)
+    {
+      SutModule *module = self->modules->pdata[i];
+      g_autofree char *first = g_strconcat (module->name, "_0", NULL);
+      g_autofree char *second = g_strconcat (module->name, "_1", NULL);
+
+      if (g_hash_table_contains (by_name, second) && !g_hash_table_contains (by_name, first))
+        {
+          module->name = first;
+          g_ptr_array_add (self->names, g_steal_pointer (&first));
+        }
+    }
 }
 
 static SutTensor *
@@ -210,11 +227,15 @@ add_roles (SutRoles *self, const char *name, GPtrArray *modules)
 }
 
 static void
-fold (SutRoles *self, const GPtrArray *names, gboolean coarse)
+fold (SutRoles *self, gboolean coarse)
 {
-  g_autoptr (SutFolding) folding = coarse ? NULL : sut_folding_new (names);
+  g_autoptr (GPtrArray) names = g_ptr_array_new ();
+  g_autoptr (SutFolding) folding = NULL;
   g_autoptr (SutGroups) groups = sut_groups_new ();
 
+  for (guint i = 0; i < self->modules->len; i++)
+    g_ptr_array_add (names, (gpointer) ((SutModule *) self->modules->pdata[i])->name);
+  folding = coarse ? NULL : sut_folding_new (names);
   for (guint i = 0; i < names->len; i++)
     {
       SutModule *module = self->modules->pdata[i];
@@ -240,8 +261,9 @@ sut_roles_new (const SutKeyList *keys, gboolean coarse)
   for (int late = FALSE; late <= TRUE; late++)
     for (guint i = 0; i < keys->keys->len; i++)
       if (sut_key_list_get (keys, i)->name && is_matrix_of_biases (sut_key_list_get (keys, i)) == late)
-        add_key (self, i, self->names, by_name);
-  fold (self, self->names, coarse);
+        add_key (self, i, by_name);
+  number_firsts (self, by_name);
+  fold (self, coarse);
   sut_roles_describe (self->roles);
   sut_roles_add_bundles (self->roles);
   return self;

@@ -10,6 +10,8 @@
 
 #define SUT_NO_KEY G_MAXUINT
 #define SUT_MAX_MEMBERS 4
+/* Further words of a name are not compared. */
+#define SUT_MAX_WORDS 32
 
 typedef struct _SutRole SutRole;
 
@@ -53,8 +55,10 @@ struct _SutRole
   gsize stack_length;    /* of its name up to the last layer's number; 0 outside layers */
   guint place, n_places; /* its turn among the roles that only order tells apart; 0 of 0 if there is none */
   guint number, n_numbered; /* likewise among the names that differ only in a number, whatever their sizes */
-  float lateness;    /* of a norm: roughly where in its layer it comes, from 0 to 1; 0 if it is no norm */
-  guint n_contested; /* the norms of its layer, if another of them claims its turn; otherwise 0 */
+  float lateness;        /* of a norm: roughly where in its layer it comes, from 0 to 1; 0 if it is no norm */
+  int turn;              /* likewise, but only in order, and 0 unless its name tells */
+  gboolean turn_guessed; /* only a number tells, and code bases number such a layer in several ways */
+  guint n_contested;     /* the norms of its layer, if another of them claims its turn; otherwise 0 */
   SutTwin twin;
   gboolean
       gate_guessed;    /* only its number makes it the gate or the way up, and code bases number both ways */
@@ -64,6 +68,7 @@ struct _SutRole
   SutStyle style;
   gboolean inputs_first; /* the order of its weight's axes */
   gboolean axes_known;
+  gboolean shows_heads; /* an axis for the heads gives that order */
 
   /* What sut_roles_refresh() finds still open. */
   GArray *open; /* indices (guint) into @modules */
@@ -78,7 +83,7 @@ struct _SutRole
 typedef struct
 {
   const SutKeyList *keys;
-  GPtrArray *names;      /* of the modules */
+  GPtrArray *names;      /* which the modules borrow */
   GPtrArray *roles;      /* of SutRole, bundles last */
   GPtrArray *modules;    /* of SutModule */
   SutModule **module_of; /* for each key; NULL unless it is a tensor */
@@ -96,7 +101,7 @@ void sut_roles_refresh (SutRoles *self);
 /* Whether every member of @role has @parameter free in its module number @index. */
 gboolean sut_roles_is_open (const SutRoles *self, const SutRole *role, guint index, SutParameter parameter);
 
-/* Whether the two, which are of one side, have their modules under the same layer numbers. */
+/* Whether the two have their modules under the same layer numbers. */
 gboolean sut_role_has_layers_of (const SutRole *self, const SutRole *other);
 /* Returns: the length of its name without the last level. */
 gsize sut_role_measure_parent (const SutRole *self);
@@ -157,11 +162,3 @@ sut_roles_get_tensor (const SutRoles *self, guint key)
 {
   return sut_key_list_get (self->keys, key)->tensor;
 }
-
-/* For sut_roles_new(): appends the bundles to @roles (of SutRole). */
-void sut_roles_add_bundles (GPtrArray *roles);
-/* For sut_roles_new(): fills in what the names and shapes of @roles (of SutRole) say. */
-void sut_roles_describe (GPtrArray *roles);
-/* The parts of that which need more than one role: before each has its meaning, and after. */
-void sut_roles_find_attentions (GPtrArray *roles);
-void sut_roles_compare_siblings (GPtrArray *roles);
