@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 
 import pytest
 
@@ -11,6 +12,9 @@ from support import hub, main_job, paths  # noqa: E402
 from support.cli import Cli  # noqa: E402
 
 os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+
+# A job in a shell's background ignores Ctrl+C, and so would the programs that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 collect_ignore = [] if paths.FLATPAK else ["flatpak"]
 

@@ -147,7 +147,6 @@ def test_a_terminal_gets_a_bar_and_an_interrupt_cancels(tmp_path, number):
         stdout=subprocess.PIPE,
         stderr=terminal,
         env=os.environ | {"TERM": "xterm", "LC_ALL": "C"},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         os.close(terminal)
         shown = b""
