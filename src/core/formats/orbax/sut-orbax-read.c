@@ -4,6 +4,7 @@
 #include "core/formats/flax/sut-msgpack.h"
 #include "core/formats/orbax/sut-ocdbt.h"
 #include "core/formats/orbax/sut-orbax-private.h"
+#include "core/formats/t5x/sut-t5x.h"
 #include "core/io/sut-tally.h"
 
 #include <glib/gi18n-lib.h>
@@ -68,8 +69,10 @@ _sut_orbax_is_tree (const char *folder)
 
   /* The oldest trees differ from T5X only in how that file refers to arrays. */
   g_autoptr (SutMsgpack) aggregate = read_aggregate (folder, NULL, NULL);
+  gint64 version;
 
-  return aggregate != NULL && sut_msgpack_any (aggregate, is_placeholder);
+  return aggregate != NULL && !sut_t5x_read_envelope (aggregate, &version)
+         && sut_msgpack_any (aggregate, is_placeholder);
 }
 
 static gboolean

@@ -37,8 +37,8 @@ sut_t5x_is_index (const char *path)
   return root != NULL && sut_msgpack_any (root, is_spec);
 }
 
-static gboolean
-read_envelope (const SutMsgpack *root, gint64 *version)
+gboolean
+sut_t5x_read_envelope (const SutMsgpack *root, gint64 *version)
 {
   return sut_msgpack_member (root, "optimizer") != NULL && root->children->len == 2
          && sut_msgpack_int (sut_msgpack_member (root, "version"), version);
@@ -58,7 +58,7 @@ t5x_probe (const SutProbe *probe)
   /* Only the tree tells it from Flax, whose reader reports any damage in the same words. */
   g_autoptr (SutMsgpack) root = sut_msgpack_read (probe->file, NULL, NULL);
 
-  return root != NULL && (read_envelope (root, &version) || sut_msgpack_any (root, is_spec));
+  return root != NULL && (sut_t5x_read_envelope (root, &version) || sut_msgpack_any (root, is_spec));
 }
 
 static gboolean
@@ -204,7 +204,7 @@ read_tree (SutT5xStructure *structure, const char *folder, SutJob *job, GError *
   const char *index_path = sut_file_get_path (structure->base.file);
   const SutMsgpack *tree = structure->root;
 
-  if (read_envelope (tree, &structure->version))
+  if (sut_t5x_read_envelope (tree, &structure->version))
     tree = sut_msgpack_member (tree, "optimizer");
   if (structure->version > SUT_T5X_VERSION)
     return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,

@@ -7,3 +7,5 @@
 gboolean sut_t5x_is_index (const char *path);
 /* Whether @checkpoint came from a T5X file that holds every array itself. It is written as one file again. */
 gboolean sut_t5x_is_lone_file (SutCheckpoint *checkpoint);
+/* Whether @root is a version and an optimizer, as in all but the oldest indexes. */
+gboolean sut_t5x_read_envelope (const SutMsgpack *root, gint64 *version);
