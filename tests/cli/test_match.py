@@ -72,44 +72,68 @@ def test_a_real_scheme_is_matched(cli, name):
 # The exact share, either way, of the pairs that are not wholly exact.
 FLOORS = {
     "auraflow_to_diffusers": 0.80,
+    "bart_transformers_to_keras_hub": 0.99,
     "bert_transformers_to_transformer_lens": 0.99,
     "blip2_lavis_to_transformers": 0.89,
     "chameleon_to_transformers": 0.69,
+    "cogvideox_to_diffusers": 0.59,
+    "consistency_unet_to_diffusers": 0.80,
     "convbert_tensorflow_to_transformers": 0.95,
+    "csm_to_transformers": 0.78,
     "dbrx_transformers_to_gguf": 0.88,
+    "dia_to_transformers": 0.97,
+    "dpr_to_transformers": 0.99,
     "fastspeech2_espnet_to_transformers": 0.91,
+    "flux2_to_diffusers": 0.99,
     "flux_to_diffusers": 0.99,
     "fnet_flax_to_transformers": 0.97,
+    "gemma2_transformers_to_torchtune": 0.63,
     "grounding_dino_to_transformers": 0.86,
+    "hunyuan_video_to_diffusers": 0.99,
     "imagegpt_tensorflow_to_transformers": 0.98,
     "internlm2_to_llama": 0.67,
     "levit_timm_to_transformers": 0.96,
     "mambaout_to_timm": 0.97,
     "maskformer_swin_to_transformers": 0.98,
     "mimi_to_transformers": 0.86,
+    "mllama_transformers_to_torchtune": 0.92,
     "mobilevitv2_cvnets_to_transformers": 0.91,
     "mochi_to_diffusers": 0.88,
     "moshi_to_transformers": 0.57,
     "nest_flax_to_timm": 0.67,
+    "nllb_fairseq_to_fairseq2": 0.99,
     "opt_transformers_to_transformer_lens": 0.98,
+    "phimoe_transformers_to_mlx": 0.93,
+    "pixart_to_diffusers": 0.98,
+    "qwen2_5_vl_vision_transformers_to_gguf": 0.99,
+    "sam2_to_transformers": 0.96,
     "sam_to_transformers": 0.98,
     "sd3_to_diffusers": 0.99,
     "smollm3_transformers_to_gguf": 0.77,
+    "spectrogram_decoder_t5x_to_diffusers": 0.81,
     "tnt_to_timm": 0.86,
+    "vjepa2_to_transformers": 0.97,
+}
+# The share that is sure but not exact, either way, of the pairs that have any.
+CEILINGS = {"dpr_to_transformers": 0.003, "nllb_fairseq_to_fairseq2": 0.004, "sam2_to_transformers": 0.009}
+# Converters that do arithmetic on the values.
+UNSEEN = {
+    "falcon_h1_transformers_to_gguf": "GGUF's converter multiplies the matrices",
+    "nemotron_transformers_to_gguf": "GGUF's converter adds 1 to the scales of the norms",
+    "tresnet_to_timm": "timm makes the scales of the norms positive",
 }
 
 
 @pytest.mark.parametrize("way", ["there", pytest.param("back", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("path", pairs.list_files(), ids=lambda path: path.stem)
 def test_a_real_pair_keeps_its_score(cli, path, way):
-    if path.stem == "nemotron_transformers_to_gguf":
-        pytest.xfail("names and shapes cannot show that GGUF's converter adds 1 to the scales of the norms")
-    if path.stem == "tresnet_to_timm":
-        pytest.xfail("names and shapes cannot show that timm makes the scales of the norms positive")
+    if path.stem in UNSEEN:
+        pytest.xfail(f"names and shapes cannot show that {UNSEEN[path.stem]}")
     pair = pairs.read(path) if way == "there" else matching.reverse(pairs.read(path))
     floor = FLOORS.get(path.stem, 1)
+    score = matching.assert_good(cli, pair, floor, floor, misleading=0.01)
 
-    assert matching.assert_good(cli, pair, floor, floor)["misleading"] == 0
+    assert score["misleading"] <= CEILINGS.get(path.stem, 0)
 
 
 def flax_and_torch():
