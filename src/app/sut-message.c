@@ -103,15 +103,6 @@ sut_error_dialog_new (GtkWindow *parent, const char *heading, const char *messag
   return dialog;
 }
 
-void
-sut_box_clear (GtkBox *box)
-{
-  GtkWidget *child;
-
-  while ((child = gtk_widget_get_first_child (GTK_WIDGET (box))) != NULL)
-    gtk_box_remove (box, child);
-}
-
 static GtkWidget *
 warning_new (const char *text)
 {

@@ -16,7 +16,6 @@ void sut_label_set_message (GtkLabel *label, const char *text);
 /* Returns: (transfer floating): a wrapping label like that, with @css_class (nullable). */
 GtkWidget *sut_message_label_new (const char *text, const char *css_class);
 
-void sut_box_clear (GtkBox *box);
 /* Appends a line for each of @notes, warnings marked, but no more than @limit lines and a count of the rest.
  */
 void sut_box_append_notes (GtkBox *box, const SutNotes *notes, guint limit);

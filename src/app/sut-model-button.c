@@ -4,6 +4,7 @@
 
 #include "app/sut-message.h"
 #include "app/sut-model-button.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 
 #define MAX_NOTES 50

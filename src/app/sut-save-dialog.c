@@ -7,6 +7,7 @@
 #include "app/sut-save-dialog.h"
 #include "app/sut-settings.h"
 #include "app/sut-task.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/io/sut-text.h"
 #include "core/steps/sut-account.h"
 #include "core/steps/sut-provenance.h"
@@ -157,13 +158,11 @@ plan_done (gpointer owner, gpointer result, const GError *error)
 {
   SutSaveDialog *self = owner;
   gboolean save_is_asked = self->save_is_asked;
-  GtkListBoxRow *row;
 
   self->account = result;
   self->save_is_asked = FALSE;
   gtk_spinner_stop (self->spinner);
-  while ((row = gtk_list_box_get_row_at_index (self->sections, 0)) != NULL)
-    gtk_list_box_remove (self->sections, GTK_WIDGET (row));
+  sut_list_box_clear (self->sections);
   if (error != NULL)
     gtk_box_append (add_section (self), sut_message_label_new (error->message, "error"));
   else

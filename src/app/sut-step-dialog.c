@@ -7,6 +7,7 @@
 #include "app/sut-step-dialog.h"
 #include "app/sut-step-preview.h"
 #include "app/sut-task.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/steps/sut-words.h"
 
 #define TRIAL_DELAY_MS 300
@@ -200,7 +201,6 @@ show_form (SutStepDialog *self, SutStep *draft)
 {
   const SutStepType *type = sut_step_get_step_type (draft);
   g_autofree char *example = g_strdup_printf (_ ("Example: %s"), type->example);
-  GtkListBoxRow *old_row;
 
   self->is_syncing = TRUE;
   for (guint i = 0; sut_step_types ()[i] != NULL; i++)
@@ -210,8 +210,7 @@ show_form (SutStepDialog *self, SutStep *draft)
   gtk_label_set_text (self->summary, _ (type->summary));
   gtk_label_set_text (self->example, example);
 
-  while ((old_row = gtk_list_box_get_row_at_index (self->options, 0)) != NULL)
-    gtk_list_box_remove (self->options, GTK_WIDGET (old_row));
+  sut_list_box_clear (self->options);
   for (const SutOption *option = type->options; option->name != NULL; option++)
     {
       GtkWidget *row = sut_option_row_new (option, draft);

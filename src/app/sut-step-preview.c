@@ -5,6 +5,7 @@
 #include "app/sut-step-preview.h"
 #include "app/sut-task.h"
 #include "app/widgets/sut-thumbnail.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 

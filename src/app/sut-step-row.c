@@ -5,7 +5,7 @@
 #include "app/sut-message.h"
 #include "app/sut-step-dialog.h"
 #include "app/sut-step-row.h"
-#include "app/widgets/sut-wording.h"
+#include "app/widgets/sut-widget-utils.h"
 
 #define MAX_NOTES 4
 

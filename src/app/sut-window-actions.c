@@ -119,8 +119,8 @@ choose_a_folder (SutWindow *self)
   sut_choose (self, SUT_CHOOSE_FOLDER, _ ("Open Model Folder"), NULL, a_chosen_cb);
 }
 
-void
-sut_window_choose_b (SutWindow *self)
+static void
+choose_b (SutWindow *self)
 {
   sut_choose (self, SUT_CHOOSE_FILE, _ ("Open Model B"), NULL, b_chosen_cb);
 }
@@ -243,7 +243,7 @@ static const struct
   { "open", choose_a },
   { "open-folder", choose_a_folder },
   { "open-sample", sut_window_open_sample },
-  { "open-b", sut_window_choose_b },
+  { "open-b", choose_b },
   { "open-b-folder", choose_b_folder },
   { "choose-tokenizer", choose_tokenizer },
   { "choose-config", choose_config },

@@ -64,7 +64,6 @@ struct _SutWindow
 /* sut-window-actions.c */
 void sut_window_add_actions (SutWindow *self);
 void sut_window_update_actions (SutWindow *self);
-void sut_window_choose_b (SutWindow *self);
 gboolean sut_model_is_sample (SutModel *model);
 
 /* sut-window-layout.c */

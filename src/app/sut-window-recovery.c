@@ -5,7 +5,6 @@
 #include <glib/gi18n.h>
 
 #include "app/recovery/sut-restore-dialog.h"
-#include "app/sut-message.h"
 #include "app/sut-window-private.h"
 
 /* Says so, and shows them, if some of the steps that were just replayed no longer apply. */

@@ -5,7 +5,7 @@
 #include "app/compare/sut-compare-cells.h"
 #include "app/outline/sut-outline-view.h"
 #include "app/widgets/sut-bar.h"
-#include "app/widgets/sut-wording.h"
+#include "app/widgets/sut-widget-utils.h"
 
 const char *
 sut_status_get_style (SutDiffStatus status)

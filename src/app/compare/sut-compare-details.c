@@ -10,6 +10,7 @@
 #include "app/sut-message.h"
 #include "app/widgets/sut-figures.h"
 #include "app/widgets/sut-ranking.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 

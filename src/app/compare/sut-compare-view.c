@@ -8,9 +8,8 @@
 #include "app/compare/sut-compare-view.h"
 #include "app/sut-chooser.h"
 #include "app/sut-task.h"
-#include "app/widgets/sut-menu-label.h"
 #include "app/widgets/sut-split.h"
-#include "app/widgets/sut-wording.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/io/sut-text.h"
 #include "core/steps/sut-words.h"
 

@@ -3,8 +3,8 @@
 #include <glib/gi18n.h>
 
 #include "app/compare/sut-moved-rows.h"
-#include "app/sut-message.h"
 #include "app/sut-task.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/analysis/sut-norms.h"
 
 #define MAX_ROWS 20

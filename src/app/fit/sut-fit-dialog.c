@@ -6,6 +6,7 @@
 #include "app/fit/sut-fit-trees.h"
 #include "app/sut-step-dialog.h"
 #include "app/sut-task.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/io/sut-text.h"
 #include "core/steps/fitting/sut-fit.h"
 
@@ -151,7 +152,6 @@ survey_done (gpointer owner, gpointer result, const GError *error)
   Survey *survey = result;
   g_autofree char *folder = NULL;
   g_autofree char *summary = NULL;
-  GtkListBoxRow *row;
 
   if (survey == NULL)
     return;
@@ -159,8 +159,7 @@ survey_done (gpointer owner, gpointer result, const GError *error)
   g_clear_pointer (&self->fits, g_ptr_array_unref);
   self->fits = g_ptr_array_ref (survey->fits);
   gtk_root_set_focus (GTK_ROOT (self), NULL);
-  while ((row = gtk_list_box_get_row_at_index (self->list, 0)) != NULL)
-    gtk_list_box_remove (self->list, GTK_WIDGET (row));
+  sut_list_box_clear (self->list);
   for (guint i = 0; i < MIN (self->fits->len, MAX_ROWS); i++)
     {
       GtkWidget *proposal = row_new (self->fits->pdata[i], i, folder);

@@ -5,6 +5,7 @@
 #include "app/fit/sut-fit-trees.h"
 #include "app/outline/sut-outline-view.h"
 #include "app/sut-message.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 #include "core/model/sut-keys.h"
@@ -100,12 +101,8 @@ drag_prepare_cb (GtkDragSource *source, double x, double y, SutFitTrees *self)
 static void
 drag_begin_cb (GtkDragSource *source, GdkDrag *drag, SutFitTrees *self)
 {
-  g_autofree char *key =
-      sut_text_printable (sut_outline_get (get_outline (self->b_tree), get_selected (self))->key);
-  GtkWidget *label = gtk_label_new (key);
-
-  gtk_widget_set_css_classes (label, (const char *[]){ "osd", "toolbar", NULL });
-  gtk_drag_icon_set_child (GTK_DRAG_ICON (gtk_drag_icon_get_for_drag (drag)), label);
+  sut_drag_take_chip (
+      drag, sut_text_printable (sut_outline_get (get_outline (self->b_tree), get_selected (self))->key));
 }
 
 static gboolean

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "app/heatmap/sut-axes-bar.h"
-#include "app/sut-message.h"
+#include "app/widgets/sut-widget-utils.h"
 
 /* Anything wider is more likely a stack of matrices than of kernels. */
 #define LARGEST_KERNEL 32

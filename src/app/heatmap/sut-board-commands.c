@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "app/heatmap/sut-board-private.h"
-#include "app/widgets/sut-wording.h"
 #include "core/analysis/sut-locate.h"
 #include "core/model/sut-keys.h"
 

@@ -5,6 +5,7 @@
 
 #include "app/heatmap/sut-heatmap-panel.h"
 #include "app/sut-task.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 #include "core/tensor/sut-convert.h"

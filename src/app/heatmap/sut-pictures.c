@@ -109,7 +109,7 @@ layer_arrived (SutPictures *self, Layer *layer, SutHeatmap *heatmap, const GErro
   else if (self->error == NULL)
     self->error = g_error_copy (error);
   advance (self);
-  g_signal_emit (self, changed_signal, 0, layer == &self->overview);
+  g_signal_emit (self, changed_signal, 0);
 }
 
 static void
@@ -183,7 +183,7 @@ norms_done (gpointer owner, gpointer result, const GError *error)
   self->norms = result;
   if (error != NULL && self->error == NULL)
     self->error = g_error_copy (error);
-  g_signal_emit (self, changed_signal, 0, FALSE);
+  g_signal_emit (self, changed_signal, 0);
 }
 
 static void
@@ -237,8 +237,8 @@ sut_pictures_class_init (SutPicturesClass *klass)
 {
   G_OBJECT_CLASS (klass)->dispose = sut_pictures_dispose;
 
-  changed_signal = g_signal_new ("changed", SUT_TYPE_PICTURES, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                                 G_TYPE_NONE, 1, G_TYPE_BOOLEAN);
+  changed_signal =
+      g_signal_new ("changed", SUT_TYPE_PICTURES, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 }
 
 static void

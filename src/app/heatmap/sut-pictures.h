@@ -2,7 +2,7 @@
  * stands behind everything, and a detail of what is in view. A large one comes sampled first, then exact,
  * and each stays until the next has arrived.
  *
- * Signal: "changed" (gboolean overview), when a picture, the norms or an error have arrived. */
+ * Signal: "changed", when a picture, the norms or an error have arrived. */
 #pragma once
 
 #include "app/heatmap/sut-tile-cache.h"

@@ -6,6 +6,7 @@
 #include "app/sut-task.h"
 #include "app/widgets/sut-ranking.h"
 #include "app/widgets/sut-thumbnail.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 

@@ -7,6 +7,7 @@
 #include "app/inspect/sut-health-list.h"
 #include "app/inspect/sut-treemap.h"
 #include "app/widgets/sut-figures.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 
@@ -185,8 +186,7 @@ sut_group_summary_show (SutGroupSummary *self, SutModel *model, SutOutline *outl
   gtk_widget_set_visible (GTK_WIDGET (self->health), node == SUT_OUTLINE_ROOT);
   gtk_adjustment_set_value (self->scroll, 0);
 
-  for (GtkWidget *section; (section = gtk_widget_get_first_child (GTK_WIDGET (self->sections))) != NULL;)
-    gtk_box_remove (self->sections, section);
+  sut_box_clear (self->sections);
   if (node != SUT_OUTLINE_ROOT)
     return;
   if (model->notes->len > 0)

@@ -5,7 +5,7 @@
 #include "app/inspect/sut-health-list.h"
 #include "app/sut-message.h"
 #include "app/sut-task.h"
-#include "app/widgets/sut-wording.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/analysis/sut-health.h"
 #include "core/analysis/sut-settings.h"
 #include "core/io/sut-text.h"

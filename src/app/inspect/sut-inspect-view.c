@@ -11,6 +11,7 @@
 #include "app/sut-chooser.h"
 #include "app/sut-task.h"
 #include "app/widgets/sut-split.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/analysis/sut-settings.h"
 #include "core/io/sut-text.h"

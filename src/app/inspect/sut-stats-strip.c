@@ -6,6 +6,7 @@
 #include "app/inspect/sut-stats-strip.h"
 #include "app/sut-task.h"
 #include "app/widgets/sut-figures.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 

@@ -7,6 +7,7 @@
 #include "app/keys/sut-key-row.h"
 #include "app/keys/sut-key-rows.h"
 #include "app/widgets/sut-tab-stop.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 
@@ -267,13 +268,7 @@ word_dragged (SutKeyList *self)
 static void
 drag_begin_cb (SutKeyList *self, GdkDrag *drag)
 {
-  GtkWidget *label = gtk_label_new (NULL);
-
-  sut_label_take (GTK_LABEL (label), word_dragged (self));
-  gtk_widget_add_css_class (label, "key-chip");
-  gtk_drag_icon_set_child (GTK_DRAG_ICON (gtk_drag_icon_get_for_drag (drag)), label);
-  /* Below the pointer, so that it hides nothing of the key under it. */
-  gdk_drag_set_hotspot (drag, -14, -20);
+  sut_drag_take_chip (drag, word_dragged (self));
   show_items (self->partner);
 }
 

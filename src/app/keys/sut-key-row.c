@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "app/keys/sut-key-row.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 

@@ -11,6 +11,7 @@
 #include "app/keys/sut-rule-dialog.h"
 #include "app/sut-chooser.h"
 #include "app/widgets/sut-room.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 

@@ -6,6 +6,7 @@
 #include "app/sut-message.h"
 #include "app/sut-task.h"
 #include "app/widgets/sut-tab-stop.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/io/sut-text.h"
 #include "core/steps/sut-mapping-account.h"
 

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "app/outline/sut-outline-private.h"
-#include "app/widgets/sut-wording.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/io/sut-text.h"
 
 #define INDENT 10

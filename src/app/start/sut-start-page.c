@@ -8,6 +8,7 @@
 #include "app/start/sut-start-page.h"
 #include "app/sut-message.h"
 #include "app/sut-task.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/io/sut-text.h"
 #include "core/model/sut-address.h"
 #include "core/model/sut-hub-cache.h"
@@ -47,15 +48,6 @@ static guint open_signal;
 static guint review_signal;
 
 /* Rows */
-
-static void
-clear_list (GtkListBox *list)
-{
-  GtkListBoxRow *row;
-
-  while ((row = gtk_list_box_get_row_at_index (list, 0)) != NULL)
-    gtk_list_box_remove (list, GTK_WIDGET (row));
-}
 
 static GtkWidget *
 line_new (const char *text, PangoEllipsizeMode ellipsize, const char *css_class)
@@ -122,7 +114,7 @@ unsaved_listed (gpointer owner, gpointer result, const GError *error)
 
   g_clear_pointer (&self->unsaved, g_ptr_array_unref);
   self->unsaved = result;
-  clear_list (self->unsaved_list);
+  sut_list_box_clear (self->unsaved_list);
   for (guint i = 0; i < self->unsaved->len; i++)
     {
       const SutUnsaved *unsaved = g_ptr_array_index (self->unsaved, i);
@@ -162,7 +154,7 @@ recent_listed (gpointer owner, gpointer result, const GError *error)
   SutStartPage *self = owner;
   g_autoptr (GPtrArray) addresses = result;
 
-  clear_list (self->recent_list);
+  sut_list_box_clear (self->recent_list);
   for (guint i = 0; i < addresses->len; i++)
     {
       const char *address = g_ptr_array_index (addresses, i);
@@ -230,7 +222,7 @@ show_cached (SutStartPage *self, const char *message)
 {
   gboolean has_rows;
 
-  clear_list (self->cache_list);
+  sut_list_box_clear (self->cache_list);
   self->next_cached = 0;
   show_more_cb (self);
   has_rows = gtk_list_box_get_row_at_index (self->cache_list, 0) != NULL;

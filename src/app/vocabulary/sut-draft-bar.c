@@ -7,7 +7,7 @@
 #include "app/vocabulary/sut-tensor-menu.h"
 #include "app/vocabulary/sut-trim-panel.h"
 #include "app/widgets/sut-room.h"
-#include "app/widgets/sut-wording.h"
+#include "app/widgets/sut-widget-utils.h"
 
 #include <glib/gi18n.h>
 

@@ -2,10 +2,9 @@
 
 #include "app/vocabulary/sut-piece-filters.h"
 
-#include "app/sut-message.h"
 #include "app/vocabulary/sut-step-draft.h"
-#include "app/widgets/sut-menu-label.h"
 #include "app/widgets/sut-room.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/analysis/sut-script.h"
 

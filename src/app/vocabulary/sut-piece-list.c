@@ -7,7 +7,7 @@
 #include "app/vocabulary/sut-piece-row.h"
 #include "app/vocabulary/sut-slots.h"
 #include "app/widgets/sut-tab-stop.h"
-#include "app/widgets/sut-wording.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/io/sut-text.h"
 
 #include <glib/gi18n.h>
@@ -97,12 +97,7 @@ drag_prepare_cb (SutPieceList *self, double x, double y, GtkDragSource *source)
 static void
 drag_begin_cb (SutPieceList *self, GdkDrag *drag)
 {
-  GtkWidget *label = gtk_label_new (NULL);
-
-  sut_label_take (GTK_LABEL (label), sut_piece_sheet_dup_text (self->sheet, self->dragged));
-  gtk_widget_add_css_class (label, "key-chip");
-  gtk_drag_icon_set_child (GTK_DRAG_ICON (gtk_drag_icon_get_for_drag (drag)), label);
-  gdk_drag_set_hotspot (drag, -14, -20);
+  sut_drag_take_chip (drag, sut_piece_sheet_dup_text (self->sheet, self->dragged));
 }
 
 static gboolean

@@ -5,7 +5,7 @@
 #include "app/sut-message.h"
 #include "app/sut-task.h"
 #include "app/widgets/sut-room.h"
-#include "app/widgets/sut-wording.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/analysis/sut-neighbours.h"
 #include "core/analysis/sut-script.h"
 

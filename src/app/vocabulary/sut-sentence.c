@@ -4,7 +4,7 @@
 
 #include "app/sut-message.h"
 #include "app/sut-task.h"
-#include "app/widgets/sut-wording.h"
+#include "app/widgets/sut-widget-utils.h"
 
 #include <glib/gi18n.h>
 

@@ -2,8 +2,7 @@
 
 #include "app/vocabulary/sut-tensor-menu.h"
 
-#include "app/sut-message.h"
-#include "app/widgets/sut-menu-label.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/io/sut-text.h"
 #include "core/model/sut-vocab-axes.h"
 

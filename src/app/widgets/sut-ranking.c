@@ -4,7 +4,7 @@
 
 #include "app/widgets/sut-bar.h"
 #include "app/widgets/sut-ranking.h"
-#include "app/widgets/sut-wording.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/io/sut-text.h"
 
 struct _SutRanking
@@ -53,8 +53,7 @@ sut_ranking_init (SutRanking *self)
 void
 sut_ranking_reset (SutRanking *self, const char *heading)
 {
-  for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index (self->list, 0)) != NULL;)
-    gtk_list_box_remove (self->list, GTK_WIDGET (row));
+  sut_list_box_clear (self->list);
   gtk_label_set_text (self->heading, heading);
   sut_ranking_set_rest (self, 0);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->list), GTK_ACCESSIBLE_PROPERTY_LABEL, heading, -1);

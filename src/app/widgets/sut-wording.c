@@ -108,19 +108,3 @@ sut_word_file_name (const char *key, const char *suffix)
 
   return g_strdup_printf ("%s.%s", *stem != '\0' && *stem != '.' ? stem : "tensor", suffix);
 }
-
-void
-sut_label_take (GtkLabel *label, char *text)
-{
-  gtk_label_set_text (label, text != NULL ? text : "");
-  g_free (text);
-}
-
-void
-sut_widget_set_class (gpointer widget, const char *name, gboolean present)
-{
-  if (present)
-    gtk_widget_add_css_class (widget, name);
-  else
-    gtk_widget_remove_css_class (widget, name);
-}

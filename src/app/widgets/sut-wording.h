@@ -25,8 +25,3 @@ char *sut_word_entry (SutEntry *entry);
 const char *sut_word_value_kind (const SutValue *value);
 /* A name for a file that holds @key: "h.0.ln_1.weight.npy". */
 char *sut_word_file_name (const char *key, const char *suffix);
-
-/* Sets @label to @text (nullable), and frees that. */
-void sut_label_take (GtkLabel *label, char *text);
-/* Adds the style class @name to @widget, or removes it. */
-void sut_widget_set_class (gpointer widget, const char *name, gboolean present);
