@@ -2,9 +2,7 @@
 
 #include <glib/gi18n.h>
 
-#include "app/keys/sut-key-drop.h"
-#include "app/keys/sut-key-list.h"
-#include "app/keys/sut-key-row.h"
+#include "app/keys/sut-key-list-private.h"
 #include "app/keys/sut-key-rows.h"
 #include "app/widgets/sut-tab-stop.h"
 #include "app/widgets/sut-widget-utils.h"
@@ -13,29 +11,6 @@
 
 /* In a narrower list the keys need the room of the shapes. */
 #define WIDTH_FOR_SHAPES 300
-
-struct _SutKeyList
-{
-  GtkBox parent_instance;
-
-  SutSide side;
-  SutKeyList *partner;
-  SutKeySheet *sheet; /* nullable */
-  SutKeyMarks marks;
-  GHashTable *toggled;
-  SutRankModel *rows;
-  GArray *stand_ins;
-  GPtrArray *items; /* the GtkListItems that are bound */
-  GArray *selected, *dragged, *landing;
-  guint hovered;
-  gboolean is_narrow;
-
-  GtkLabel *letter, *name, *count, *empty;
-  GtkWidget *search;
-  GtkListView *list;
-  GtkSelectionModel *selection;
-  GtkAdjustment *adjustment;
-};
 
 G_DEFINE_FINAL_TYPE (SutKeyList, sut_key_list, GTK_TYPE_BOX)
 
@@ -52,15 +27,9 @@ enum
 
 static guint signals[N_SIGNALS];
 
-static const SutKeyTree *
-get_tree (SutKeyList *self)
-{
-  return &self->sheet->trees[self->side];
-}
-
 /* While the rows change one run at a time, some still have ranks of the sheet before. */
-static guint
-get_rank (SutKeyList *self, guint row)
+guint
+sut_key_list_get_rank (SutKeyList *self, guint row)
 {
   guint rank = sut_rank_model_get (self->rows, row);
 
@@ -73,64 +42,26 @@ is_open (SutKeyList *self, guint rank)
   guint row;
 
   return sut_rank_model_find (self->rows, rank, &row)
-         && sut_key_tree_contains (get_tree (self), rank, get_rank (self, row + 1));
+         && sut_key_tree_contains (sut_key_list_get_tree (self), rank, sut_key_list_get_rank (self, row + 1));
 }
 
-static gboolean
-is_selected (SutKeyList *self, guint rank)
-{
-  guint row;
-
-  return sut_rank_model_find (self->rows, rank, &row)
-         && gtk_selection_model_is_selected (self->selection, row);
-}
-
-/* A selected row stands for all that are, in a drag and in a drop. */
-static void
-pick (SutKeyList *self, guint rank, GArray *ranks)
-{
-  g_array_set_size (ranks, 0);
-  if (is_selected (self, rank))
-    g_array_append_vals (ranks, self->selected->data, self->selected->len);
-  else if (rank != SUT_NO_RANK)
-    g_array_append_val (ranks, rank);
-}
-
-static SutFit
-get_fit (SutKeyList *self, guint rank)
-{
-  g_autoptr (GArray) landing = g_array_new (FALSE, FALSE, sizeof (guint));
-  g_autoptr (SutKeyDrop) drop = NULL;
-  const GArray *ranks[SUT_N_SIDES];
-
-  if (self->partner->dragged->len == 0 || rank == SUT_NO_RANK)
-    return SUT_FIT_NO_DRAG;
-  pick (self, rank, landing);
-  ranks[self->side] = landing;
-  ranks[self->partner->side] = self->partner->dragged;
-  drop = sut_key_drop_new (self->sheet, ranks);
-  if (drop->fittings->len == 0)
-    return SUT_FIT_NEVER;
-  return sut_key_drop_is_plain (drop) && !drop->sub_trees ? SUT_FIT_AS_IT_IS : SUT_FIT_SOMEHOW;
-}
-
-static void
-show_item (SutKeyList *self, GtkListItem *item)
+void
+sut_key_list_show_item (SutKeyList *self, GtkListItem *item)
 {
   SutKeyRow *row = SUT_KEY_ROW (gtk_list_item_get_child (item));
-  guint rank = get_rank (self, gtk_list_item_get_position (item));
+  guint rank = sut_key_list_get_rank (self, gtk_list_item_get_position (item));
 
   if (rank == SUT_NO_RANK)
     return;
-  sut_key_row_show (row, get_tree (self), rank, is_open (self, rank), self->is_narrow);
-  sut_key_row_show_drag (row, get_fit (self, rank), rank == self->hovered);
+  sut_key_row_show (row, sut_key_list_get_tree (self), rank, is_open (self, rank), self->is_narrow);
+  sut_key_row_show_drag (row, sut_key_list_get_fit (self, rank), rank == self->hovered);
 }
 
-static void
-show_items (SutKeyList *self)
+void
+sut_key_list_show_items (SutKeyList *self)
 {
   for (guint i = 0; i < self->items->len; i++)
-    show_item (self, g_ptr_array_index (self->items, i));
+    sut_key_list_show_item (self, g_ptr_array_index (self->items, i));
 }
 
 /* Keys are joined and split in the order in which they were selected. */
@@ -149,8 +80,8 @@ selected_cb (SutKeyList *self)
   g_array_set_size (self->selected, kept);
   for (gboolean more = gtk_bitset_iter_init_first (&iter, added, &row); more;
        more = gtk_bitset_iter_next (&iter, &row))
-    if (get_rank (self, row) != SUT_NO_RANK)
-      g_array_append_vals (self->selected, (guint[]){ get_rank (self, row) }, 1);
+    if (sut_key_list_get_rank (self, row) != SUT_NO_RANK)
+      g_array_append_vals (self->selected, (guint[]){ sut_key_list_get_rank (self, row) }, 1);
   g_signal_emit (self, signals[SELECTED], 0);
 }
 
@@ -164,10 +95,10 @@ filter (SutKeyList *self)
 
   g_array_set_size (self->stand_ins, 0);
   if (self->sheet != NULL)
-    sut_key_rows_list (get_tree (self), &(SutKeyFilter){ query, self->marks, self->toggled }, ranks,
-                       self->stand_ins);
+    sut_key_rows_list (sut_key_list_get_tree (self), &(SutKeyFilter){ query, self->marks, self->toggled },
+                       ranks, self->stand_ins);
   sut_rank_model_set (self->rows, ranks);
-  show_items (self);
+  sut_key_list_show_items (self);
 
   if (self->marks & SUT_MARK_LEFT)
     empty = _ ("All keys are linked");
@@ -182,7 +113,7 @@ filter (SutKeyList *self)
 static void
 toggle (SutKeyList *self, guint rank)
 {
-  const SutKeyNode *node = sut_key_tree_get (get_tree (self), rank);
+  const SutKeyNode *node = sut_key_tree_get (sut_key_list_get_tree (self), rank);
 
   if (node->kind != SUT_KEY_NODE_KEY && !g_hash_table_remove (self->toggled, node->label))
     g_hash_table_add (self->toggled, g_strdup (node->label));
@@ -204,104 +135,19 @@ key_pressed_cb (SutKeyList *self, guint key, guint code, GdkModifierType modifie
   return TRUE;
 }
 
-static guint
-get_rank_of (SutKeyList *self, GtkWidget *row)
+guint
+sut_key_list_get_rank_of (SutKeyList *self, GtkWidget *row)
 {
   for (guint i = 0; i < self->items->len; i++)
     if (gtk_list_item_get_child (self->items->pdata[i]) == row)
-      return get_rank (self, gtk_list_item_get_position (self->items->pdata[i]));
+      return sut_key_list_get_rank (self, gtk_list_item_get_position (self->items->pdata[i]));
   return SUT_NO_RANK;
 }
 
 static void
 toggled_cb (SutKeyList *self, GtkWidget *row)
 {
-  toggle (self, get_rank_of (self, row));
-}
-
-/* Dragging and dropping */
-
-static guint
-get_rank_under (SutKeyList *self, gpointer controller)
-{
-  return get_rank_of (self, gtk_event_controller_get_widget (controller));
-}
-
-static void
-set_hovered (SutKeyList *self, guint rank)
-{
-  guint before = self->hovered;
-
-  if (before == rank)
-    return;
-  self->hovered = rank;
-  pick (self, rank, self->landing);
-  for (guint i = 0; i < self->items->len; i++)
-    {
-      guint shown = get_rank (self, gtk_list_item_get_position (self->items->pdata[i]));
-
-      if (shown == rank || shown == before)
-        show_item (self, self->items->pdata[i]);
-    }
-  g_signal_emit (self, signals[HOVERED], 0);
-}
-
-static GdkContentProvider *
-drag_prepare_cb (SutKeyList *self, double x, double y, GtkDragSource *source)
-{
-  pick (self, get_rank_under (self, source), self->dragged);
-  return self->dragged->len == 0 ? NULL : gdk_content_provider_new_typed (SUT_TYPE_KEY_LIST, self);
-}
-
-static char *
-word_dragged (SutKeyList *self)
-{
-  guint first = g_array_index (self->dragged, guint, 0), count = 0;
-
-  if (self->dragged->len == 1 && sut_key_tree_get (get_tree (self), first)->kind != SUT_KEY_NODE_GROUP)
-    return sut_word_shape (sut_key_tree_get_entry (get_tree (self), first)->tensor);
-  for (guint i = 0; i < self->dragged->len; i++)
-    count += sut_key_tree_get (get_tree (self), g_array_index (self->dragged, guint, i))->n_keys;
-  return g_strdup_printf (ngettext ("%u key", "%u keys", count), count);
-}
-
-static void
-drag_begin_cb (SutKeyList *self, GdkDrag *drag)
-{
-  sut_drag_take_chip (drag, word_dragged (self));
-  show_items (self->partner);
-}
-
-static void
-drag_end_cb (SutKeyList *self)
-{
-  g_array_set_size (self->dragged, 0);
-  set_hovered (self->partner, SUT_NO_RANK);
-  show_items (self->partner);
-}
-
-static GdkDragAction
-drop_motion_cb (SutKeyList *self, double x, double y, GtkDropTarget *target)
-{
-  if (self->partner->dragged->len > 0)
-    set_hovered (self, get_rank_under (self, target));
-  return get_fit (self, self->hovered) > SUT_FIT_NEVER ? GDK_ACTION_COPY : 0;
-}
-
-static void
-drop_leave_cb (SutKeyList *self, GtkDropTarget *target)
-{
-  if (self->hovered == get_rank_under (self, target))
-    set_hovered (self, SUT_NO_RANK);
-}
-
-static gboolean
-drop_cb (SutKeyList *self, const GValue *value, double x, double y, GtkDropTarget *target)
-{
-  if (drop_motion_cb (self, x, y, target) == 0)
-    return FALSE;
-  g_signal_emit (self, signals[DROPPED], 0);
-  return TRUE;
+  toggle (self, sut_key_list_get_rank_of (self, row));
 }
 
 /* The rows */
@@ -310,19 +156,9 @@ static void
 setup_cb (SutKeyList *self, GtkListItem *item)
 {
   GtkWidget *row = g_object_new (SUT_TYPE_KEY_ROW, NULL);
-  GtkDragSource *source = gtk_drag_source_new ();
-  GtkDropTarget *target = gtk_drop_target_new (SUT_TYPE_KEY_LIST, GDK_ACTION_COPY);
 
   g_signal_connect_object (row, "toggled", G_CALLBACK (toggled_cb), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (source, "prepare", G_CALLBACK (drag_prepare_cb), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (source, "drag-begin", G_CALLBACK (drag_begin_cb), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (source, "drag-end", G_CALLBACK (drag_end_cb), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (target, "enter", G_CALLBACK (drop_motion_cb), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (target, "motion", G_CALLBACK (drop_motion_cb), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (target, "leave", G_CALLBACK (drop_leave_cb), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (target, "drop", G_CALLBACK (drop_cb), self, G_CONNECT_SWAPPED);
-  gtk_widget_add_controller (row, GTK_EVENT_CONTROLLER (source));
-  gtk_widget_add_controller (row, GTK_EVENT_CONTROLLER (target));
+  sut_key_list_add_drag (self, row);
   gtk_list_item_set_child (item, row);
 }
 
@@ -330,7 +166,7 @@ static void
 bind_cb (SutKeyList *self, GtkListItem *item)
 {
   g_ptr_array_add (self->items, item);
-  show_item (self, item);
+  sut_key_list_show_item (self, item);
 }
 
 static void
@@ -355,7 +191,7 @@ fit_new_size (gpointer data)
   if (width > 0 && self->is_narrow != (width < WIDTH_FOR_SHAPES))
     {
       self->is_narrow = !self->is_narrow;
-      show_items (self);
+      sut_key_list_show_items (self);
     }
   if (gtk_widget_get_mapped (GTK_WIDGET (self)) && self->selected->len == 1
       && sut_rank_model_find (self->rows, g_array_index (self->selected, guint, 0), &row))
@@ -385,9 +221,9 @@ search_activate_cb (SutKeyList *self)
   guint row = 0;
 
   filter (self);
-  while (is_open (self, get_rank (self, row)))
+  while (is_open (self, sut_key_list_get_rank (self, row)))
     row++;
-  if (get_rank (self, row) == SUT_NO_RANK)
+  if (sut_key_list_get_rank (self, row) == SUT_NO_RANK)
     return;
   gtk_widget_activate_action (GTK_WIDGET (self->list), "list.select-item", "(ubb)", row, FALSE, FALSE);
   gtk_widget_activate_action (GTK_WIDGET (self->list), "list.scroll-to-item", "u", row);
@@ -421,7 +257,7 @@ sut_key_list_pair (SutKeyList *self, SutSide side, SutKeyList *partner)
 static void
 show_heading (SutKeyList *self)
 {
-  const SutKeyTree *tree = get_tree (self);
+  const SutKeyTree *tree = sut_key_list_get_tree (self);
   g_autofree char *left = sut_word_count (tree->n_left);
   g_autofree char *all = sut_word_count (tree->n_keys);
 
@@ -460,12 +296,6 @@ const GArray *
 sut_key_list_get_selected (SutKeyList *self)
 {
   return self->selected;
-}
-
-const GArray *
-sut_key_list_get_drag_end (SutKeyList *self)
-{
-  return self->dragged->len > 0 ? self->dragged : self->landing;
 }
 
 guint

@@ -2,58 +2,20 @@
 
 #include <glib/gi18n.h>
 
-#include "app/keys/sut-key-curves.h"
 #include "app/keys/sut-key-details.h"
-#include "app/keys/sut-key-files.h"
-#include "app/keys/sut-key-question.h"
-#include "app/keys/sut-key-source.h"
-#include "app/keys/sut-keys-view.h"
-#include "app/keys/sut-rule-dialog.h"
-#include "app/sut-chooser.h"
+#include "app/keys/sut-keys-private.h"
 #include "app/widgets/sut-room.h"
 #include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
-#include "core/io/sut-text.h"
 
 /* In the order of their SutKeyMarks. */
-static const char *const filter_names[] = { "unlinked", "unsure", "transformed", "mismatched" };
-
-struct _SutKeysView
-{
-  AdwBin parent_instance;
-
-  SutDocument *document;
-  SutKeySource *source;
-  SutGestures *gestures;
-  SutKeySheet *sheet; /* nullable; the source owns it */
-  SutExportKind export_kind;
-  gboolean updating;            /* the selections change, but not by the user */
-  SutSide active_side;          /* of the latest selection */
-  gboolean chosen[SUT_N_SIDES]; /* the user selected there, rather than a partner being brought along */
-
-  GtkStack *pages;
-  GtkToggleButton *filters[G_N_ELEMENTS (filter_names)], *shows_heatmaps;
-  GtkButton *accept_sure;
-  GtkWidget *finish, *matching, *accept;
-  SutKeyList *lists[SUT_N_SIDES];
-  SutKeyCurves *curves;
-  SutHeatmapBoard *board;
-  GtkLabel *status;
-};
+static const char *const filter_names[SUT_N_KEY_FILTERS] = { "unlinked", "unsure", "transformed",
+                                                             "mismatched" };
 
 G_DEFINE_FINAL_TYPE (SutKeysView, sut_keys_view, ADW_TYPE_BIN)
 
-typedef const GArray *(*GetRanksFunc) (SutKeyList *list);
-
-static GtkWindow *
-get_window (SutKeysView *self)
-{
-  return GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self)));
-}
-
-/* Returns: (transfer full) (nullable): NULL unless both sides have such rows. */
-static SutKeyDrop *
-make_drop (SutKeysView *self, GetRanksFunc get_ranks)
+SutKeyDrop *
+sut_keys_view_make_drop (SutKeysView *self, SutGetRanksFunc get_ranks)
 {
   const GArray *ranks[SUT_N_SIDES] = { get_ranks (self->lists[SUT_SIDE_A]),
                                        get_ranks (self->lists[SUT_SIDE_B]) };
@@ -62,9 +24,8 @@ make_drop (SutKeysView *self, GetRanksFunc get_ranks)
                                                                   : NULL;
 }
 
-/* Returns: (transfer container): the edges of the rows that were selected last. */
-static GPtrArray *
-list_active_edges (SutKeysView *self)
+GPtrArray *
+sut_keys_view_list_active_edges (SutKeysView *self)
 {
   return sut_key_sheet_list_edges (self->sheet, self->active_side,
                                    sut_key_list_get_selected (self->lists[self->active_side]));
@@ -82,9 +43,8 @@ get_selected_key (SutKeysView *self, SutSide side)
              : SUT_NO_RANK;
 }
 
-/* Returns: (nullable): the one of the active @edges that the selection singles out. */
-static const SutKeyEdge *
-find_selected_edge (SutKeysView *self, const GPtrArray *edges)
+const SutKeyEdge *
+sut_keys_view_find_selected_edge (SutKeysView *self, const GPtrArray *edges)
 {
   SutSide other = sut_side_opposite (self->active_side);
   guint partner = get_selected_key (self, other);
@@ -133,12 +93,12 @@ describe_drop (SutKeysView *self, const SutKeyDrop *drop)
 static void
 update_status (SutKeysView *self)
 {
-  g_autoptr (GPtrArray) edges = list_active_edges (self);
-  g_autoptr (SutKeyDrop) drop = make_drop (self, sut_key_list_get_drag_end);
-  const SutKeyEdge *edge = drop == NULL ? find_selected_edge (self, edges) : NULL;
+  g_autoptr (GPtrArray) edges = sut_keys_view_list_active_edges (self);
+  g_autoptr (SutKeyDrop) drop = sut_keys_view_make_drop (self, sut_key_list_get_drag_end);
+  const SutKeyEdge *edge = drop == NULL ? sut_keys_view_find_selected_edge (self, edges) : NULL;
 
   if (drop == NULL && edge == NULL)
-    drop = make_drop (self, sut_key_list_get_selected);
+    drop = sut_keys_view_make_drop (self, sut_key_list_get_selected);
   if (edge != NULL)
     sut_label_take (self->status, describe_edge (self, edge));
   else
@@ -158,9 +118,9 @@ update_controls (SutKeysView *self)
 
   if (self->sheet == NULL || self->updating)
     return;
-  edges = list_active_edges (self);
-  edge = find_selected_edge (self, edges);
-  drop = make_drop (self, sut_key_list_get_selected);
+  edges = sut_keys_view_list_active_edges (self);
+  edge = sut_keys_view_find_selected_edge (self, edges);
+  drop = sut_keys_view_make_drop (self, sut_key_list_get_selected);
   has_link = edges->len > 0 && ((SutKeyEdge *) edges->pdata[0])->suggestion == NULL;
   has_suggestion = edges->len > 0 && ((SutKeyEdge *) edges->pdata[edges->len - 1])->suggestion != NULL;
   has_heatmaps = edge != NULL && gtk_toggle_button_get_active (self->shows_heatmaps);
@@ -207,7 +167,7 @@ select_partner (SutKeysView *self)
 {
   SutSide other = sut_side_opposite (self->active_side);
   guint rank = get_selected_key (self, self->active_side);
-  g_autoptr (GPtrArray) edges = list_active_edges (self);
+  g_autoptr (GPtrArray) edges = sut_keys_view_list_active_edges (self);
   const SutKeyEdge *edge = rank != SUT_NO_RANK && edges->len > 0 ? edges->pdata[0] : NULL;
 
   if (is_waiting (self, other) || (edge == NULL && self->chosen[other]))
@@ -224,9 +184,10 @@ select_partner (SutKeysView *self)
 static void
 renew_partner (SutKeysView *self)
 {
-  g_autoptr (GPtrArray) edges = list_active_edges (self);
+  g_autoptr (GPtrArray) edges = sut_keys_view_list_active_edges (self);
 
-  if (!self->chosen[sut_side_opposite (self->active_side)] && find_selected_edge (self, edges) == NULL)
+  if (!self->chosen[sut_side_opposite (self->active_side)]
+      && sut_keys_view_find_selected_edge (self, edges) == NULL)
     select_partner (self);
 }
 
@@ -260,8 +221,6 @@ mapped_cb (SutKeysView *self)
     sut_key_source_set_active (self->source, gtk_widget_get_mapped (GTK_WIDGET (self)));
 }
 
-/* What the user does */
-
 static void
 selected_cb (SutKeysView *self, SutKeyList *list)
 {
@@ -275,204 +234,6 @@ selected_cb (SutKeysView *self, SutKeyList *list)
   if (self->chosen[side])
     select_partner (self);
   update_controls (self);
-}
-
-static void
-link_rows (SutKeysView *self, GetRanksFunc get_ranks)
-{
-  g_autoptr (SutKeyDrop) drop = make_drop (self, get_ranks);
-
-  if (drop == NULL)
-    return;
-  sut_key_drop_add_suggestion (drop, self->sheet);
-  if (drop->fittings->len == 1 && sut_key_drop_is_plain (drop))
-    sut_gestures_link (self->gestures, self->sheet, g_steal_pointer (&drop), 0);
-  else if (drop->fittings->len > 0)
-    sut_key_question_present (get_window (self), self->gestures, self->sheet, g_steal_pointer (&drop));
-}
-
-static void
-dropped_cb (SutKeysView *self)
-{
-  link_rows (self, sut_key_list_get_drag_end);
-}
-
-static void
-link_selected (SutKeysView *self)
-{
-  link_rows (self, sut_key_list_get_selected);
-}
-
-static void
-unlink_selected (SutKeysView *self)
-{
-  g_autoptr (GPtrArray) edges = list_active_edges (self);
-
-  sut_gestures_unlink (self->gestures, self->sheet, edges);
-}
-
-static void
-accept_selected (SutKeysView *self)
-{
-  g_autoptr (GPtrArray) edges = list_active_edges (self);
-
-  sut_gestures_accept (self->gestures, self->sheet, edges);
-}
-
-static void
-activated_cb (SutKeysView *self)
-{
-  g_autoptr (GPtrArray) edges = list_active_edges (self);
-  const SutKeyEdge *edge = find_selected_edge (self, edges);
-
-  if (edge != NULL && edge->suggestion != NULL)
-    accept_selected (self);
-  else if (edge == NULL || edge->kind != SUT_EDGE_LINK)
-    link_selected (self);
-}
-
-static void
-accept_up_to (SutKeysView *self, SutEdgeKind kind)
-{
-  g_autoptr (GPtrArray) edges = g_ptr_array_new ();
-
-  for (guint i = 0; i < self->sheet->edges->len; i++)
-    if (g_array_index (self->sheet->edges, SutKeyEdge, i).kind <= kind)
-      g_ptr_array_add (edges, &g_array_index (self->sheet->edges, SutKeyEdge, i));
-  sut_gestures_accept (self->gestures, self->sheet, edges);
-}
-
-static void
-accept_sure (SutKeysView *self)
-{
-  accept_up_to (self, SUT_EDGE_SURE);
-}
-
-static void
-accept_all (SutKeysView *self)
-{
-  accept_up_to (self, SUT_EDGE_UNSURE);
-}
-
-static void
-link_same (SutKeysView *self)
-{
-  sut_gestures_link_same_names (self->gestures, self->sheet);
-}
-
-static void
-match_values (SutKeysView *self)
-{
-  sut_key_source_match_values (self->source);
-}
-
-static void
-stop_matching (SutKeysView *self)
-{
-  sut_key_source_stop_matching (self->source);
-}
-
-/* The rule starts with the selected rows, whose folded names are patterns already. */
-static void
-write_rule (SutKeysView *self)
-{
-  g_autoptr (GString) line = g_string_new ("link ");
-
-  for (int side = 0; side < SUT_N_SIDES; side++)
-    {
-      const GArray *selected = sut_key_list_get_selected (self->lists[side]);
-
-      if (side == SUT_SIDE_B && line->len > strlen ("link "))
-        g_string_append (line, "--to ");
-      else if (side == SUT_SIDE_B)
-        break;
-      for (guint i = 0; i < selected->len; i++)
-        {
-          g_autofree char *label = sut_text_printable (
-              sut_key_tree_get (&self->sheet->trees[side], g_array_index (selected, guint, i))->label);
-          g_autofree char *word = g_shell_quote (label);
-
-          g_string_append_printf (line, "%s ", word);
-        }
-    }
-  sut_rule_dialog_present (get_window (self), self->document, self->sheet->state, line->str);
-}
-
-static void
-import_chosen (gpointer widget, const char *path)
-{
-  sut_key_files_import (SUT_KEYS_VIEW (widget)->document, path);
-}
-
-static void
-import (SutKeysView *self)
-{
-  sut_choose (self, SUT_CHOOSE_FILE, _ ("Import Mapping"), NULL, import_chosen);
-}
-
-static void
-export_chosen (gpointer widget, const char *path)
-{
-  SutKeysView *self = widget;
-
-  sut_key_files_export (self->document, self->export_kind, path);
-}
-
-static void
-export_action (GtkWidget *widget, const char *name, GVariant *parameter)
-{
-  static const char *const files[] = {
-    [SUT_EXPORT_JSON] = "mapping.json", [SUT_EXPORT_CSV] = "mapping.csv", [SUT_EXPORT_PYTHON] = "mapping.py"
-  };
-  SutKeysView *self = SUT_KEYS_VIEW (widget);
-  g_autofree char *folder = NULL;
-  g_autofree char *path = NULL;
-
-  if (self->sheet == NULL)
-    return;
-  for (guint kind = 0; kind < G_N_ELEMENTS (files); kind++)
-    if (g_str_has_suffix (files[kind], g_variant_get_string (parameter, NULL)))
-      self->export_kind = kind;
-  folder = g_path_get_dirname (self->sheet->state->model->location->path);
-  path = g_build_filename (folder, files[self->export_kind], NULL);
-  sut_choose (self, SUT_CHOOSE_NEW_FILE, _ ("Export Mapping"), path, export_chosen);
-}
-
-/* From one list to the other, and back. */
-static void
-search (SutKeysView *self)
-{
-  GtkWidget *focus = gtk_window_get_focus (get_window (self));
-  gboolean in_a = focus != NULL && gtk_widget_is_ancestor (focus, GTK_WIDGET (self->lists[SUT_SIDE_A]));
-
-  sut_key_list_focus_search (self->lists[in_a ? SUT_SIDE_B : SUT_SIDE_A]);
-}
-
-/* Those that need a sheet and take no parameter. */
-static const struct
-{
-  const char *name;
-  void (*run) (SutKeysView *self);
-} actions[] = {
-  { "keys.link", link_selected },
-  { "keys.unlink", unlink_selected },
-  { "keys.link-same", link_same },
-  { "keys.accept", accept_selected },
-  { "keys.accept-sure", accept_sure },
-  { "keys.accept-all", accept_all },
-  { "keys.match-values", match_values },
-  { "keys.stop-matching", stop_matching },
-  { "keys.write-rule", write_rule },
-  { "keys.import", import },
-  { "view.search", search },
-};
-
-static void
-run_action (GtkWidget *widget, const char *name, GVariant *parameter)
-{
-  for (gsize i = 0; SUT_KEYS_VIEW (widget)->sheet != NULL && i < G_N_ELEMENTS (actions); i++)
-    if (g_str_equal (actions[i].name, name))
-      actions[i].run (SUT_KEYS_VIEW (widget));
 }
 
 /* The object */
@@ -498,13 +259,7 @@ sut_keys_view_class_init (SutKeysViewClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = sut_keys_view_dispose;
 
-  for (gsize i = 0; i < G_N_ELEMENTS (actions); i++)
-    gtk_widget_class_install_action (widget_class, actions[i].name, NULL, run_action);
-  gtk_widget_class_install_action (widget_class, "keys.export", "s", export_action);
-  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Delete, 0, "keys.unlink", NULL);
-  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_l, GDK_CONTROL_MASK, "keys.write-rule", NULL);
-  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Return, GDK_CONTROL_MASK, "keys.accept-sure",
-                                       NULL);
+  sut_keys_actions_install (widget_class);
 
   g_type_ensure (SUT_TYPE_KEY_LIST);
   g_type_ensure (SUT_TYPE_KEY_CURVES);
@@ -542,9 +297,10 @@ sut_keys_view_init (SutKeysView *self)
 
       sut_key_list_pair (list, side, self->lists[sut_side_opposite (side)]);
       g_signal_connect_object (list, "selected", G_CALLBACK (selected_cb), self, G_CONNECT_SWAPPED);
-      g_signal_connect_object (list, "activated", G_CALLBACK (activated_cb), self, G_CONNECT_SWAPPED);
+      g_signal_connect_object (list, "activated", G_CALLBACK (sut_keys_actions_activate), self,
+                               G_CONNECT_SWAPPED);
       g_signal_connect_object (list, "hovered", G_CALLBACK (update_status), self, G_CONNECT_SWAPPED);
-      g_signal_connect_object (list, "dropped", G_CALLBACK (dropped_cb), self, G_CONNECT_SWAPPED);
+      g_signal_connect_object (list, "dropped", G_CALLBACK (sut_keys_actions_drop), self, G_CONNECT_SWAPPED);
     }
   sut_key_curves_follow (self->curves, self->lists);
   g_signal_connect_after (self, "map", G_CALLBACK (mapped_cb), NULL);

@@ -1,9 +1,4 @@
-#include "app/outline/sut-outline-model.h"
-
-#include "app/outline/sut-repeats.h"
-
-/* A new outline opens level by level for as long as it stays within this many rows. */
-#define OPENING_ROWS 24
+#include "app/outline/sut-outline-model-private.h"
 
 struct _SutOutlineRow
 {
@@ -29,38 +24,6 @@ sut_outline_row_get_node (SutOutlineRow *self)
   return self->node;
 }
 
-typedef enum
-{
-  NODE_OPEN = 1 << 0,
-  NODE_DECIDED = 1 << 1,         /* NODE_OPEN is a choice, by the user or on opening */
-  NODE_PASSES = 1 << 2,          /* the filter */
-  NODE_SHUT_IN_RESULTS = 1 << 3, /* filtered rows fold on their own, and leave NODE_OPEN as it was */
-  NODE_UNFOLDED = 1 << 4,        /* its children show even if they are repeats */
-} NodeFlags;
-
-struct _SutOutlineModel
-{
-  GObject parent_instance;
-
-  SutOutline *outline;
-  guint8 *flags; /* NodeFlags for each node */
-  GArray *rows;  /* of node numbers */
-  guint selected;
-
-  SutOutlineFilter filter;
-  gpointer filter_data;
-  GtkSorter *sorter;
-  SutOutlineRow *compared[2];
-  gboolean folds;
-  guint *repeats; /* nullable: see sut-repeats.h */
-
-  /* What outlives an outline. */
-  GHashTable *choices;  /* a group's key -> whether it is open */
-  GHashTable *unfolded; /* the keys of such groups */
-  char *wanted_key;
-  SutEntry *wanted_entry; /* NULL for a group */
-};
-
 static guint node_selected_signal;
 
 static void list_model_init (GListModelInterface *iface);
@@ -69,12 +32,6 @@ static void selection_model_init (GtkSelectionModelInterface *iface);
 G_DEFINE_FINAL_TYPE_WITH_CODE (SutOutlineModel, sut_outline_model, G_TYPE_OBJECT,
                                G_IMPLEMENT_INTERFACE (G_TYPE_LIST_MODEL, list_model_init)
                                    G_IMPLEMENT_INTERFACE (GTK_TYPE_SELECTION_MODEL, selection_model_init))
-
-static const SutOutlineNode *
-node_at (SutOutlineModel *self, guint node)
-{
-  return sut_outline_get (self->outline, node);
-}
 
 static guint
 row_at (SutOutlineModel *self, guint position)
@@ -98,14 +55,6 @@ compare_nodes (gconstpointer a, gconstpointer b, gpointer data)
   return gtk_sorter_compare (self->sorter, self->compared[0], self->compared[1]);
 }
 
-static guint
-get_repeats (SutOutlineModel *self, guint node)
-{
-  if (self->repeats == NULL || self->repeats[node] == 0 || self->filter != NULL)
-    return 0;
-  return (self->flags[node_at (self, node)->parent] & NODE_UNFOLDED) == 0 ? self->repeats[node] : 0;
-}
-
 static void
 append_rows_below (SutOutlineModel *self, guint parent, GArray *rows)
 {
@@ -124,23 +73,6 @@ append_rows_below (SutOutlineModel *self, guint parent, GArray *rows)
       if (sut_outline_model_is_expanded (self, child))
         append_rows_below (self, child, rows);
     }
-}
-
-static void
-unfold (SutOutlineModel *self, guint group)
-{
-  self->flags[group] |= NODE_UNFOLDED;
-  g_hash_table_add (self->unfolded, g_strdup (node_at (self, group)->key));
-}
-
-static guint
-count_child_rows (SutOutlineModel *self, guint group)
-{
-  guint count = 0;
-
-  for (guint i = group + 1; i < node_at (self, group)->end; i = node_at (self, i)->end)
-    count += get_repeats (self, i) != SUT_REPEAT;
-  return count;
 }
 
 static void
@@ -196,106 +128,6 @@ apply_filter (SutOutlineModel *self)
 }
 
 static void
-decide (SutOutlineModel *self, guint node, gboolean open)
-{
-  self->flags[node] = (self->flags[node] & ~NODE_OPEN) | NODE_DECIDED | (open ? NODE_OPEN : 0);
-  g_hash_table_insert (self->choices, g_strdup (node_at (self, node)->key), GINT_TO_POINTER (open));
-}
-
-static void
-recall_choices (SutOutlineModel *self)
-{
-  for (guint i = 1; i < sut_outline_get_n_nodes (self->outline); i++)
-    {
-      gpointer open;
-
-      if (node_at (self, i)->entry == NULL
-          && g_hash_table_lookup_extended (self->choices, node_at (self, i)->key, NULL, &open))
-        self->flags[i] = NODE_DECIDED | (open != NULL ? NODE_OPEN : 0);
-    }
-  for (guint i = 0; i < sut_outline_get_n_nodes (self->outline); i++)
-    if (node_at (self, i)->entry == NULL && g_hash_table_contains (self->unfolded, node_at (self, i)->key))
-      self->flags[i] |= NODE_UNFOLDED;
-}
-
-/* Decides on the groups of @least_tensors or more that show and have no choice yet, alike for all of them.
- * Returns: whether that opened any. */
-static gboolean
-open_next_level (SutOutlineModel *self, guint least_tensors)
-{
-  g_autoptr (GArray) groups = g_array_new (FALSE, FALSE, sizeof (guint));
-  guint n_rows = 0;
-
-  for (guint i = 1; i < sut_outline_get_n_nodes (self->outline);)
-    {
-      const SutOutlineNode *node = node_at (self, i);
-
-      if (get_repeats (self, i) == SUT_REPEAT)
-        {
-          i = node->end;
-          continue;
-        }
-      n_rows++;
-
-      if (node->entry == NULL && node->totals.tensors >= least_tensors
-          && (self->flags[i] & NODE_DECIDED) == 0)
-        {
-          g_array_append_val (groups, i);
-          n_rows += count_child_rows (self, i);
-        }
-      i = (self->flags[i] & NODE_OPEN) != 0 ? i + 1 : node->end;
-    }
-
-  for (guint i = 0; i < groups->len; i++)
-    decide (self, g_array_index (groups, guint, i), n_rows <= OPENING_ROWS);
-  return groups->len > 0 && n_rows <= OPENING_ROWS;
-}
-
-static void
-open_ancestors (SutOutlineModel *self, guint node)
-{
-  for (guint up = node; self->repeats != NULL && up != SUT_OUTLINE_ROOT; up = node_at (self, up)->parent)
-    if (self->repeats[up] == SUT_REPEAT)
-      unfold (self, node_at (self, up)->parent);
-  for (guint up = node_at (self, node)->parent; up != SUT_OUTLINE_NONE && up != SUT_OUTLINE_ROOT;
-       up = node_at (self, up)->parent)
-    {
-      decide (self, up, TRUE);
-      self->flags[up] &= ~NODE_SHUT_IN_RESULTS;
-    }
-}
-
-/* A renamed leaf is known by its origin. */
-static guint
-find_wanted (SutOutlineModel *self)
-{
-  SutEntry *origin = self->wanted_entry != NULL ? self->wanted_entry->origin : NULL;
-  guint found;
-
-  if (self->wanted_key == NULL)
-    return SUT_OUTLINE_ROOT;
-
-  found = sut_outline_find (self->outline, self->wanted_key, self->wanted_entry == NULL);
-  if (found != SUT_OUTLINE_NONE)
-    return found;
-  for (guint i = 0; origin != NULL && i < sut_outline_get_n_nodes (self->outline); i++)
-    if (node_at (self, i)->entry != NULL && node_at (self, i)->entry->origin == origin)
-      return i;
-  return sut_outline_find_nearest (self->outline, self->wanted_key);
-}
-
-static void
-set_wanted (SutOutlineModel *self, const SutOutlineNode *node)
-{
-  g_clear_pointer (&self->wanted_key, g_free);
-  g_clear_pointer (&self->wanted_entry, sut_entry_unref);
-  if (node == NULL)
-    return;
-  self->wanted_key = g_strdup (node->key);
-  self->wanted_entry = node->entry != NULL ? sut_entry_ref (node->entry) : NULL;
-}
-
-static void
 announce_selection (SutOutlineModel *self, guint node)
 {
   guint position = sut_outline_model_get_position (self, node);
@@ -309,7 +141,7 @@ move_selection (SutOutlineModel *self, guint node)
 {
   guint previous = self->selected;
 
-  set_wanted (self, node_at (self, node));
+  sut_outline_choices_set_wanted (self, node_at (self, node));
   if (node == previous)
     return;
   self->selected = node;
@@ -394,7 +226,7 @@ sut_outline_model_finalize (GObject *object)
 {
   SutOutlineModel *self = SUT_OUTLINE_MODEL (object);
 
-  set_wanted (self, NULL);
+  sut_outline_choices_set_wanted (self, NULL);
   g_clear_pointer (&self->outline, sut_outline_unref);
   g_free (self->flags);
   g_array_unref (self->rows);
@@ -445,21 +277,10 @@ sut_outline_model_set_outline (SutOutlineModel *self, SutOutline *outline)
   g_clear_pointer (&self->repeats, g_free);
   if (outline != NULL)
     {
-      guint n_tensors = sut_outline_get (outline, SUT_OUTLINE_ROOT)->totals.tensors;
-      /* Beside weights, groups of plain values stay shut. */
-      guint least = MIN (n_tensors, 1);
-
       self->repeats = self->folds ? sut_repeats_find (outline) : NULL;
       self->outline = sut_outline_ref (outline);
       self->flags = g_new0 (guint8, sut_outline_get_n_nodes (outline));
-      recall_choices (self);
-      /* The trunk first, so that a few small heads do not use up the rows. */
-      while (open_next_level (self, MAX (n_tensors / 3, least)))
-        ;
-      while (open_next_level (self, least))
-        ;
-      self->selected = find_wanted (self);
-      open_ancestors (self, self->selected);
+      sut_outline_choices_recall (self);
       apply_filter (self);
       rebuild_rows (self);
     }
@@ -471,7 +292,7 @@ sut_outline_model_forget (SutOutlineModel *self)
 {
   g_hash_table_remove_all (self->choices);
   g_hash_table_remove_all (self->unfolded);
-  set_wanted (self, NULL);
+  sut_outline_choices_set_wanted (self, NULL);
   sut_outline_model_set_outline (self, NULL);
 }
 
@@ -493,7 +314,7 @@ sut_outline_model_set_filter (SutOutlineModel *self, SutOutlineFilter filter, gp
 
   apply_filter (self);
   if (filter == NULL)
-    open_ancestors (self, self->selected);
+    sut_outline_choices_open_ancestors (self, self->selected);
   rebuild_rows (self);
 }
 
@@ -530,7 +351,7 @@ sut_outline_model_set_expanded (SutOutlineModel *self, guint node, gboolean expa
     if (self->filter != NULL)
       self->flags[i] = (self->flags[i] & ~NODE_SHUT_IN_RESULTS) | (expanded ? 0 : NODE_SHUT_IN_RESULTS);
     else if (node_at (self, i)->entry == NULL)
-      decide (self, i, expanded);
+      sut_outline_choices_decide (self, i, expanded);
 
   g_array_set_size (rows, 0);
   if (sut_outline_model_is_expanded (self, node))
@@ -560,7 +381,7 @@ sut_outline_model_select (SutOutlineModel *self, guint node)
 
   if (sut_outline_model_get_position (self, node) == GTK_INVALID_LIST_POSITION)
     {
-      open_ancestors (self, node);
+      sut_outline_choices_open_ancestors (self, node);
       rebuild_rows (self);
     }
   move_selection (self, node);
@@ -595,6 +416,6 @@ sut_outline_model_count_folded (SutOutlineModel *self, guint node)
 void
 sut_outline_model_unfold (SutOutlineModel *self, guint node)
 {
-  unfold (self, node_at (self, node)->parent);
+  sut_outline_choices_unfold (self, node_at (self, node)->parent);
   rebuild_rows (self);
 }
