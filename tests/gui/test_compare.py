@@ -135,7 +135,7 @@ def test_the_map_explanations_tolerance_and_report(compare, tmp_path):
     app.find("Comparison", role=re.compile("button")).click()
     app.find("Save Report…", role="menu item").click()
     app.choose_file("Save Report", tmp_path / "report.html")
-    app.find("Report saved")
+    app.find("Exported “report.html”")
     assert "h.1.q" in (tmp_path / "report.html").read_text()
 
     app.find("Model Map").click(at=(0.09, 0.68))

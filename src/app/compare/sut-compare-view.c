@@ -7,6 +7,7 @@
 #include "app/compare/sut-compare-details.h"
 #include "app/compare/sut-compare-view.h"
 #include "app/sut-chooser.h"
+#include "app/sut-exporting.h"
 #include "app/sut-task.h"
 #include "app/widgets/sut-split.h"
 #include "app/widgets/sut-widget-utils.h"
@@ -39,7 +40,7 @@ struct _SutCompareView
   gboolean wants_original; /* although B is open */
   SutDiffTree *comparison;
   char *failure; /* why the diff stopped */
-  SutTask *pairing, *running, *jumping, *reporting;
+  SutTask *pairing, *running, *jumping;
   guint poll_source;
 };
 
@@ -165,28 +166,6 @@ update_counts (SutCompareView *self)
                                  sut_tally_count_differences (tally) > 0);
 }
 
-static char *
-describe_hint (const SutDiffHint *hint)
-{
-  g_autofree char *prefix = sut_text_printable (hint->prefix);
-  g_autofree char *other_prefix = sut_text_printable (hint->other_prefix);
-
-  if (*other_prefix != '\0')
-    return g_strdup_printf (
-        ngettext ("A has its keys under “%s” and B under “%s”. Renamed, %u more key pairs up.",
-                  "A has its keys under “%s” and B under “%s”. Renamed, %u more keys pair up.", hint->gained),
-        prefix, other_prefix, hint->gained);
-  if (hint->in_a)
-    return g_strdup_printf (ngettext ("A has its keys under “%s”. Without that, %u more key pairs up.",
-                                      "A has its keys under “%s”. Without that, %u more keys pair up.",
-                                      hint->gained),
-                            prefix, hint->gained);
-  return g_strdup_printf (ngettext ("B has its keys under “%s”. With that in A, %u more key pairs up.",
-                                    "B has its keys under “%s”. With that in A, %u more keys pair up.",
-                                    hint->gained),
-                          prefix, hint->gained);
-}
-
 static void
 update_banner (SutCompareView *self)
 {
@@ -199,7 +178,7 @@ update_banner (SutCompareView *self)
   if (self->failure != NULL)
     sut_label_take (self->banner_text, g_strdup_printf (_ ("The comparison stopped. %s"), self->failure));
   else if (hint != NULL)
-    sut_label_take (self->banner_text, describe_hint (hint));
+    sut_label_take (self->banner_text, sut_word_hint (hint));
   else
     gtk_label_set_text (self->banner_text,
                         _ ("Here, B is the original: A as it was opened, before any step."));
@@ -236,47 +215,20 @@ take_results (SutCompareView *self)
 
 /* The report */
 
-typedef struct
+static gboolean
+write_report (gpointer account, const char *path, SutNotes *notes, SutJob *job, GError **error)
 {
-  SutDiffAccount *account;
-  char *path;
-} Report;
-
-static gpointer
-report_run (gpointer input, SutJob *job, GError **error)
-{
-  Report *report = input;
-
-  return sut_diff_account_save (report->account, report->path, error) ? report : NULL;
-}
-
-static void
-report_done (gpointer owner, gpointer result, const GError *error)
-{
-  if (error != NULL)
-    sut_document_show_error (sut_browser_get_document (owner), _ ("Could Not Save the Report"), error);
-  else
-    sut_document_show_toast (sut_browser_get_document (owner), _ ("Report saved"));
-}
-
-static void
-report_free (gpointer input)
-{
-  sut_diff_account_unref (((Report *) input)->account);
-  g_free (((Report *) input)->path);
-  g_free (input);
+  return sut_diff_account_save (account, path, error);
 }
 
 static void
 report_chosen_cb (gpointer widget, const char *path)
 {
-  static const SutTaskType type = { report_run, report_done, report_free, NULL };
-  SutCompareView *self = widget;
+  const SutDiffTree *comparison = SUT_COMPARE_VIEW (widget)->comparison;
 
-  if (self->comparison != NULL && self->comparison->account != NULL)
-    sut_task_start (&self->reporting, &type, self,
-                    g_memdup2 (&(Report){ sut_diff_account_ref (self->comparison->account), g_strdup (path) },
-                               sizeof (Report)));
+  if (comparison != NULL && comparison->account != NULL)
+    sut_document_export (sut_browser_get_document (widget), path, write_report,
+                         sut_diff_account_ref (comparison->account), (GDestroyNotify) sut_diff_account_unref);
 }
 
 static void
@@ -521,7 +473,6 @@ sut_compare_view_dispose (GObject *object)
 
   stop_running (self);
   sut_task_clear (&self->pairing);
-  sut_task_clear (&self->reporting);
   G_OBJECT_CLASS (sut_compare_view_parent_class)->dispose (object);
   g_clear_object (&self->original);
   g_clear_pointer (&self->comparison, sut_diff_tree_free);

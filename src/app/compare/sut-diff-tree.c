@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "app/compare/sut-diff-tree.h"
+#include "core/io/sut-text.h"
 
 static void
 count_all (SutDiffTree *self)
@@ -162,4 +163,26 @@ sut_word_change (double rel_l2)
   if (isinf (rel_l2))
     return g_strdup ("∞");
   return g_strdup_printf (rel_l2 < 0.001 ? "%.0e" : "%#.3g", rel_l2);
+}
+
+char *
+sut_word_hint (const SutDiffHint *hint)
+{
+  g_autofree char *prefix = sut_text_printable (hint->prefix);
+  g_autofree char *other_prefix = sut_text_printable (hint->other_prefix);
+
+  if (*other_prefix != '\0')
+    return g_strdup_printf (
+        ngettext ("A has its keys under “%s” and B under “%s”. Renamed, %u more key pairs up.",
+                  "A has its keys under “%s” and B under “%s”. Renamed, %u more keys pair up.", hint->gained),
+        prefix, other_prefix, hint->gained);
+  if (hint->in_a)
+    return g_strdup_printf (ngettext ("A has its keys under “%s”. Without that, %u more key pairs up.",
+                                      "A has its keys under “%s”. Without that, %u more keys pair up.",
+                                      hint->gained),
+                            prefix, hint->gained);
+  return g_strdup_printf (ngettext ("B has its keys under “%s”. With that in A, %u more key pairs up.",
+                                    "B has its keys under “%s”. With that in A, %u more keys pair up.",
+                                    hint->gained),
+                          prefix, hint->gained);
 }

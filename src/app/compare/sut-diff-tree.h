@@ -57,3 +57,5 @@ guint sut_tally_count_differences (const SutTally *self);
 char *sut_status_dup_count_text (SutDiffStatus status, guint count);
 /* Returns: (transfer full): a relative L2 in three digits. */
 char *sut_word_change (double rel_l2);
+/* Returns: (transfer full): printable: what renaming A by @hint would gain. */
+char *sut_word_hint (const SutDiffHint *hint);
