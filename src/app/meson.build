@@ -7,7 +7,6 @@ app_deps = [
 # Written to the oldest versions, so that the newest ones deprecate nothing.
 app_args = [
   '-DG_LOG_DOMAIN="Suture"',
-  '-DSOURCE_SAMPLE_DIR="@0@"'.format(meson.project_source_root() / 'data/sample'),
   '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
   '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8',
   '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2',
@@ -76,6 +75,12 @@ app_sources += custom_target(
   install_dir: pkgdatadir,
 )
 gnome.post_install(glib_compile_schemas: true)
+
+# It finds the sample in the same folder.
+app_sources += custom_target(
+  output: 'sample',
+  command: [find_program('ln'), '-sfn', meson.project_source_root() / 'data/sample', '@OUTPUT@'],
+)
 
 executable('suture', app_sources, app_resources,
   dependencies: app_deps,

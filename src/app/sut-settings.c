@@ -8,6 +8,16 @@
 #define VERSION 1
 
 static GSettingsSchema *schema;
+static char *sample_folder;
+
+static char *
+find_sample (const char *data_folder)
+{
+  const char *named = g_getenv ("SUTURE_SAMPLE_DIR");
+  g_autofree char *path = g_build_filename (data_folder, "sample", NULL);
+
+  return named != NULL && *named != '\0' ? g_strdup (named) : g_canonicalize_filename (path, NULL);
+}
 
 /* The program's own compiled copy always has the keys that it asks for, which another release's may lack. */
 gboolean
@@ -25,6 +35,8 @@ sut_settings_check (GError **error)
 
       if (source != NULL)
         schema = g_settings_schema_source_lookup (source, APP_ID, FALSE);
+      if (schema != NULL)
+        sample_folder = find_sample (folders[i]);
     }
   return schema != NULL
          || sut_fail (error, SUT_ERROR_NOT_FOUND, _ ("%s was not found. Install Suture again."),
@@ -49,4 +61,10 @@ sut_settings_get (void)
       g_signal_connect (settings, "changed", G_CALLBACK (changed_cb), NULL);
     }
   return settings;
+}
+
+const char *
+sut_settings_get_sample_folder (void)
+{
+  return sample_folder;
 }

@@ -5,5 +5,7 @@
 
 /* Finds the schema, also where the program is not installed, or its prefix is not in XDG_DATA_DIRS. */
 gboolean sut_settings_check (GError **error);
-/* Only after that has succeeded. Returns: (transfer none) */
+/* Both only after that has succeeded. Returns: (transfer none) */
 GSettings *sut_settings_get (void);
+/* The one beside the schema, unless SUTURE_SAMPLE_DIR names another. */
+const char *sut_settings_get_sample_folder (void);

@@ -4,25 +4,16 @@
 
 #include "app/fit/sut-fit-dialog.h"
 #include "app/sut-chooser.h"
+#include "app/sut-settings.h"
 #include "app/sut-step-dialog.h"
 #include "app/sut-window-private.h"
 
 /* Opening */
 
-static const char *
-get_sample_folder (void)
-{
-  const char *folder = g_getenv ("SUTURE_SAMPLE_DIR");
-
-  if (folder != NULL && *folder != '\0')
-    return folder;
-  return g_file_test (SOURCE_SAMPLE_DIR, G_FILE_TEST_IS_DIR) ? SOURCE_SAMPLE_DIR : PKGDATADIR "/sample";
-}
-
 gboolean
 sut_model_is_sample (SutModel *model)
 {
-  g_autoptr (GFile) folder = g_file_new_for_path (get_sample_folder ());
+  g_autoptr (GFile) folder = g_file_new_for_path (sut_settings_get_sample_folder ());
   g_autoptr (GFile) file = g_file_new_for_path (model->location->path);
 
   return g_file_has_prefix (file, folder);
@@ -58,8 +49,8 @@ sut_window_open (SutWindow *self, const char *a, const SutOpenOptions *options, 
 void
 sut_window_open_sample (SutWindow *self)
 {
-  g_autofree char *a = g_build_filename (get_sample_folder (), "finetune", NULL);
-  g_autofree char *b = g_build_filename (get_sample_folder (), "base", NULL);
+  g_autofree char *a = g_build_filename (sut_settings_get_sample_folder (), "finetune", NULL);
+  g_autofree char *b = g_build_filename (sut_settings_get_sample_folder (), "base", NULL);
 
   sut_window_open (self, a, NULL, b);
 }
