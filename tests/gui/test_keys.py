@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
+from support.gui.views import region
+
 LAYERS = range(3)
 
 
@@ -181,6 +183,27 @@ def test_drops_split_stack_unstack_and_permute(launch, cli, tmp_path):
     steps = ["-e", "template b.safetensors", "-e", "link --map map.json", "-e", "conform"]
     cli("edit", "a.safetensors", *steps, "-o", "out.npz")
     np.testing.assert_equal(dict(np.load(tmp_path / "out.npz")), wanted)
+
+
+@pytest.mark.parametrize("unstacks", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_a_suggestion_shows_the_layers_as_it_would_deliver_them(launch, tmp_path, unstacks):
+    stack = np.arange(3 * 4 * 6.0).reshape(3, 4, 6)
+    sides = [{"layers.mlp.up.weight": stack}, {f"layers.{n}.mlp.up.weight": stack[n] for n in LAYERS}]
+    for side, weights in zip("ab" if unstacks else "ba", sides, strict=True):
+        save_file(weights, tmp_path / f"{side}.safetensors")
+    app, _, _ = open_keys(launch, "a.safetensors", "b.safetensors")
+    app.find(re.compile("^Accept [0-9]"), "button")
+
+    app.key("ctrl+f", "ctrl+f")
+    app.type("1.mlp" if unstacks else "mlp")
+    app.key("Return")
+
+    heatmap = app.find("Heatmap of A")
+    assert region(heatmap) == (((0, 0), (3, 5), 24, 47) if unstacks else ((0, 0, 0), (2, 3, 5), 0, 71))
+    heatmap.click()
+    app.key("ctrl+c")
+    app.find("Values copied", "label")
+    assert float(app.desktop.clipboard()) in (stack[1] if unstacks else stack)
 
 
 @pytest.mark.slow

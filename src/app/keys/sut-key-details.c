@@ -5,7 +5,6 @@
 #include "app/keys/sut-key-details.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
-#include "core/tensor/sut-operation.h"
 
 static SutEntry *
 get_entry (const SutKeyEdge *self, SutKeySheet *sheet, SutSide side)
@@ -29,9 +28,10 @@ dup_remark (const SutKeyEdge *self, SutKeySheet *sheet)
   return g_strdup_printf (_ ("The shape %s does not fit %s"), found, wanted);
 }
 
-/* Returns: (transfer full): the route that the edge's target will have once its suggestion is accepted. */
-static char *
-dup_suggested_route (const SutKeyEdge *self, SutKeySheet *sheet)
+/* Returns: (transfer full) (nullable): the link that the edge's target will have once its suggestion is
+ * accepted. */
+static SutLink *
+make_suggested_link (const SutKeyEdge *self, SutKeySheet *sheet)
 {
   const SutSuggestion *suggestion = self->suggestion;
   const SutKeyTree *tree = &sheet->trees[SUT_SIDE_B];
@@ -56,7 +56,16 @@ dup_suggested_route (const SutKeyEdge *self, SutKeySheet *sheet)
       route.start += route.length;
       route.length = sut_key_tree_get_entry (tree, tree->ranks[targets[i]])->tensor->shape[axis];
     }
-  return sut_route_to_text (&route);
+  return sut_link_new (sut_links_get_source (sheet->links), &g_array_index (suggestion->sources, guint, 0),
+                       suggestion->sources->len, &route, NULL);
+}
+
+/* Returns: (transfer full) (nullable) */
+static SutLink *
+dup_link (const SutKeyEdge *self, SutKeySheet *sheet)
+{
+  return self->suggestion != NULL ? make_suggested_link (self, sheet)
+                                  : sut_link_ref ((SutLink *) sut_key_sheet_get_link (sheet, self));
 }
 
 char *
@@ -66,9 +75,8 @@ sut_key_edge_describe (const SutKeyEdge *self, SutKeySheet *sheet, const guint s
       sut_text_printable (sut_key_tree_get (&sheet->trees[SUT_SIDE_A], shown[SUT_SIDE_A])->label);
   g_autofree char *to =
       sut_text_printable (sut_key_tree_get (&sheet->trees[SUT_SIDE_B], shown[SUT_SIDE_B])->label);
-  g_autofree char *route = self->suggestion != NULL
-                               ? dup_suggested_route (self, sheet)
-                               : sut_route_to_text (&sut_key_sheet_get_link (sheet, self)->route);
+  g_autoptr (SutLink) link = dup_link (self, sheet);
+  g_autofree char *route = link != NULL ? sut_route_to_text (&link->route) : g_strdup ("");
   g_autofree char *remark = dup_remark (self, sheet);
 
   return g_strconcat (from, " → ", route, *route ? " → " : "", to, remark != NULL ? "\n" : NULL, remark,
@@ -79,11 +87,9 @@ void
 sut_key_edge_show_heatmaps (const SutKeyEdge *self, SutKeySheet *sheet, SutHeatmapBoard *board)
 {
   SutEntry *source = get_entry (self, sheet, SUT_SIDE_A);
-  g_autoptr (SutTensor) tensor =
-      self->suggestion != NULL ? sut_operations_apply ((const char *const *) self->suggestion->operations,
-                                                       source->tensor, "", NULL)
-                               : sut_tensor_ref (sut_key_sheet_get_link (sheet, self)->tensor);
-  g_autoptr (SutEntry) delivered = sut_entry_derive (source, NULL, tensor);
+  g_autoptr (SutLink) link = dup_link (self, sheet);
+  g_autoptr (SutEntry) delivered =
+      sut_entry_derive (source, NULL, link != NULL ? link->tensor : source->tensor);
 
   sut_heatmap_board_show_pair (board, delivered, get_entry (self, sheet, SUT_SIDE_B));
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "app/keys/sut-key-drop.h"
+#include "core/io/sut-notes.h"
 #include "core/io/sut-text.h"
 
 static guint
@@ -211,11 +212,17 @@ sut_key_drop_is_plain (const SutKeyDrop *self)
   return self->fittings->len > 0 && ((SutFitting *) self->fittings->pdata[0])->options[0] == NULL;
 }
 
+static char *
+list_keys (GStrv keys)
+{
+  return sut_notes_list_names (&(GPtrArray){ (gpointer *) keys, g_strv_length (keys) });
+}
+
 char *
 sut_key_drop_describe (const SutKeyDrop *self)
 {
-  g_autofree char *from = g_strjoinv (", ", self->keys[SUT_SIDE_A]);
-  g_autofree char *to = g_strjoinv (", ", self->keys[SUT_SIDE_B]);
+  g_autofree char *from = list_keys (self->keys[SUT_SIDE_A]);
+  g_autofree char *to = list_keys (self->keys[SUT_SIDE_B]);
   g_autofree char *text = g_strconcat (from, " → ", to, NULL);
 
   return sut_text_printable (text);

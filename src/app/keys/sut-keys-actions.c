@@ -187,6 +187,12 @@ search (SutKeysView *self)
   sut_key_list_focus_search (self->lists[in_a ? SUT_SIDE_B : SUT_SIDE_A]);
 }
 
+static void
+zoom_action (GtkWidget *widget, const char *name, GVariant *parameter)
+{
+  sut_heatmap_board_zoom (SUT_KEYS_VIEW (widget)->board, name);
+}
+
 /* Those that need a sheet and take no parameter. */
 static const struct
 {
@@ -220,6 +226,9 @@ sut_keys_actions_install (GtkWidgetClass *widget_class)
   for (gsize i = 0; i < G_N_ELEMENTS (actions); i++)
     gtk_widget_class_install_action (widget_class, actions[i].name, NULL, run_action);
   gtk_widget_class_install_action (widget_class, "keys.export", "s", export_action);
+  gtk_widget_class_install_action (widget_class, "view.zoom-in", NULL, zoom_action);
+  gtk_widget_class_install_action (widget_class, "view.zoom-out", NULL, zoom_action);
+  gtk_widget_class_install_action (widget_class, "view.zoom-reset", NULL, zoom_action);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Delete, 0, "keys.unlink", NULL);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_l, GDK_CONTROL_MASK, "keys.write-rule", NULL);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Return, GDK_CONTROL_MASK, "keys.accept-sure",

@@ -313,6 +313,7 @@ sut_keys_view_new (SutDocument *document)
   SutKeysView *self = g_object_new (SUT_TYPE_KEYS_VIEW, NULL);
 
   self->document = g_object_ref (document);
+  sut_heatmap_board_set_document (self->board, document);
   self->gestures = sut_gestures_new (document);
   self->source = sut_key_source_new (document);
   g_signal_connect_object (self->source, "changed", G_CALLBACK (show_sheet), self, G_CONNECT_SWAPPED);
