@@ -42,12 +42,14 @@ get_step (SutStepRow *self)
   return sut_history_get_step (sut_document_get_history (self->document), self->index);
 }
 
-/* If the step no longer applies, switching it on fails and nothing else would put the button back. */
+/* If the switch fails or is cancelled, nothing else would put the button back. */
 static void
 switched_cb (gpointer owner, const GError *error)
 {
-  if (error != NULL)
-    gtk_check_button_set_active (SUT_STEP_ROW (owner)->switch_button, FALSE);
+  SutStepRow *self = owner;
+
+  if (error != NULL && self->index < sut_history_get_cursor (sut_document_get_history (self->document)))
+    gtk_check_button_set_active (self->switch_button, !sut_step_is_off (get_step (self)));
 }
 
 static void

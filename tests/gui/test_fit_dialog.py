@@ -14,6 +14,7 @@ def test_a_sub_tree_dragged_from_b_is_taken_and_the_rest_is_proposed(launch, tmp
     app = launch("a.safetensors", "b.safetensors")
     dialog = open_fit_dialog(app)
     dialog.find("It is [9, 4], and must be [2, 4].")
+    dialog.find("Tree of B").find("Shape", "label").click()
     dialog.find("Tree of B").find("head").drag_to(dialog.find("Tree of A"))
     dialog.wait_gone("It is [9, 4], and must be [2, 4].")
     dialog.find("drop pooler")

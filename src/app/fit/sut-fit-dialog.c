@@ -116,11 +116,13 @@ row_new (const SutFit *fit, guint index, const char *folder)
                           [SUT_FIT_CONFIG] = _ ("Configuration") };
   GtkWidget *row =
       g_object_new (ADW_TYPE_ACTION_ROW, "use-markup", FALSE, "title-lines", 2, "focusable", FALSE, NULL);
-  g_autofree char *text = sut_step_to_text (fit->step, folder);
+  g_autofree char *line = sut_step_to_text (fit->step, folder);
+  g_autofree char *text = sut_text_printable (line);
+  g_autofree char *reason = sut_text_printable (fit->reason);
   g_autofree char *key = sut_text_printable (fit->key);
 
   adw_preferences_row_set_title (ADW_PREFERENCES_ROW (row), text);
-  adw_action_row_set_subtitle (ADW_ACTION_ROW (row), fit->reason);
+  adw_action_row_set_subtitle (ADW_ACTION_ROW (row), reason);
   adw_action_row_add_prefix (ADW_ACTION_ROW (row),
                              g_object_new (GTK_TYPE_LABEL, "label", kinds[fit->kind], "width-chars", 11,
                                            "xalign", 0.0, "css-classes",

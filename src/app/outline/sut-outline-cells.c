@@ -258,7 +258,8 @@ sut_outline_cells_append_column (SutOutlineView *self, const SutOutlineColumn *c
   g_object_set_qdata (G_OBJECT (view_column), column_quark (), (gpointer) column);
   gtk_column_view_column_set_fixed_width (view_column, column != NULL ? column->width : 80);
   gtk_column_view_column_set_expand (view_column, column == NULL);
-  gtk_column_view_column_set_sorter (view_column, sorter);
+  if (column == NULL || column->weigh != NULL)
+    gtk_column_view_column_set_sorter (view_column, sorter);
   gtk_column_view_append_column (self->list, view_column);
   g_ptr_array_add (self->columns, view_column);
 }

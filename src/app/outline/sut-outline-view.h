@@ -16,7 +16,7 @@ typedef struct
   int least_view_width; /* in a narrower view the column is hidden */
   GtkWidget *(*create) (void);
   void (*update) (gpointer owner, GtkWidget *cell, guint node);
-  double (*weigh) (gpointer owner, guint node); /* what a titled column sorts by */
+  double (*weigh) (gpointer owner, guint node); /* nullable: what a titled column sorts by */
 } SutOutlineColumn;
 
 /* @columns must be static. @label names the list and @search_label the search entry. */
