@@ -65,6 +65,21 @@ sut_question_new (GtkWindow *parent, const char *heading, const char *body)
   return ADW_MESSAGE_DIALOG (dialog);
 }
 
+/* A scrolled window takes its height from lines that are as long as they like, and so cuts off those that
+ * wrap. */
+void
+sut_scroller_fit_text (GtkScrolledWindow *scroller, int width, int most_height)
+{
+  int height;
+
+  gtk_widget_measure (gtk_scrolled_window_get_child (scroller), GTK_ORIENTATION_VERTICAL, width, NULL,
+                      &height, NULL, NULL);
+  gtk_scrolled_window_set_policy (scroller, GTK_POLICY_NEVER,
+                                  height > most_height ? GTK_POLICY_AUTOMATIC : GTK_POLICY_NEVER);
+  gtk_scrolled_window_set_overlay_scrolling (scroller, FALSE);
+  gtk_widget_set_size_request (GTK_WIDGET (scroller), width, MIN (height, most_height));
+}
+
 static void
 error_answered_cb (AdwMessageDialog *dialog, const char *response, const char *message)
 {
@@ -90,12 +105,8 @@ sut_error_dialog_new (GtkWindow *parent, const char *heading, const char *messag
   /* With the focus it would open all selected; Copy serves the keyboard. */
   gtk_widget_set_can_focus (GTK_WIDGET (scroller), FALSE);
   gtk_scrolled_window_set_child (scroller, label);
-  gtk_scrolled_window_set_policy (scroller, GTK_POLICY_NEVER, GTK_POLICY_AUTOMATIC);
-  gtk_scrolled_window_set_propagate_natural_height (scroller, TRUE);
-  gtk_scrolled_window_set_max_content_height (scroller, 300);
-  gtk_widget_set_size_request (GTK_WIDGET (scroller), 400, -1);
-
   adw_message_dialog_set_extra_child (dialog, GTK_WIDGET (scroller));
+  sut_scroller_fit_text (scroller, 400, 300);
   adw_message_dialog_add_responses (dialog, "copy", _ ("C_opy"), "close", _ ("_Close"), NULL);
   adw_message_dialog_set_default_response (dialog, "close");
   g_signal_connect_data (dialog, "response::copy", G_CALLBACK (error_answered_cb), g_strdup (message),

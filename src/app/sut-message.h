@@ -11,6 +11,10 @@ AdwMessageDialog *sut_question_new (GtkWindow *parent, const char *heading, cons
 /* Returns: (transfer none): a dialog, yet to be presented, whose @message can be selected and copied. */
 AdwMessageDialog *sut_error_dialog_new (GtkWindow *parent, const char *heading, const char *message);
 
+/* Gives @scroller, which is in its dialog already, @width and the height that its text then needs. Beyond
+ * @most_height it scrolls. */
+void sut_scroller_fit_text (GtkScrolledWindow *scroller, int width, int most_height);
+
 /* Shows @text in @label, with its line breaks but no other control character. */
 void sut_label_set_message (GtkLabel *label, const char *text);
 /* Returns: (transfer floating): a wrapping label like that, with @css_class (nullable). */

@@ -55,8 +55,7 @@ steps_list_new (const SutUnsaved *unsaved)
       gtk_box_append (box, sut_message_label_new (text, "dim-label"));
     }
   gtk_widget_add_css_class (GTK_WIDGET (box), "placeholder");
-  scroller = g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", box, "hscrollbar-policy", GTK_POLICY_NEVER,
-                           "propagate-natural-height", TRUE, "max-content-height", 180, NULL);
+  scroller = g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", box, NULL);
   gtk_accessible_update_property (GTK_ACCESSIBLE (scroller), GTK_ACCESSIBLE_PROPERTY_LABEL, _ ("Steps"), -1);
   return scroller;
 }
@@ -66,6 +65,7 @@ sut_restore_dialog_new (GtkWindow *parent, const SutUnsaved *unsaved)
 {
   AdwMessageDialog *dialog = sut_question_new (parent, _ ("Restore Unsaved Steps?"), NULL);
   GtkBox *box = GTK_BOX (gtk_box_new (GTK_ORIENTATION_VERTICAL, 12));
+  GtkWidget *steps = steps_list_new (unsaved);
   g_autoptr (SutNotes) notes = sut_notes_new ();
   g_autofree char *time = dup_time (unsaved);
 
@@ -77,10 +77,10 @@ sut_restore_dialog_new (GtkWindow *parent, const SutUnsaved *unsaved)
                    _ ("%s was changed or removed since then, so the steps may give another result."),
                    unsaved->changed);
   sut_box_append_notes (box, notes, notes->len);
-  gtk_box_append (box, steps_list_new (unsaved));
-  gtk_widget_set_size_request (GTK_WIDGET (box), 420, -1);
+  gtk_box_append (box, steps);
 
   adw_message_dialog_set_extra_child (dialog, GTK_WIDGET (box));
+  sut_scroller_fit_text (GTK_SCROLLED_WINDOW (steps), 420, 180);
   adw_message_dialog_add_responses (dialog, "later", _ ("_Not Now"), "discard", _ ("_Discard"), "restore",
                                     _ ("_Restore"), NULL);
   adw_message_dialog_set_response_appearance (dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
