@@ -6,6 +6,7 @@
 #include "app/sut-probe.h"
 #include "app/sut-settings.h"
 #include "app/sut-window.h"
+#include "app/widgets/sut-mnemonics.h"
 
 #define EXIT_USAGE 2
 
@@ -72,6 +73,33 @@ quit_action (GSimpleAction *action, GVariant *parameter, gpointer data)
     gtk_window_close (window);
 }
 
+/* The toolkit leaves some controls of its own windows without a name. Lists go by the window's @title. */
+static void
+name_stock_controls (GtkWidget *widget, const char *title)
+{
+  const char *name = NULL;
+
+  if (GTK_IS_LIST_BOX (widget) || GTK_IS_STACK_SWITCHER (widget))
+    name = title;
+  else if (gtk_widget_has_css_class (widget, "app-version"))
+    name = PACKAGE_VERSION;
+  else if (GTK_IS_TOGGLE_BUTTON (widget) && gtk_widget_has_css_class (widget, "image-button"))
+    name = _ ("Search");
+  if (name != NULL)
+    gtk_accessible_update_property (GTK_ACCESSIBLE (widget), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    name_stock_controls (child, title);
+}
+
+static void
+present_stock_window (GtkApplication *application, GtkWindow *window)
+{
+  name_stock_controls (GTK_WIDGET (window), gtk_window_get_title (window));
+  gtk_window_set_transient_for (window, find_main_window (application));
+  gtk_window_present (window);
+}
+
 static void
 about_action (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
@@ -84,8 +112,7 @@ about_action (GSimpleAction *action, GVariant *parameter, gpointer data)
   adw_about_window_set_license_type (about, GTK_LICENSE_MIT_X11);
   adw_about_window_set_translator_credits (
       about, _ ("The translations were made by machine, and no native speaker has checked them."));
-  gtk_window_set_transient_for (GTK_WINDOW (about), find_main_window (data));
-  gtk_window_present (GTK_WINDOW (about));
+  present_stock_window (data, GTK_WINDOW (about));
 }
 
 /* GTK would build a help overlay along with the window, and so slow every start. */
@@ -95,8 +122,7 @@ shortcuts_action (GSimpleAction *action, GVariant *parameter, gpointer data)
   g_autoptr (GtkBuilder) builder = gtk_builder_new_from_resource (APP_PATH "/sut-shortcuts.ui");
   GtkWindow *window = GTK_WINDOW (gtk_builder_get_object (builder, "help_overlay"));
 
-  gtk_window_set_transient_for (window, find_main_window (data));
-  gtk_window_present (window);
+  present_stock_window (data, window);
 }
 
 static const char *
@@ -149,6 +175,7 @@ sut_application_startup (GApplication *application)
   G_APPLICATION_CLASS (sut_application_parent_class)->startup (application);
 
   gtk_window_set_default_icon_name (APP_ID);
+  sut_mnemonics_keep_out_of_names ();
   g_action_map_add_action_entries (G_ACTION_MAP (application), actions, G_N_ELEMENTS (actions), application);
   for (gsize i = 0; i < G_N_ELEMENTS (shortcuts); i++)
     gtk_application_set_accels_for_action (GTK_APPLICATION (application), shortcuts[i].action,

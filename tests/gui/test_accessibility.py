@@ -1,5 +1,6 @@
 """Every view and dialog, for screen readers, small screens, long labels and the keyboard alone."""
 
+import functools
 import re
 import subprocess
 
@@ -7,7 +8,7 @@ import pytest
 
 from support import main_job, paths
 from support.gui import Widget, tour
-from support.gui.checks import list_unnamed_controls, tab_round
+from support.gui.checks import list_ill_named_controls, tab_round
 from support.gui.dialogs import wait_closed
 from support.gui.views import figure, go_to, names
 
@@ -46,8 +47,8 @@ def list_faults(app, stops):
     faults = {}
     for stop in stops:
         for window in app.windows():
-            for control in list_unnamed_controls(window):
-                faults.setdefault(f"no name: {control}", stop)
+            for control in list_ill_named_controls(window):
+                faults.setdefault(f"no proper name: {control}", stop)
             least = app.minimum_size(window)
             if least[0] > SCREEN[0] or least[1] > SCREEN[1]:
                 faults[f"{window!r} needs {least} at {stop}"] = stop
@@ -65,6 +66,24 @@ def test_the_same_from_the_start_page(launch, sample_base, corpus):
     app = launch(size=SCREEN)
 
     assert list_faults(app, tour.from_the_start(app, sample_base, corpus)) == {}
+
+
+@pytest.mark.slow
+def test_the_same_where_there_is_trouble(launch, tmp_path):
+    faults = {}
+    for app, stop in tour.through_trouble(functools.partial(launch, size=SCREEN), tmp_path):
+        faults |= list_faults(app, [stop])
+
+    assert faults == {}
+
+
+@pytest.mark.slow
+def test_a_long_error_is_shown_whole(launch, tmp_path):
+    app = launch(tmp_path.joinpath(*["a folder with a long name"] * 8, "absent.pt"), size=SCREEN)
+
+    message = app.window("Could Not Open the Model").find(re.compile("absent.pt"), "label")
+
+    assert message.screen_box().height == message.box.height > 50
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include <adwaita.h>
 #include <glib/gi18n.h>
 
 #include "app/keys/sut-key-row.h"
@@ -57,7 +58,9 @@ show_key (SutKeyRow *self, const SutKeyTree *tree, const SutKeyNode *node)
 
   if (stem != NULL && g_str_has_prefix (key, stem))
     {
-      PangoAttribute *dim = pango_attr_foreground_alpha_new (G_MAXUINT16 / 2);
+      gboolean is_stark = adw_style_manager_get_high_contrast (adw_style_manager_get_default ());
+      PangoAttribute *dim =
+          pango_attr_foreground_alpha_new (is_stark ? G_MAXUINT16 / 5 * 4 : G_MAXUINT16 / 2);
 
       dim->end_index = (guint) strlen (stem) + 1;
       pango_attr_list_insert (attributes, dim);

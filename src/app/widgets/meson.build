@@ -1,6 +1,7 @@
 app_sources += files(
   'sut-bar.c',
   'sut-figures.c',
+  'sut-mnemonics.c',
   'sut-pen.c',
   'sut-ranking.c',
   'sut-room.c',

@@ -31,6 +31,14 @@ def _is_id(widget):
     return re.fullmatch("[a-z_]+", widget.name) and widget.name not in widget.texts()
 
 
+def _has_mnemonic(widget):
+    """A key may have underscores too, but then they are on screen."""
+    plain = widget.name.replace("_", "", 1)
+    return plain != widget.name and any(
+        plain.startswith(text) and not widget.name.startswith(text) for text in widget.texts()
+    )
+
+
 def _is_part(widget):
     """GTK's own parts of a drop-down, a column view or a spin button go by the name of the whole."""
     return any(
@@ -38,13 +46,13 @@ def _is_part(widget):
     )
 
 
-def list_unnamed_controls(window):
+def list_ill_named_controls(window):
     """Controls are widgets with such a role, and pictures that take the focus."""
     widgets = window.find_all()
     controls = [widget for widget in widgets if CONTROLS.search(widget.role)]
     assert controls, f"{window!r} has no controls"
     controls += _having("focusable", window.app, [widget for widget in widgets if widget.role == "image"])
-    return [_describe(control) for control in controls if not _has_name(control) and not _is_part(control)]
+    return [_describe(c) for c in controls if _has_mnemonic(c) or not (_has_name(c) or _is_part(c))]
 
 
 def tab_round(app, window):

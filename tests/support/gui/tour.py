@@ -8,8 +8,11 @@ work at any size and scale.
 import re
 import time
 
+import numpy as np
+
 from support.gui.dialogs import wait_closed
 from support.gui.views import go_to
+from support.tiny import write_model, write_recipe
 
 
 def press(app, name, within=None):
@@ -150,3 +153,53 @@ def from_the_start(app, model, corpus):
     app.choose_file("Choose a Corpus", corpus)
     app.find("Number of pieces to keep")
     yield "trim"
+
+
+def drop_question(app):
+    app.key("alt+4")
+    for side, key in (("A", "kernel"), ("B", "weight")):
+        app.find(f"Keys of {side}", "list")
+        app.key("ctrl+f")
+        app.wait(lambda s=side: app.find(f"Search {s}").has_state("focused"), f"the search of {side}")
+        app.type(key)
+        app.key("Return")
+    press(app, "Link")
+    yield from dialog(app, "Transpose the Square Matrix?", "Transpose")
+
+
+def bars(app, model):
+    app.key("alt+1")
+    app.find(re.compile("^This model had unsaved steps"), "label")
+    write_model(model)
+    app.find("Reload", "button")
+    yield "bars"
+    press(app, re.compile("^Review"))
+    yield from dialog(app, "Restore Unsaved Steps?", "Restore")
+
+
+def help_windows(app):
+    press(app, "Main Menu")
+    app.find("About Suture", "menu item").activate()
+    yield from dialog(app, "About", "Legal")
+    app.key("ctrl+question")
+    yield from dialog(app, "Keyboard Shortcuts", "Main menu")
+
+
+def through_trouble(launch, folder):
+    """What takes a crash or files of its own, which go in `folder`. Yields the program with each name."""
+    a = write_model(folder / "models/flax/model.safetensors", {"query.kernel": np.eye(4)})
+    b = write_model(folder / "models/torch/model.safetensors", {"query.weight": np.eye(4)})
+    env = {"XDG_STATE_HOME": str(folder / "state")}
+
+    app = launch(folder / "models", env=env)
+    yield from ((app, stop) for stop in dialog(app, "Choose a Model", "Models"))
+    yield from ((app, stop) for stop in help_windows(app))
+    app.desktop.stop_apps()
+
+    app = launch(a, "--recipe", write_recipe(folder, "scale query 2"), env=env)
+    app.wait(lambda: list(folder.glob("state/suture/unsaved/*.recipe")), "the step to be kept")
+    app.desktop.stop_apps()
+
+    app = launch(a, b, env=env)
+    for leg in (drop_question(app), bars(app, a)):
+        yield from ((app, stop) for stop in leg)

@@ -234,8 +234,8 @@ class Widget:
         roles = self.app.bus.roles([widget.node for widget in widgets])
         for widget, name, role in zip(widgets, names, roles, strict=True):
             widget.name, widget.role = name or "", OLDER_ROLES.get(role, role or "")
-            # GTK 4.8 says the label of a button with a mnemonic twice.
-            if role != "label" and (twice := re.fullmatch(r"(.+) \1", widget.name.replace("_", ""))):
+            # GTK 4.8 joins the name of an entry to the label that holds its mnemonic.
+            if role != "label" and (twice := re.fullmatch(r"(.+) \1", widget.name)):
                 widget.name = twice[1]
         # GTK 4.8 calls a widget without a name by its type. See tests/gui/true-bounds.c for later versions.
         unnamed = [widget for widget in widgets if not widget.name and widget.role not in LEAF_ROLES]
