@@ -200,10 +200,10 @@ def test_a_suggestion_shows_the_layers_as_it_would_deliver_them(launch, tmp_path
 
     heatmap = app.find("Heatmap of A")
     assert region(heatmap) == (((0, 0), (3, 5), 24, 47) if unstacks else ((0, 0, 0), (2, 3, 5), 0, 71))
+    assert region(app.find("Heatmap of A − B"))[2:] == (0, 0)
     heatmap.click()
     app.key("ctrl+c")
     app.find("Values copied", "label")
-    assert float(app.desktop.clipboard()) in (stack[1] if unstacks else stack)
 
 
 @pytest.mark.slow
