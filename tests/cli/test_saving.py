@@ -349,6 +349,34 @@ def test_in_place_keeps_weights_that_it_did_not_read(cli, model):
     assert (model / "pytorch_model.bin.before-suture").read_bytes() == other
 
 
+def test_in_place_sets_a_stale_precision_aside(cli, model):
+    (model / "model.fp16.safetensors").write_bytes(b"half")
+    cli("edit", model, "--in-place", "-e", DROP)
+    assert not (model / "model.fp16.safetensors").exists()
+    assert (model / "model.fp16.safetensors.before-suture").read_bytes() == b"half"
+
+
+def test_replacing_a_model_keeps_its_notes_and_results(cli, tmp_path, model):
+    names = ["README.md", "train.log", "eval_results.json", "model.fp16.safetensors"]
+    for name in names:
+        (model / name).write_text("new")
+    cli("edit", model, "-o", "out", "-e", "config note 1")
+    for name in names:
+        (tmp_path / "out" / name).write_text("old")
+    for _ in range(2):
+        assert "replaces the model" in cli("edit", model, "-o", "out", "--force", "--dry-run").stdout
+        cli("edit", model, "-o", "out", "--force")
+    kept = {name: text for name, text in contents(tmp_path / "out").items() if "before-suture" in name}
+    assert kept == {f"{name}.before-suture": b"old" for name in names}
+    cli("diff", model, "out")
+
+
+def test_a_folder_without_a_model_is_not_said_to_lose_one(cli, tmp_path, model):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "notes.txt").write_text("mine")
+    assert "replaces the model" not in cli("edit", model, "-o", "out", "--force", "--dry-run").stdout
+
+
 def test_one_shard_cannot_lose_the_keys_that_its_index_lists(cli, sharded):
     shard = next(sharded.glob("*-00002-*"))
     assert "Open its folder" in cli.error("edit", shard, "--in-place", "-e", "rename '{k*}' 'x.{k}'")

@@ -215,7 +215,9 @@ add_side_files (SutSaveWork *work)
         continue;
       bytes = file->bytes ? g_bytes_ref (file->bytes) : recode (work, file);
       _sut_save_add_item (work, "", name,
-                          (SutSaveItem){ .file = bytes ? NULL : sut_file_ref (file->file), .bytes = bytes });
+                          (SutSaveItem){ .file = bytes ? NULL : sut_file_ref (file->file),
+                                         .bytes = bytes,
+                                         .is_side_file = TRUE });
     }
 }
 

@@ -12,6 +12,7 @@ typedef struct
   SutCheckpoint *weights; /* as the format's adapt() returned it */
   SutFile *file;
   GBytes *bytes;
+  gboolean is_side_file;
   gboolean is_recipe;
 } SutSaveItem;
 

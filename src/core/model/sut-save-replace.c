@@ -42,6 +42,14 @@ would_mislead (SutSaveWork *work, const char *name, SutWeightsFamily family)
   return g_str_equal (name, "generation_config.json") && sut_model_get_side_file (model, "config.json");
 }
 
+/* Another precision, such as `model.fp16.safetensors`, which a loader takes only when asked to. */
+static gboolean
+is_variant (const char *name, SutWeightsFamily family)
+{
+  return family != SUT_WEIGHTS_NONE && sut_get_weights_family (name, TRUE) == family
+         && sut_get_weights_family (name, FALSE) != family;
+}
+
 /* Returns: whether @name is kept. A link need not be, since its target stays. */
 static gboolean
 set_aside (Replacing *self, const char *name)
@@ -80,11 +88,12 @@ find_stale_in (Replacing *self, const char *folder)
       g_autofree char *absolute = g_build_filename (path, names[i], NULL);
       gboolean was_weights =
           work->in_place && !work->public.format->is_folder && g_hash_table_contains (weights, absolute);
-      gboolean is_models =
-          work->in_place ? was_weights || sut_model_get_side_file (opened, names[i]) : self->holds_model;
+      gboolean is_models = work->in_place ? was_weights || sut_model_get_side_file (opened, names[i])
+                                          : self->holds_model && !is_variant (names[i], self->family);
 
       if (_sut_save_is_planned (work, name) || g_hash_table_contains (work->stale, name)
-          || !(was_weights || would_mislead (work, names[i], self->family)))
+          || !(was_weights || would_mislead (work, names[i], self->family)
+               || is_variant (names[i], self->family)))
         continue;
       g_hash_table_add (work->stale, g_strdup (name));
       if (is_models || !set_aside (self, name))
@@ -103,15 +112,33 @@ would_overwrite (SutSaveWork *work, const SutSaveItem *item)
     return FALSE;
   old = sut_file_load (path, MAX_COMPARED_SIZE, NULL);
   new = item->file ? sut_file_read_all (item->file, MAX_COMPARED_SIZE, NULL) : g_bytes_ref (item->bytes);
-  return !old || !new || !g_bytes_equal (old, new);
+  if (old && new)
+    return !g_bytes_equal (old, new);
+  return !item->file || !sut_file_is_at (item->file, path);
+}
+
+/* Whether a file under the name of @item is a part of the model there, unlike notes, logs and results. */
+static gboolean
+is_loaded (const SutSaveItem *item)
+{
+  g_autofree char *name = g_path_get_basename (item->name);
+  const SutFormat *format = sut_format_for_suffix (name);
+
+  return !item->is_side_file || (format && format->open) || sut_is_tokenizer_part (name)
+         || g_str_has_suffix (name, "config.json") || g_str_has_suffix (name, ".gin");
 }
 
 static void
 set_aside_namesakes (Replacing *self)
 {
   for (guint i = 0, count = self->work->items->len; i < count; i++)
-    if (would_overwrite (self->work, &g_array_index (self->work->items, SutSaveItem, i)))
-      set_aside (self, g_array_index (self->work->items, SutSaveItem, i).name);
+    {
+      /* A copy, since setting aside adds items. */
+      SutSaveItem item = g_array_index (self->work->items, SutSaveItem, i);
+
+      if (!(self->holds_model && is_loaded (&item)) && would_overwrite (self->work, &item))
+        set_aside (self, item.name);
+    }
 }
 
 /* Other steps of a run are not the model that is replaced. */
@@ -160,7 +187,8 @@ _sut_save_plan_replacing (SutSaveWork *work)
   g_autofree char *removed_names = NULL;
   g_autofree char *aside_names = NULL;
 
-  if (!self.holds_model)
+  work->public.joins = !self.holds_model;
+  if (!work->in_place)
     set_aside_namesakes (&self);
   find_stale_in (&self, work->weights_folder);
   if (!g_str_equal (work->tokenizer_folder, work->weights_folder))

@@ -38,6 +38,7 @@ typedef struct
   const SutFormat *format;
   gboolean is_folder;
   gboolean replaces; /* something is at @path now */
+  gboolean joins;    /* that is a folder without a model, so that nothing in it is lost */
   gboolean verifies; /* the result is read back */
   SutTotals totals;  /* of what will be written */
   gint64 size;       /* about how many bytes, side files included */

@@ -52,7 +52,7 @@ describe_output (SutSavePlan *plan, SutNotes *notes)
                  ngettext ("%s: %s, %lld tensor, about %s.", "%s: %s, %lld tensors, about %s.",
                            (gulong) plan->totals.tensors),
                  plan->path, plan->format->title, (long long) plan->totals.tensors, size);
-  if (plan->replaces)
+  if (plan->replaces && !plan->joins)
     sut_notes_add (notes, SUT_NOTE_WARNING, _ ("This replaces the model that is there now."));
   if (plan->is_folder)
     {
