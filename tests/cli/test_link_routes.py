@@ -177,6 +177,8 @@ def test_a_namesake_behind_a_prefix_is_a_mismatch(cli, tmp_path, prefixes, optio
         json.dumps({"h.0.fc.bias": "b.1.fc.bias", "spare": None}).encode(),
         json.dumps({"mapping": {"h.0.fc.bias": ["b.1.fc.bias"]}}).encode("utf-8-sig"),
         json.dumps([["h.0.fc.bias", "b.1.fc.bias"]]).encode(),
+        b"from,to,shape,transposed\nh.0.fc.bias,b.1.fc.bias,8,False",
+        json.dumps([{"from": "h.0.fc.bias", "to": "b.1.fc.bias", "op": "copy", "why": None}]).encode(),
     ],
 )
 def test_maps_import_as_people_save_them(cli, wanted, tmp_path, content):
@@ -184,6 +186,23 @@ def test_maps_import_as_people_save_them(cli, wanted, tmp_path, content):
     write_recipe(tmp_path / "again", "link --map map")
 
     assert cli.json("mapping", "a.safetensors", "-f", "again")["mapping"] == {"h.0.fc.bias": "b.1.fc.bias"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "from,to,transform\nh.0.q,b.0.q,T",
+        "from,to,note\nh.0.q,b.0.q,transpose",
+        "Transposed;old;new\nTrue;h.0.q;b.0.q",
+        json.dumps([{"from": "h.0.q", "to": "b.0.q", "op": "transpose"}]),
+        json.dumps([{"from": "h.0.q", "to": "b.0.q", "permute": [1, 0]}]),
+    ],
+)
+def test_operations_under_another_name_are_not_passed_over(cli, wanted, tmp_path, content):
+    (tmp_path / "map").write_text(content)
+    write_recipe(tmp_path / "again", "link --map map")
+
+    assert "under “operations”" in cli.error("mapping", "a.safetensors", "-f", "again")
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,57 @@ add_row (GPtrArray *rows, const char *from, const char *to, const char *route)
   g_ptr_array_add (rows, g_strdupv ((char **) (const char *[]){ from, to, route ? route : "", NULL }));
 }
 
+/* Whether @value, in a column or member @name that is not read, asks for an operation. */
+static gboolean
+is_stray_operation (const char *name, const char *value)
+{
+  static const char *const nothing[] = {
+    "", "-", "0", "copy", "false", "identity", "no", "none", "null", NULL
+  };
+  static const char *const stems[] = { "oper", "permut", "reshap", "transform", "transpos" };
+  g_autofree char *heading = g_ascii_strdown (name, -1);
+  g_autofree char *text = g_ascii_strdown (value, -1);
+  g_autoptr (GString) operations = g_string_new (NULL);
+  SutRoute route;
+
+  if (g_strv_contains (nothing, text))
+    return FALSE;
+  for (gsize i = 0; i < G_N_ELEMENTS (stems); i++)
+    if (g_str_has_prefix (heading, stems[i]) && !g_str_has_prefix (heading, "transformers"))
+      return TRUE;
+  return g_str_equal (heading, "op") || g_str_equal (heading, "ops")
+         || sut_route_parse (&route, text, operations, NULL);
+}
+
+static gboolean
+fail_stray_operation (const char *path, const char *name, GError **error)
+{
+  return sut_fail (error, SUT_ERROR_USAGE,
+                   _ ("“%s” seems to have operations under “%s”, where they would be passed over. Put them "
+                      "under “operations”, as words such as transpose."),
+                   path, name);
+}
+
+/* @item is an object as the export writes it, or anything else. */
+static gboolean
+check_members (const SutJson *item, const char *path, GError **error)
+{
+  if (!sut_json_is (item, SUT_JSON_OBJECT) || sut_json_string (sut_json_member (item, "operations")))
+    return TRUE;
+  for (guint i = 0; i < item->length; i++)
+    {
+      const SutJson *member = &item->children[i];
+      gboolean is_container = member->type == SUT_JSON_ARRAY || member->type == SUT_JSON_OBJECT;
+
+      if (!g_str_equal (member->key, "from") && !g_str_equal (member->key, "to")
+          && is_stray_operation (member->key, !is_container        ? member->text
+                                              : member->length > 0 ? "…"
+                                                                   : ""))
+        return fail_stray_operation (path, member->key, error);
+    }
+  return TRUE;
+}
+
 /* A string is a list of one. */
 static guint
 count_names (const SutJson *names)
@@ -85,6 +136,8 @@ read_json (GPtrArray *rows, GBytes *text, const char *path, GError **error)
           error, SUT_ERROR_USAGE,
           _ ("Item %u of “%s” is not a link. Write {\"key of the model\": \"key of the template\"}."), i + 1,
           path);
+    else if (!check_members (sut_json_child (items, i), path, error))
+      return FALSE;
   return document != NULL;
 }
 
@@ -122,17 +175,32 @@ get_cell (char **row, guint column)
 }
 
 static gboolean
+check_cells (char **row, char **headings, const guint columns[3], const char *path, GError **error)
+{
+  for (guint i = 0; headings && columns[ROUTE] == G_MAXUINT && row[i]; i++)
+    if (i != columns[FROM] && i != columns[TO] && is_stray_operation (get_cell (headings, i), row[i]))
+      return fail_stray_operation (path, get_cell (headings, i), error);
+  return TRUE;
+}
+
+static gboolean
 read_csv (GPtrArray *rows, const char *text, const char *path, GError **error)
 {
   g_autoptr (GPtrArray) table = sut_csv_parse (text, path, error);
   guint columns[] = { FROM, TO, ROUTE };
+  char **headings = NULL;
 
   for (guint i = 0; table && i < table->len; i++)
     {
       char **row = table->pdata[i];
 
       if (rows->len <= MAX_TITLE_ROWS && read_headings (row, rows->len > 0, columns))
-        g_ptr_array_set_size (rows, 0);
+        {
+          g_ptr_array_set_size (rows, 0);
+          headings = row;
+        }
+      else if (!check_cells (row, headings, columns, path, error))
+        return FALSE;
       else if (*get_cell (row, columns[FROM]) && *get_cell (row, columns[TO]))
         add_row (rows, row[columns[FROM]], row[columns[TO]], get_cell (row, columns[ROUTE]));
     }
