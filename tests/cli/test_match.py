@@ -331,6 +331,22 @@ def test_without_a_head_count_auto_leaves_queries_and_keys_and_says_so(mapper):
     )
 
 
+def test_a_fused_rotary_tensor_names_both_doubts(mapper):
+    source, template = {"tok_embeddings.weight": (50, 64)}, {"model.embed_tokens.weight": (50, 64)}
+    for n in range(2):
+        source[f"layers.{n}.attention.wqkv.weight"] = (192, 64)
+        source[f"layers.{n}.attention.wo.weight"] = (64, 64)
+        for number, name, shape in [(1, "gate", (96, 64)), (2, "down", (64, 96)), (3, "up", (96, 64))]:
+            source[f"layers.{n}.feed_forward.w{number}.weight"] = shape
+            template[f"model.layers.{n}.mlp.{name}_proj.weight"] = shape
+        template |= {f"model.layers.{n}.self_attn.{part}_proj.weight": (64, 64) for part in "qkvo"}
+    mapper.write(weights(source), weights(template))
+
+    recipe = mapper.recipe()
+
+    assert "head by head" in recipe and "rotary" in recipe
+
+
 def test_a_latent_attention_s_queries_are_not_reordered_as_whole_heads(mapper):
     names = {"wq": "q_proj", "wkv_a": "kv_a_proj", "kv_norm": "kv_a_layernorm"}
     shapes = {"wq": (24, 16), "wkv_a": (12, 16), "kv_norm": (8,)}

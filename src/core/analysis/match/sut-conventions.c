@@ -434,5 +434,9 @@ sut_conventions_settle (const SutConventions *self, const SutRole *source, const
     doubt = settle_interleaving (self, source, target, parameter, fit);
   if (both & (SUT_QUERY | SUT_KEY) && !(both & SUT_CROSS))
     rotary_doubt = settle_rotary (self, source, target, parameter, fit);
+  if (rotary_doubt && may_mix_parts (self, source, target)
+      && !((source->meaning ^ target->meaning) & SUT_INTERLEAVED))
+    return _ ("The fused tensor may hold its parts head by head, and its rotary queries and keys may need "
+              "their rows reordered.");
   return doubt ? doubt : rotary_doubt;
 }
