@@ -332,7 +332,8 @@ def test_without_a_head_count_auto_leaves_queries_and_keys_and_says_so(mapper):
 
 
 def test_a_fused_rotary_tensor_names_both_doubts(mapper):
-    source, template = {"tok_embeddings.weight": (50, 64)}, {"model.embed_tokens.weight": (50, 64)}
+    source = {"tok_embeddings.weight": (50, 64), "norm.weight": (64,)}
+    template = {"model.embed_tokens.weight": (50, 64), "model.norm.weight": (64,)}
     for n in range(2):
         source[f"layers.{n}.attention.wqkv.weight"] = (192, 64)
         source[f"layers.{n}.attention.wo.weight"] = (64, 64)
