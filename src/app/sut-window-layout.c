@@ -24,7 +24,11 @@ width_changed_cb (SutWindow *self, GParamSpec *pspec, GdkSurface *surface)
   gtk_widget_set_visible (self->steps_panel,
                           !is_narrow && g_settings_get_boolean (sut_settings_get (), "show-steps"));
   if (is_narrow)
-    gtk_button_set_icon_name (self->save_button, "document-save-as-symbolic");
+    {
+      gtk_button_set_icon_name (self->save_button, "document-save-as-symbolic");
+      /* GTK 4.22 would go on taking the name from the label that the icon has replaced. */
+      gtk_accessible_reset_relation (GTK_ACCESSIBLE (self->save_button), GTK_ACCESSIBLE_RELATION_LABELLED_BY);
+    }
   else
     gtk_button_set_label (self->save_button, _ ("Save As…"));
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->save_button), GTK_ACCESSIBLE_PROPERTY_LABEL,
