@@ -15,7 +15,7 @@ dev_newest_gtk() {
     export PKG_CONFIG_LIBDIR=$newest/lib/pkgconfig:$newest/share/pkgconfig
     [[ -f $build/build.ninja ]] ||
       meson setup "$build" -Dbuildtype=plain -Dwerror=true -Dc_link_args="-Wl,-rpath,$newest/lib"
-    ninja -C "$build" -k 0 src/cli/suture-cli src/app/suture tests/drag-source tests/libtrue-bounds.so
+    ninja -C "$build" -k 0 src/cli/suture-cli src/app/suture tests/drag-source tests/lib{bad-disk,true-bounds}.so
     echo "GTK $(pkg-config --modversion gtk4), libadwaita $(pkg-config --modversion libadwaita-1)"
   )
   XDG_DATA_DIRS=$newest/share:/usr/share run_pytest "$build/pytest.xml" tests/gui "$@"

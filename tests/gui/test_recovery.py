@@ -315,8 +315,10 @@ def launch_on_bad_disk(launch, model, fault):
     """A window with a step to save, and a function that mends the disk."""
     switch = model.parent.with_name("fault")
     switch.touch()
+    library = paths.BUILD / "tests/libbad-disk.so"
+    assert library.exists(), "The loader would pass over it, and the disk would be sound"
     env = {
-        "LD_PRELOAD": str(paths.BUILD / "tests/libbad-disk.so"),
+        "LD_PRELOAD": str(library),
         "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
         "BAD_DISK": str(model.parent),
         f"BAD_DISK_{fault}": str(switch),

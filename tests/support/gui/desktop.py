@@ -76,10 +76,11 @@ class Desktop:
             "ADW_DEBUG_COLOR_SCHEME": "prefer-dark" if dark else "prefer-light",
             "SUTURE_SAMPLE_DIR": str(paths.SAMPLE),
         }
+        environment |= env or {}
         if self.has_true_bounds:
-            environment["LD_PRELOAD"] = str(TRUE_BOUNDS)
+            environment["LD_PRELOAD"] = f"{TRUE_BOUNDS} {environment.get('LD_PRELOAD', '')}"
         self.run("xdotool", "mousemove", 1599, 999)
-        app = self.app_class(self, [program, *arguments], environment | (env or {}), cwd, home / "output.log")
+        app = self.app_class(self, [program, *arguments], environment, cwd, home / "output.log")
         self.apps.append(app)
         app.wait_until_shown(size)
         return app
