@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from support.gui.views import region
+from support.gui.dialogs import wait_closed
+from support.gui.views import go_to, names, region
 
 LAYERS = range(3)
 
@@ -279,6 +280,47 @@ def test_the_keyboard_links_and_unlinks(launch, models):
     app.find(re.compile("^Accept 4 "), "button")
     app.key("ctrl+Return")
     wait_for_left(app, 0)
+
+
+@pytest.mark.parametrize("by_key", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_shortcuts_work_as_soon_as_the_view_is_shown(launch, models, by_key):
+    app = launch("a.safetensors", "b.safetensors")
+    tab = app.find("Keys", "tab")
+    if by_key:
+        app.key("alt+4")
+    else:
+        tab.click()
+    app.find(re.compile("^Accept 5 "), "button")
+
+    app.key("ctrl+l")
+    dialog = app.window("Write a Rule")
+    app.key("Escape")
+    wait_closed(app, dialog)
+    app.key("ctrl+Return")
+    wait_for_left(app, 0)
+
+
+@pytest.mark.slow
+def test_shortcuts_go_to_the_shown_view_wherever_the_focus_is(launch, models):
+    app = launch("a.safetensors", "b.safetensors")
+    app.find("Keys", "tab").click()
+    app.find(re.compile("^Accept 5 "), "button")
+    app.find("Inspect", "tab").click()
+    go_to(app, "net.head")
+    app.find("Histogram")
+    app.key("Escape")
+    app.find("Model B", "button").click()
+    app.key("Escape", "ctrl+l", "ctrl+Return", "ctrl+c")
+    app.wait(lambda: app.desktop.clipboard() == "net.head", "the key to be copied")
+    app.key("ctrl+g")
+    app.find(re.compile("^Index within"))
+    app.key("Escape")
+    app.find("Model B", "button").click()
+    before = names(app, "Parameters")
+    app.key("Escape", "ctrl+t", "ctrl+t")
+    app.wait(lambda: names(app, "Parameters") != before, "another order")
+
+    assert [window.name for window in app.windows()] == ["a.safetensors"]
 
 
 def test_without_b_the_view_says_what_to_open(launch, models):

@@ -191,5 +191,4 @@ sut_board_install_commands (GtkWidgetClass *widget_class)
   gtk_widget_class_install_action (widget_class, "heatmap.go-to", NULL, go_to_action);
   gtk_widget_class_install_action (widget_class, "heatmap.find", "s", find_action);
   gtk_widget_class_install_action (widget_class, "heatmap.set", "s", set_action);
-  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_g, GDK_CONTROL_MASK, "heatmap.go-to", NULL);
 }

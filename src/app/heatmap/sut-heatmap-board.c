@@ -6,6 +6,7 @@
 
 #include "app/heatmap/sut-board-private.h"
 #include "app/sut-settings.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/tensor/sut-views.h"
 
@@ -318,6 +319,7 @@ sut_heatmap_board_init (SutHeatmapBoard *self)
   g_action_map_add_action_entries (G_ACTION_MAP (group), choices, G_N_ELEMENTS (choices), self);
   gtk_widget_insert_action_group (GTK_WIDGET (self), "colors", G_ACTION_GROUP (group));
   gtk_widget_init_template (GTK_WIDGET (self));
+  sut_widget_add_shortcut (self, GDK_KEY_g, "heatmap.go-to");
   map = g_action_map_lookup_action (G_ACTION_MAP (group), "map");
   g_signal_connect_object (sut_settings_get (), "changed::color-map", G_CALLBACK (follow_map_setting), map,
                            G_CONNECT_SWAPPED);

@@ -291,6 +291,8 @@ sut_keys_view_init (SutKeysView *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
   sut_let_buttons_shrink (self);
+  sut_widget_add_shortcut (self, GDK_KEY_l, "keys.write-rule");
+  sut_widget_add_shortcut (self, GDK_KEY_Return, "keys.accept-sure");
   for (SutSide side = SUT_SIDE_A; side < SUT_N_SIDES; side++)
     {
       SutKeyList *list = self->lists[side];

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "app/outline/sut-browser.h"
+#include "app/widgets/sut-widget-utils.h"
 #include "core/io/sut-text.h"
 
 typedef struct
@@ -48,6 +49,12 @@ copy_key_action (GtkWidget *widget, const char *name, GVariant *parameter)
 }
 
 static void
+sort_action (GtkWidget *widget, const char *name, GVariant *parameter)
+{
+  sut_outline_view_sort_next (private_of (widget)->outline);
+}
+
+static void
 selected_cb (SutBrowser *self)
 {
   guint node = sut_browser_get_selected (self);
@@ -87,6 +94,7 @@ sut_browser_class_init (SutBrowserClass *klass)
   gtk_widget_class_install_action (widget_class, "view.zoom-reset", NULL, zoom_action);
   gtk_widget_class_install_action (widget_class, "outline.show", "u", show_action);
   gtk_widget_class_install_action (widget_class, "outline.copy-key", NULL, copy_key_action);
+  gtk_widget_class_install_action (widget_class, "outline.sort", NULL, sort_action);
 
   g_type_ensure (SUT_TYPE_HEATMAP_BOARD);
   g_type_ensure (SUT_TYPE_OUTLINE_VIEW);
@@ -95,6 +103,8 @@ sut_browser_class_init (SutBrowserClass *klass)
 static void
 sut_browser_init (SutBrowser *self)
 {
+  sut_widget_add_shortcut (self, GDK_KEY_c, "outline.copy-key");
+  sut_widget_add_shortcut (self, GDK_KEY_t, "outline.sort");
 }
 
 void

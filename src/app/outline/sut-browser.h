@@ -1,6 +1,6 @@
 /* What Inspect and Compare have in common: an outline of the document beside a heatmap board, reloaded only
- * while it is shown. It has the `view.` actions of sut-view-table.h, `outline.copy-key`, and `outline.show`,
- * which takes a node's number. */
+ * while it is shown. It has the `view.` actions of sut-view-table.h, `outline.copy-key`, `outline.sort`, and
+ * `outline.show`, which takes a node's number. */
 #pragma once
 
 #include "app/heatmap/sut-heatmap-board.h"

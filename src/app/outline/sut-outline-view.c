@@ -392,6 +392,13 @@ sut_outline_view_start_search (SutOutlineView *self)
   gtk_editable_select_region (self->search, 0, -1);
 }
 
+void
+sut_outline_view_sort_next (SutOutlineView *self)
+{
+  if (sut_outline_model_get_outline (self->model) != NULL)
+    sort_next (self);
+}
+
 gboolean
 sut_outline_view_copy_key (SutOutlineView *self)
 {

@@ -44,5 +44,7 @@ void sut_outline_view_refresh (SutOutlineView *self);
 /* Selects @node and scrolls to it. A search that hides it is cleared. */
 void sut_outline_view_show (SutOutlineView *self, guint node);
 void sut_outline_view_start_search (SutOutlineView *self);
+/* Sorts by the next column or direction. */
+void sut_outline_view_sort_next (SutOutlineView *self);
 /* Puts the selected node's key on the clipboard. Returns: FALSE for the root, which has none. */
 gboolean sut_outline_view_copy_key (SutOutlineView *self);

@@ -42,6 +42,18 @@ sut_menu_button_set_label (GtkMenuButton *button, const char *label)
 }
 
 void
+sut_widget_add_shortcut (gpointer widget, guint keyval, const char *action)
+{
+  GtkShortcutController *controller = GTK_SHORTCUT_CONTROLLER (gtk_shortcut_controller_new ());
+
+  gtk_shortcut_controller_set_scope (controller, GTK_SHORTCUT_SCOPE_GLOBAL);
+  gtk_shortcut_controller_add_shortcut (
+      controller,
+      gtk_shortcut_new (gtk_keyval_trigger_new (keyval, GDK_CONTROL_MASK), gtk_named_action_new (action)));
+  gtk_widget_add_controller (widget, GTK_EVENT_CONTROLLER (controller));
+}
+
+void
 sut_drag_take_chip (GdkDrag *drag, char *text)
 {
   GtkWidget *label = gtk_label_new (NULL);

@@ -12,5 +12,8 @@ void sut_box_clear (GtkBox *box);
 void sut_list_box_clear (GtkListBox *list);
 /* Sets the label and the accessible name, which GTK 4.8 does not take from it. */
 void sut_menu_button_set_label (GtkMenuButton *button, const char *label);
+/* Ctrl and @keyval activate @action of @widget while that is shown, wherever in the window the focus is,
+ * unless the focused widget has a use for them. */
+void sut_widget_add_shortcut (gpointer widget, guint keyval, const char *action);
 /* Makes @text follow the pointer during @drag, and frees it. */
 void sut_drag_take_chip (GdkDrag *drag, char *text);
