@@ -323,6 +323,36 @@ def test_shortcuts_go_to_the_shown_view_wherever_the_focus_is(launch, models):
     assert [window.name for window in app.windows()] == ["a.safetensors"]
 
 
+def first_rule(app):
+    app.key("ctrl+l")
+    dialog = app.window("Write a Rule")
+    text = dialog.find("Rule", "text box").text()
+    add = dialog.find("Add Rule", "button")
+    app.wait(lambda: add.has_state("sensitive"), f"{text!r} to link something")
+    app.key("Escape")
+    wait_closed(app, dialog)
+    return text.strip()
+
+
+def test_a_rule_starts_from_the_suggestion_or_the_chosen_rows(launch, tmp_path):
+    a = {f"h.{n + 1}.up.weight": np.zeros((2, 3)) for n in LAYERS}
+    b = {f"h.{n}.up.weight": np.zeros((3, 2)) for n in LAYERS}
+    b |= {f"h.{n}.zeta": np.zeros(6) for n in LAYERS}
+    save_file(a, tmp_path / "a.safetensors")
+    save_file(b, tmp_path / "b.safetensors")
+    app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
+
+    a.find("h.{n}.up.weight").click()
+    app.find("Accept", "button")
+    assert first_rule(app) == "link 'h.{n}.up.weight' --to 'h.{n-1}.up.weight' --then transpose"
+
+    app.key("ctrl+f", "ctrl+f")
+    app.type("2.zeta")
+    app.key("Return")
+    app.wait_gone("Accept", "button")
+    assert first_rule(app) == "link 'h.2.up.weight' --to 'h.2.zeta'"
+
+
 def test_without_b_the_view_says_what_to_open(launch, models):
     app = launch("a.safetensors")
     app.find("Keys", "tab").click()

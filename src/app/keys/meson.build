@@ -13,6 +13,7 @@ app_sources += files(
   'sut-key-source.c',
   'sut-key-tree.c',
   'sut-keys-actions.c',
+  'sut-keys-rule.c',
   'sut-keys-view.c',
   'sut-rank-model.c',
   'sut-rule-dialog.c',

@@ -6,9 +6,7 @@
 #include "app/keys/sut-key-files.h"
 #include "app/keys/sut-key-question.h"
 #include "app/keys/sut-keys-private.h"
-#include "app/keys/sut-rule-dialog.h"
 #include "app/sut-chooser.h"
-#include "core/io/sut-text.h"
 
 static GtkWindow *
 get_window (SutKeysView *self)
@@ -111,32 +109,6 @@ stop_matching (SutKeysView *self)
   sut_key_source_stop_matching (self->source);
 }
 
-/* The rule starts with the selected rows, whose folded names are patterns already. */
-static void
-write_rule (SutKeysView *self)
-{
-  g_autoptr (GString) line = g_string_new ("link ");
-
-  for (int side = 0; side < SUT_N_SIDES; side++)
-    {
-      const GArray *selected = sut_key_list_get_selected (self->lists[side]);
-
-      if (side == SUT_SIDE_B && line->len > strlen ("link "))
-        g_string_append (line, "--to ");
-      else if (side == SUT_SIDE_B)
-        break;
-      for (guint i = 0; i < selected->len; i++)
-        {
-          g_autofree char *label = sut_text_printable (
-              sut_key_tree_get (&self->sheet->trees[side], g_array_index (selected, guint, i))->label);
-          g_autofree char *word = g_shell_quote (label);
-
-          g_string_append_printf (line, "%s ", word);
-        }
-    }
-  sut_rule_dialog_present (get_window (self), self->document, self->sheet->state, line->str);
-}
-
 static void
 import_chosen (gpointer widget, const char *path)
 {
@@ -207,7 +179,7 @@ static const struct
   { "keys.accept-all", accept_all },
   { "keys.match-values", match_values },
   { "keys.stop-matching", stop_matching },
-  { "keys.write-rule", write_rule },
+  { "keys.write-rule", sut_keys_view_write_rule },
   { "keys.import", import },
   { "view.search", search },
 };

@@ -7,6 +7,7 @@
 #include "app/keys/sut-key-files.h"
 #include "app/keys/sut-key-source.h"
 #include "app/keys/sut-keys-view.h"
+#include "app/sut-task.h"
 
 #define SUT_N_KEY_FILTERS 4
 
@@ -18,6 +19,7 @@ struct _SutKeysView
   SutKeySource *source;
   SutGestures *gestures;
   SutKeySheet *sheet; /* nullable; the source owns it */
+  SutTask *rule_task;
   SutExportKind export_kind;
   gboolean updating;            /* the selections change, but not by the user */
   SutSide active_side;          /* of the latest selection */
@@ -43,6 +45,11 @@ SutKeyDrop *sut_keys_view_make_drop (SutKeysView *self, SutGetRanksFunc get_rank
 GPtrArray *sut_keys_view_list_active_edges (SutKeysView *self);
 /* Returns: (nullable): the one of the active @edges that the selection singles out. */
 const SutKeyEdge *sut_keys_view_find_selected_edge (SutKeysView *self, const GPtrArray *edges);
+
+/* sut-keys-rule.c */
+
+/* Opens the rule editor on the selected rows, or on their suggestion. Needs a sheet. */
+void sut_keys_view_write_rule (SutKeysView *self);
 
 /* sut-keys-actions.c */
 

@@ -245,6 +245,7 @@ sut_keys_view_dispose (GObject *object)
 
   self->updating = TRUE;
   self->sheet = NULL;
+  sut_task_clear (&self->rule_task);
   g_clear_object (&self->source);
   g_clear_object (&self->gestures);
   g_clear_object (&self->document);
