@@ -18,7 +18,7 @@
 #define SPACING 14
 #define LEGEND_WIDTH 260
 #define LEGEND_HEIGHT 10
-/* Roles are written at this angle, in degrees. */
+/* Roles are written at this angle, in degrees, or upright where the columns are too narrow for that. */
 #define SLANT 45
 #define SINE 0.71
 
@@ -28,6 +28,8 @@ typedef struct
   const SutMapSection *section;
   double title_y, x, y, cell_width, cell_height;
   guint rows, columns;
+  int role_width;
+  gboolean is_upright;
 } Grid;
 
 struct _SutChangeMap
@@ -60,7 +62,7 @@ pair_at (const Grid *grid, guint row, guint column)
 
 /* Layout */
 
-static double
+static int
 measure_roles (SutPen *pen, const SutMapSection *section)
 {
   int widest = 0;
@@ -71,14 +73,26 @@ measure_roles (SutPen *pen, const SutMapSection *section)
 
       widest = MAX (widest, sut_pen_measure (pen, role));
     }
-  return MIN (widest, ROLE_WIDTH) * SINE;
+  return MIN (widest, ROLE_WIDTH);
+}
+
+/* Returns: how far apart, across the grid, two roles must start so that they do not overlap. */
+static double
+get_role_pitch (SutChangeMap *self, const Grid *grid)
+{
+  return self->line_height * 0.9 / (grid->is_upright ? 1 : SINE);
+}
+
+static double
+share_width (const Grid *grid, double width)
+{
+  return MIN (MAX (width - LAYER_WIDTH, 16) / grid->columns, CELL_WIDTH);
 }
 
 static Grid
 lay_section (SutChangeMap *self, SutPen *pen, const SutMapSection *section, int width, double top)
 {
   Grid grid = { section, top, 0, top + self->line_height + 4, .cell_height = CELL_HEIGHT };
-  double reach;
 
   if (is_list (section))
     {
@@ -87,12 +101,15 @@ lay_section (SutChangeMap *self, SutPen *pen, const SutMapSection *section, int 
       grid.cell_width = (double) width / grid.columns;
       return grid;
     }
-  reach = measure_roles (pen, section);
+  grid.role_width = measure_roles (pen, section);
   grid.rows = section->layers->len;
   grid.columns = section->roles->len;
   grid.x = LAYER_WIDTH;
-  grid.y += round (reach) + self->line_height / 2.0;
-  grid.cell_width = MIN (MAX (width - LAYER_WIDTH - reach * 0.8, 16) / grid.columns, CELL_WIDTH);
+  grid.cell_width = share_width (&grid, width - grid.role_width * SINE * 0.8);
+  grid.is_upright = grid.cell_width < get_role_pitch (self, &grid);
+  if (grid.is_upright)
+    grid.cell_width = share_width (&grid, width - self->line_height / 2.0);
+  grid.y += round (grid.role_width * (grid.is_upright ? 1 : SINE)) + self->line_height / 2.0;
   grid.cell_height = MIN ((double) STACK_HEIGHT / grid.rows, CELL_HEIGHT);
   return grid;
 }
@@ -231,14 +248,16 @@ draw_stack_labels (SutChangeMap *self, SutPen *pen, const Grid *grid)
   for (guint row = 0; row < grid->rows; row += (guint) ceil (self->line_height / grid->cell_height))
     write_name (pen, grid->section->layers, row, grid->x - 5, grid->y + (row + 0.5) * grid->cell_height, 1);
   for (guint column = 0; column < grid->columns;
-       column += (guint) ceil (self->line_height * 0.9 / grid->cell_width))
+       column += (guint) ceil (get_role_pitch (self, grid) / grid->cell_width))
     {
       double x = grid->x + (column + 0.5) * grid->cell_width;
+      double room =
+          grid->is_upright ? ROLE_WIDTH : MAX ((gtk_widget_get_width (pen->widget) - x) / SINE - 6, 20);
 
-      sut_pen_limit (pen, (int) CLAMP ((gtk_widget_get_width (pen->widget) - x) / SINE - 6, 20, ROLE_WIDTH));
+      sut_pen_limit (pen, MIN ((int) room, grid->role_width));
       gtk_snapshot_save (pen->snapshot);
       gtk_snapshot_translate (pen->snapshot, &GRAPHENE_POINT_INIT (x, grid->y - 5));
-      gtk_snapshot_rotate (pen->snapshot, -SLANT);
+      gtk_snapshot_rotate (pen->snapshot, grid->is_upright ? -90 : -SLANT);
       write_name (pen, grid->section->roles, column, 0, 0, 0);
       gtk_snapshot_restore (pen->snapshot);
     }
@@ -293,7 +312,7 @@ draw_legend (SutChangeMap *self, SutPen *pen)
       width = MIN (gtk_widget_get_width (pen->widget) - left - SPACING, LEGEND_WIDTH);
   double ticks[5];
   int count = sut_color_scale_get_ticks (&self->scale, ticks, G_N_ELEMENTS (ticks));
-  double free_from = 0;
+  double free_from = sut_pen_measure (pen, sut_diff_status_title (SUT_DIFF_SAME)) + 4;
 
   sut_pen_fill (pen, 0.1, 0, 0, LAYER_WIDTH, LEGEND_HEIGHT);
   sut_pen_write (pen, 0.7, sut_diff_status_title (SUT_DIFF_SAME), 0, LEGEND_HEIGHT + 2, 0, 0);
