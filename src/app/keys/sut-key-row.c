@@ -15,6 +15,7 @@ struct _SutKeyRow
   GtkImage *arrow, *icon;
   GtkLabel *key, *times, *remark;
   GtkLabel *shape;
+  char *whole_key;
 };
 
 G_DEFINE_FINAL_TYPE (SutKeyRow, sut_key_row, GTK_TYPE_BOX)
@@ -47,16 +48,32 @@ show_status (SutKeyRow *self, const SutKeyNode *node)
                         node->kind != SUT_KEY_NODE_GROUP && node->marks & SUT_MARK_MISMATCHED);
 }
 
-/* What the group above has said already is dimmed. */
+/* Returns: @key without the leading levels that @stem has too. */
+static const char *
+skip_shared_levels (const char *key, const char *stem)
+{
+  const char *rest = key;
+
+  for (; *key != '\0'; key++, stem++)
+    {
+      if (sut_is_separator (*key) && key[1] != '\0' && (*stem == *key || *stem == '\0'))
+        rest = key + 1;
+      if (*stem != *key)
+        break;
+    }
+  return rest;
+}
+
+/* What the group above has said already is dimmed, or in a @brief row left out. */
 static void
-show_key (SutKeyRow *self, const SutKeyTree *tree, const SutKeyNode *node)
+show_key (SutKeyRow *self, const SutKeyTree *tree, const SutKeyNode *node, gboolean brief)
 {
   g_autofree char *key = sut_text_printable (node->label);
   g_autofree char *stem =
       node->parent != SUT_NO_RANK ? sut_text_printable (sut_key_tree_get (tree, node->parent)->label) : NULL;
   g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
 
-  if (stem != NULL && g_str_has_prefix (key, stem))
+  if (!brief && stem != NULL && g_str_has_prefix (key, stem))
     {
       gboolean is_stark = adw_style_manager_get_high_contrast (adw_style_manager_get_default ());
       PangoAttribute *dim =
@@ -65,8 +82,12 @@ show_key (SutKeyRow *self, const SutKeyTree *tree, const SutKeyNode *node)
       dim->end_index = (guint) strlen (stem) + 1;
       pango_attr_list_insert (attributes, dim);
     }
-  gtk_label_set_text (self->key, key);
+  gtk_label_set_text (self->key, brief && stem != NULL ? skip_shared_levels (key, stem) : key);
+  gtk_label_set_ellipsize (self->key, brief ? PANGO_ELLIPSIZE_MIDDLE : PANGO_ELLIPSIZE_START);
   gtk_label_set_attributes (self->key, attributes);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->key), GTK_ACCESSIBLE_PROPERTY_LABEL, key, -1);
+  g_free (self->whole_key);
+  self->whole_key = g_steal_pointer (&key);
 }
 
 static char *
@@ -106,7 +127,7 @@ sut_key_row_show (SutKeyRow *self, const SutKeyTree *tree, guint rank, gboolean 
   gtk_widget_set_can_target (GTK_WIDGET (self->arrow), !is_key);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->arrow), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                   is_key ? "" : (open ? _ ("Collapse") : _ ("Expand")), -1);
-  show_key (self, tree, node);
+  show_key (self, tree, node, brief);
   show_status (self, node);
   sut_label_take (self->times, word_times (node));
   gtk_widget_set_visible (GTK_WIDGET (self->times), !is_key);
@@ -136,8 +157,18 @@ arrow_pressed_cb (SutKeyRow *self, int count, double x, double y, GtkGesture *ge
 static gboolean
 query_tooltip_cb (GtkLabel *key, int x, int y, gboolean from_keyboard, GtkTooltip *tooltip)
 {
-  gtk_tooltip_set_text (tooltip, gtk_label_get_text (key));
-  return pango_layout_is_ellipsized (gtk_label_get_layout (key));
+  SutKeyRow *self = SUT_KEY_ROW (gtk_widget_get_parent (GTK_WIDGET (key)));
+
+  gtk_tooltip_set_text (tooltip, self->whole_key);
+  return pango_layout_is_ellipsized (gtk_label_get_layout (key))
+         || g_strcmp0 (gtk_label_get_text (key), self->whole_key) != 0;
+}
+
+static void
+sut_key_row_finalize (GObject *object)
+{
+  g_free (SUT_KEY_ROW (object)->whole_key);
+  G_OBJECT_CLASS (sut_key_row_parent_class)->finalize (object);
 }
 
 static void
@@ -145,6 +176,7 @@ sut_key_row_class_init (SutKeyRowClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  G_OBJECT_CLASS (klass)->finalize = sut_key_row_finalize;
   toggled_signal =
       g_signal_new ("toggled", SUT_TYPE_KEY_ROW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-key-row.ui");

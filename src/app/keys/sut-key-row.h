@@ -19,7 +19,7 @@ typedef enum
   SUT_FIT_AS_IT_IS,
 } SutFit;
 
-/* A @brief row leaves out the shape. */
+/* A @brief row leaves out the shape, and the part of the key that the row above it has. */
 void sut_key_row_show (SutKeyRow *self, const SutKeyTree *tree, guint rank, gboolean open, gboolean brief);
 /* After the above. */
 void sut_key_row_show_drag (SutKeyRow *self, SutFit fit, gboolean hovered);
