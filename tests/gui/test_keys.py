@@ -73,8 +73,8 @@ def test_a_drop_on_a_linked_key_corrects_every_layer(launch, tmp_path):
 
 @pytest.mark.slow
 def test_a_drop_against_the_selected_suggestion_selects_the_new_partner(launch, tmp_path):
-    for side, names in (("a", ("w1", "w2")), ("b", ("gate", "up"))):
-        keys = [f"h.{n}.mlp.{name}.weight" for n in LAYERS for name in names]
+    for side, parts in (("a", ("w1", "w2")), ("b", ("gate", "up"))):
+        keys = [f"h.{n}.mlp.{name}.weight" for n in LAYERS for name in parts]
         save_file({key: np.zeros((4, 2)) for key in keys}, tmp_path / f"{side}.safetensors")
     app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
     b.find("h.{n}.mlp.gate.weight").click()
@@ -306,12 +306,11 @@ def test_shortcuts_go_to_the_shown_view_wherever_the_focus_is(launch, models):
     app.find("Keys", "tab").click()
     app.find(re.compile("^Accept 5 "), "button")
     app.find("Inspect", "tab").click()
-    go_to(app, "net.head")
+    go_to(app, "net.")
     app.find("Histogram")
-    app.key("Escape")
     app.find("Model B", "button").click()
     app.key("Escape", "ctrl+l", "ctrl+Return", "ctrl+c")
-    app.wait(lambda: app.desktop.clipboard() == "net.head", "the key to be copied")
+    app.wait(lambda: app.desktop.clipboard() == "net.embed", "the key to be copied")
     app.key("ctrl+g")
     app.find(re.compile("^Index within"))
     app.key("Escape")
@@ -340,14 +339,13 @@ def test_a_rule_starts_from_the_suggestion_or_the_chosen_rows(launch, tmp_path):
     b |= {f"h.{n}.zeta": np.zeros(6) for n in LAYERS}
     save_file(a, tmp_path / "a.safetensors")
     save_file(b, tmp_path / "b.safetensors")
-    app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
+    app, a, _ = open_keys(launch, "a.safetensors", "b.safetensors")
 
     a.find("h.{n}.up.weight").click()
     app.find("Accept", "button")
     assert first_rule(app) == "link 'h.{n}.up.weight' --to 'h.{n-1}.up.weight' --then transpose"
 
-    app.key("ctrl+f", "ctrl+f")
-    app.type("2.zeta")
+    app.find_all(role="search box")[1].set_text("2.zeta")
     app.key("Return")
     app.wait_gone("Accept", "button")
     assert first_rule(app) == "link 'h.2.up.weight' --to 'h.2.zeta'"
