@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
+from support import vocabularies
+
 CUBE = np.arange(60, dtype=np.float32).reshape(3, 4, 5)
 
 
@@ -203,3 +205,21 @@ def test_fit_goes_on_after_renumbering(cli, tmp_path):
     (tmp_path / "fit.recipe").write_text(cli("fit", "old.npz", "new.npz", status=1).stdout)
 
     cli("check", "old.npz", "-f", "fit.recipe", "--against", "new.npz")
+
+
+@pytest.mark.parametrize(
+    ("pieces", "only", "warning"),
+    [
+        ("abcd", "*", None),
+        ("adcb", "*", "2 rows stand for other tokens in other (the first is row 4)"),
+        ("abcx", "*", "1 row stands for another token in other (row 6)"),
+        ("adcb", "fc.*", None),
+    ],
+)
+def test_merge_warns_of_rows_that_are_other_tokens(cli, tmp_path, pieces, only, warning):
+    weights = {"shared.weight": vocabularies.table(7, 2), "fc.weight": vocabularies.table(2, 2)}
+    for name, own in {"model": "abcd", "other": pieces}.items():
+        vocabularies.write_model(tmp_path / name, [*vocabularies.T5_SPECIALS, *own], weights)
+    result = cli("edit", "model", "--dry-run", "-e", f"merge other --only {only}")
+    said = " ".join((result.stdout + result.stderr).split())
+    assert warning in said if warning else "vocab-align" not in said

@@ -4,6 +4,7 @@ Each test runs on a tiny model, and with --full on a real one.
 """
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -326,7 +327,18 @@ def test_layers_keeps_the_lists_of_a_configuration_true(cli, tmp_path, model_cla
 
 
 @pytest.mark.parametrize("file_has_head", [False, True])
-def test_an_adapter_that_trained_a_tied_head_is_folded_after_untie(cli, tmp_path, file_has_head):
+@pytest.mark.parametrize(
+    "trained",
+    [
+        {"target_modules": ["q_proj"], "modules_to_save": ["lm_head"]},
+        {"target_modules": ["q_proj"], "modules_to_save": ["embed_tokens"]},
+        {"target_modules": ["embed_tokens"]},
+    ],
+    ids=["head", "embedding", "factors"],
+)
+def test_an_adapter_that_trained_one_side_of_a_tie_is_folded_after_untie(
+    cli, tmp_path, file_has_head, trained
+):
     import peft
     import torch
 
@@ -334,13 +346,14 @@ def test_an_adapter_that_trained_a_tied_head_is_folded_after_untie(cli, tmp_path
     if file_has_head:
         torch.save(load("LlamaForCausalLM", folder).state_dict(), folder / "pytorch_model.bin")
         (folder / "model.safetensors").unlink()
-    config = peft.LoraConfig(r=2, target_modules=["q_proj"], modules_to_save=["lm_head"])
+    config = peft.LoraConfig(r=2, **trained)
     adapted = peft.get_peft_model(load("LlamaForCausalLM", folder), config)
     for parameter in adapted.parameters():
         if parameter.requires_grad:
             torch.nn.init.normal_(parameter, std=0.05)
     adapted.save_pretrained(tmp_path / "adapter")
-    assert "untie lm_head.weight" in cli.error("ls", folder, "-e", "lora adapter")
-    cli("edit", folder, "-o", "out", "-e", "untie lm_head.weight", "-e", "lora adapter")
+    advice = cli("edit", folder, "--dry-run", "-e", "lora adapter", status=2 if "modules_to_save" in trained else 0)
+    untie = re.search("“(untie .*?)”", advice.stdout + advice.stderr)[1]
+    cli("edit", folder, "-o", "out", "-e", untie, "-e", "lora adapter")
     ids = torch.tensor([[5, 6, 7]])
     torch.testing.assert_close(load("LlamaForCausalLM", tmp_path / "out")(ids).logits, adapted(ids).logits)

@@ -2,6 +2,7 @@
 
 #include "core/analysis/sut-ties.h"
 
+#include "core/model/sut-keys.h"
 #include "core/model/sut-vocab-axes.h"
 
 SutJsonDoc *
@@ -83,4 +84,25 @@ sut_ties_find_embedding (SutCheckpoint *checkpoint, gint64 n_rows)
   const SutVocabAxis *table = axes != NULL ? sut_vocab_axes_get_table (axes) : NULL;
 
   return table != NULL && table->axis == 0 ? table->entry : NULL;
+}
+
+SutEntry *
+sut_ties_find_implied_head (SutCheckpoint *checkpoint, const SutJson *config)
+{
+  static const char *const patterns[] = { "*embed_tokens.weight", "*wte.weight", "*word_embeddings.weight" };
+
+  if (config == NULL || !sut_json_bool (sut_json_member (config, SUT_TIE_SETTING), TRUE)
+      || sut_json_bool (sut_json_member (config, "is_encoder_decoder"), FALSE))
+    return NULL;
+  for (guint i = 0; i < checkpoint->entries->len; i++)
+    if (sut_ties_is_head (sut_checkpoint_get (checkpoint, i)))
+      return NULL;
+  for (gsize i = 0; i < G_N_ELEMENTS (patterns); i++)
+    {
+      g_autoptr (GPtrArray) found = sut_keys_match_tensors (checkpoint, patterns[i], NULL);
+
+      if (found != NULL && found->len == 1 && sut_keys_check_readable (found, NULL))
+        return found->pdata[0];
+    }
+  return NULL;
 }

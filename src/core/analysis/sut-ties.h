@@ -4,6 +4,7 @@
 #include "core/model/sut-model.h"
 
 #define SUT_TIE_SETTING "tie_word_embeddings"
+#define SUT_IMPLIED_HEAD "lm_head.weight"
 
 typedef enum
 {
@@ -25,3 +26,7 @@ gboolean sut_ties_is_head (const SutEntry *entry);
 gboolean sut_ties_is_shared_alias (const SutEntry *entry);
 /* Returns: (transfer none) (nullable): the input embedding, if it has @n_rows. */
 SutEntry *sut_ties_find_embedding (SutCheckpoint *checkpoint, gint64 n_rows);
+/* transformers leaves a language model's tied head out of a safetensors file, and ties it when loading.
+ * @config: (nullable): the root of config.json.
+ * Returns: (transfer none) (nullable): the embedding that stands for an absent SUT_IMPLIED_HEAD. */
+SutEntry *sut_ties_find_implied_head (SutCheckpoint *checkpoint, const SutJson *config);

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "core/analysis/sut-ties.h"
 #include "core/model/sut-keys.h"
 #include "core/steps/sut-changes.h"
 #include "core/steps/sut-config.h"
@@ -17,6 +18,7 @@ typedef struct
 {
   SutModel *adapter;
   SutConfig *config;
+  SutEntry *implied_head; /* nullable: the model's embedding, if its file leaves out a head tied to it */
 } Lora;
 
 /* What the adapter does to one of the model's tensors. */
@@ -62,6 +64,16 @@ is_plain_lora (const SutJson *root)
          && sut_json_count (sut_json_member (root, "layer_replication")) == 0;
 }
 
+static SutEntry *
+find_implied_head (SutModel *model)
+{
+  g_autoptr (SutJsonDoc) config = sut_ties_read_json (model, SUT_CONFIG_NAME);
+
+  if (!sut_ties_wants_head (config) || sut_ties_get_claim (config) != SUT_CLAIM_TIED)
+    return NULL;
+  return sut_ties_find_implied_head (model->checkpoint, sut_json_doc_get_root (config));
+}
+
 static gpointer
 lora_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 {
@@ -82,6 +94,7 @@ lora_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
     return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
                           _ ("%s is not a plain LoRA adapter. Merge it with PEFT's merge_and_unload."),
                           lora->adapter->location->path);
+  lora->implied_head = find_implied_head (state->model);
   return g_steal_pointer (&lora);
 }
 
@@ -120,7 +133,7 @@ find_target (SutCheckpoint *checkpoint, const char *key, GError **error)
                               key, found->path->key, entry->path->key);
       found = entry;
     }
-  if (!found && g_str_equal (key, "lm_head.weight"))
+  if (!found && g_str_equal (key, SUT_IMPLIED_HEAD))
     return sut_fail_null (error, SUT_ERROR_NOT_FOUND,
                           _ ("The adapter changes “%s”, which the model lacks. If its head is tied to the "
                              "embedding, add the step “untie %s” first."),
@@ -151,10 +164,19 @@ is_trained_apart (const SutJson *root, const SutEntry *whole)
   return FALSE;
 }
 
+/* Returns: (nullable): the key to untie for @target to change alone, or NULL if it does already. */
+static const char *
+find_key_to_untie (const Lora *lora, SutCheckpoint *checkpoint, const SutEntry *target)
+{
+  if (target == lora->implied_head)
+    return SUT_IMPLIED_HEAD;
+  return sut_checkpoint_get_tie (checkpoint, target->tensor) ? target->path->key : NULL;
+}
+
 /* Files @entry of the adapter under the tensor that it is for. */
 static gboolean
-sort_entry (SutCheckpoint *checkpoint, const SutJson *root, SutEntry *entry, GRegex *factor,
-            GHashTable *updates, GPtrArray *targets, GError **error)
+sort_entry (const Lora *lora, SutCheckpoint *checkpoint, SutEntry *entry, GRegex *factor, GHashTable *updates,
+            GPtrArray *targets, GError **error)
 {
   const char *key = entry->path->key + (g_str_has_prefix (entry->path->key, WRAPPER) ? strlen (WRAPPER) : 0);
   g_autoptr (GMatchInfo) match = NULL;
@@ -163,6 +185,7 @@ sort_entry (SutCheckpoint *checkpoint, const SutJson *root, SutEntry *entry, GRe
   g_autofree char *kind = is_factor ? g_match_info_fetch (match, 2) : NULL;
   g_autoptr (GString) name = g_string_new (is_factor ? module : key);
   SutEntry *target, **slot;
+  const char *tied;
   Update *update;
 
   g_string_append (name, is_factor ? ".weight" : "");
@@ -170,11 +193,12 @@ sort_entry (SutCheckpoint *checkpoint, const SutJson *root, SutEntry *entry, GRe
   target = find_target (checkpoint, name->str, error);
   if (!target)
     return FALSE;
-  if (!is_factor && is_trained_apart (root, entry) && sut_checkpoint_get_tie (checkpoint, target->tensor))
+  tied = find_key_to_untie (lora, checkpoint, target);
+  if (tied && !is_factor && is_trained_apart (sut_config_get_root (lora->config), entry))
     return sut_fail (
         error, SUT_ERROR_MISMATCH,
         _ ("The adapter trained “%s” apart from the keys that it is tied to. Add the step “untie %s” first."),
-        target->path->key, target->path->key);
+        target->path->key, tied);
   update = g_hash_table_lookup (updates, target->tensor);
   if (!update)
     {
@@ -310,12 +334,24 @@ lora_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
   if (!entries || !sut_keys_check_readable (entries, error))
     return NULL;
   for (guint i = 0; i < entries->len; i++)
-    if (!sort_entry (state->model->checkpoint, folding.root, entries->pdata[i], factor, updates, targets,
-                     error))
+    if (!sort_entry (lora, state->model->checkpoint, entries->pdata[i], factor, updates, targets, error))
       return NULL;
   result = sut_changes_map (step, state, targets, fold, &folding, error);
-  if (result)
-    sut_changes_warn_of_shapes (state, result);
+  if (!result)
+    return NULL;
+  sut_changes_warn_of_shapes (state, result);
+  for (guint i = 0; i < targets->len; i++)
+    {
+      const SutEntry *target = targets->pdata[i];
+      const Update *update = g_hash_table_lookup (updates, target->tensor);
+      const char *tied = find_key_to_untie (lora, state->model->checkpoint, target);
+
+      if (tied && update->module)
+        sut_notes_add (result->notes, SUT_NOTE_WARNING,
+                       _ ("The keys that are tied to “%s” change with it. To change it alone, add the step "
+                          "“untie %s” first."),
+                       target->path->key, tied);
+    }
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/model/sut-keys.h"
+#include "core/model/sut-vocabulary.h"
 #include "core/steps/sut-changes.h"
 #include "core/steps/sut-step.h"
 #include "core/tensor/sut-views.h"
@@ -13,6 +14,8 @@ typedef struct
   GPtrArray *others;
   GArray *weights;
   SutCheckpoint *own;
+  gint64 n_rows;         /* of A's token tables, if it has a tokenizer */
+  GPtrArray *mismatches; /* a warning for each model whose rows are other tokens */
 } Merge;
 
 static void
@@ -20,6 +23,7 @@ merge_free (Merge *merge)
 {
   g_ptr_array_unref (merge->others);
   g_array_unref (merge->weights);
+  g_ptr_array_unref (merge->mismatches);
   g_free (merge);
 }
 
@@ -50,6 +54,58 @@ add_model (Merge *merge, const char *path, double weight, SutJob *job, GError **
   return TRUE;
 }
 
+/* A tokenizer that cannot be read does not stop the weights from being merged. */
+static void
+compare_tokens (Merge *merge, SutVocabulary *own, SutModel *other)
+{
+  g_autoptr (SutVocabulary) theirs = sut_vocabulary_new_for_model (other, NULL);
+  guint count = 0;
+  gint64 first = 0;
+
+  for (gint64 row = 0; theirs && row < MIN (own->n_rows, sut_pieces_count (own->tokens)); row++)
+    {
+      const SutPiece *a = sut_pieces_get (own->tokens, row), *b = sut_pieces_get (theirs->tokens, row);
+
+      if (a && b && sut_vocabulary_find_like (own, b) != row && g_strcmp0 (a->text, b->text) != 0
+          && count++ == 0)
+        first = row;
+    }
+  if (count > 0)
+    g_ptr_array_add (
+        merge->mismatches,
+        g_strdup_printf (
+            ngettext ("%u row stands for another token in %s (row %u), and is mixed all the same. Move both "
+                      "models to one vocabulary with “vocab-align” first.",
+                      "%u rows stand for other tokens in %s (the first is row %u), and are mixed all the "
+                      "same. Move both models to one vocabulary with “vocab-align” first.",
+                      count),
+            count, other->location->name, (guint) first));
+}
+
+static void
+compare_vocabularies (Merge *merge, SutModel *model)
+{
+  g_autoptr (SutVocabulary) own = sut_vocabulary_new_for_model (model, NULL);
+
+  merge->n_rows = own ? own->n_rows : 0;
+  for (guint i = 0; merge->n_rows > 0 && i < merge->others->len; i++)
+    compare_tokens (merge, own, merge->others->pdata[i]);
+}
+
+static gboolean
+has_token_rows (const Merge *merge, const GPtrArray *entries)
+{
+  for (guint i = 0; i < entries->len; i++)
+    {
+      const SutTensor *tensor = ((const SutEntry *) entries->pdata[i])->tensor;
+
+      for (int axis = 0; axis < tensor->rank; axis++)
+        if (tensor->shape[axis] == merge->n_rows)
+          return TRUE;
+    }
+  return FALSE;
+}
+
 static gpointer
 merge_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 {
@@ -61,6 +117,7 @@ merge_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
   merge->own = state->model->checkpoint;
   merge->others = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_model_unref);
   merge->weights = g_array_new (FALSE, FALSE, sizeof (double));
+  merge->mismatches = g_ptr_array_new_with_free_func (g_free);
   g_array_append_vals (merge->weights, &(double){ 1 }, 1);
   for (guint i = 0; i < count; i++)
     {
@@ -74,7 +131,10 @@ merge_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
     }
   if (!base)
     g_array_index (merge->weights, double, 0) -= sum;
-  return !base || add_model (merge, base, -sum, job, error) ? g_steal_pointer (&merge) : NULL;
+  else if (!add_model (merge, base, -sum, job, error))
+    return NULL;
+  compare_vocabularies (merge, state->model);
+  return g_steal_pointer (&merge);
 }
 
 /* A file may store a tied tensor under any one of its keys. */
@@ -167,6 +227,8 @@ merge_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
         note_unused (merge, model, result->notes);
     }
   sut_notes_add (result->notes, SUT_NOTE_INFO, _ ("Each is now %s."), formula->str);
+  for (guint i = 0; i < merge->mismatches->len && has_token_rows (merge, floats); i++)
+    sut_notes_add (result->notes, SUT_NOTE_WARNING, "%s", (const char *) merge->mismatches->pdata[i]);
   list = sut_keys_list_names (spared);
   if (spared->len > 0)
     sut_notes_add (result->notes, SUT_NOTE_INFO,

@@ -126,31 +126,6 @@ tie_apply (SutStep *step, SutState *state, gpointer config, GError **error)
   return result;
 }
 
-/* transformers leaves a language model's tied head out of a safetensors file, and ties it when loading.
- * Returns: (nullable): the embedding that stands for the absent @key. */
-static SutEntry *
-find_implied_head (SutCheckpoint *checkpoint, const char *key, SutConfig *config)
-{
-  static const char *const patterns[] = { "*embed_tokens.weight", "*wte.weight", "*word_embeddings.weight" };
-  const SutJson *root = sut_config_get_root (config);
-
-  if (!root || !g_str_equal (key, "lm_head.weight")
-      || !sut_json_bool (sut_json_member (root, SUT_TIE_SETTING), TRUE)
-      || sut_json_bool (sut_json_member (root, "is_encoder_decoder"), FALSE))
-    return NULL;
-  for (guint i = 0; i < checkpoint->entries->len; i++)
-    if (sut_ties_is_head (sut_checkpoint_get (checkpoint, i)))
-      return NULL;
-  for (gsize i = 0; i < G_N_ELEMENTS (patterns); i++)
-    {
-      g_autoptr (GPtrArray) found = sut_keys_match_tensors (checkpoint, patterns[i], NULL);
-
-      if (found && found->len == 1 && sut_keys_check_readable (found, NULL))
-        return found->pdata[0];
-    }
-  return NULL;
-}
-
 static SutState *
 add_head (SutState *state, const char *key, SutEntry *embedding, SutConfig *config, GError **error)
 {
@@ -182,7 +157,10 @@ static SutState *
 untie_apply (SutStep *step, SutState *state, gpointer config, GError **error)
 {
   const char *key = sut_step_get (step, "key");
-  SutEntry *embedding = find_implied_head (state->model->checkpoint, key, config);
+  SutEntry *embedding =
+      g_str_equal (key, SUT_IMPLIED_HEAD)
+          ? sut_ties_find_implied_head (state->model->checkpoint, sut_config_get_root (config))
+          : NULL;
   g_autoptr (GPtrArray) entries = NULL;
   SutState *result;
 
