@@ -671,3 +671,74 @@ def test_a_heads_bias_is_found_where_one_side_leaves_out_the_tied_weight(cli, tm
 
     biases = [["encoder.lm_head.bias"], ["lm_head.bias"]][::order]
     assert biases in [[link["from"], link["to"]] for link in links if link["sure"]]
+
+
+def doubts(mapper):
+    return {key: link["reason"] for key, link in mapper.links().items() if not link["sure"]}
+
+
+@pytest.mark.parametrize(
+    ("config", "is_rotary"),
+    [
+        ({"rotary_dim": 8}, True),
+        ({"rope_theta": 1e4}, True),
+        ({"rotary": False, "rope_scaling": None}, False),
+    ],
+)
+def test_a_configuration_shows_that_queries_may_be_reordered(mapper, config, is_rotary):
+    def layers(attention):
+        return weights(
+            {f"layers.{n}.{attention}.{part}_proj.weight": (16, 16) for n in range(2) for part in "qkv"}
+        )
+
+    mapper.write(layers("attn"), layers("self_attn"), config)
+
+    assert doubts(mapper).keys() == {
+        f"layers.{n}.self_attn.{part}_proj.weight" for n in range(2) for part in "qk" if is_rotary
+    }
+
+
+def as_kernels(shapes):
+    return {
+        key.replace(".weight", ".kernel"): (*shape[2:], shape[1], shape[0]) for key, shape in shapes.items()
+    }
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("inputs", [12, 12 * 25])
+def test_a_matrix_that_reads_a_flattened_image_is_unsure(mapper, inputs, order):
+    shapes = {"conv.weight": (12, 3, 3, 3), "hidden.weight": (48, inputs), "head.weight": (10, 48)}
+    mapper.write(*[weights(shapes), weights(as_kernels(shapes))][::order])
+
+    assert len(mapper.links()) == 3
+    assert {key.split(".")[0]: "flattened" in why for key, why in doubts(mapper).items()} == (
+        {"hidden": True} if inputs > 12 else {}
+    )
+
+
+@pytest.mark.parametrize(("name", "outputs"), [("up", 4), ("deconv", 8)])
+def test_a_transposed_convolution_is_unsure(mapper, name, outputs):
+    mapper.write(
+        weights({"conv.weight": (8, 3, 3, 3), f"{name}.weight": (8, outputs, 2, 2)}),
+        weights({"conv.kernel": (3, 3, 3, 8), f"{name}.kernel": (2, 2, 8, outputs)}),
+    )
+
+    assert {key: "mirrored" in why for key, why in doubts(mapper).items()} == {f"{name}.kernel": True}
+
+
+@pytest.mark.parametrize("opened", ["", "consolidated.safetensors"])
+def test_metas_params_give_the_number_of_heads(cli, tmp_path, opened):
+    (tmp_path / "meta").mkdir()
+    (tmp_path / "meta/params.json").write_text('{"dim": 16, "n_heads": 4}')
+    save_file(weights({"layers.0.attention.wq.weight": (16, 16)}), tmp_path / "meta/consolidated.safetensors")
+    save_file(weights({"layers.0.self_attn.q_proj.weight": (16, 16)}), tmp_path / "template.safetensors")
+
+    assert "rotary=4" in cli("match", f"meta/{opened}", "template.safetensors").stdout
+
+
+@pytest.mark.parametrize("table", ["token_embd.weight", "tok_embeddings.weight"])
+def test_conform_warns_that_gguf_converters_change_values(mapper, table):
+    mapper.write(weights({table: (9, 4)}), weights({"embed_tokens.weight": (9, 4)}))
+
+    _, said = mapper.edit(f"link {table} --to embed_tokens.weight\n")
+    assert ("Converters to GGUF" in said) == (table == "token_embd.weight")

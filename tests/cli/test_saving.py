@@ -391,3 +391,41 @@ def test_steps_runs_and_models_do_not_hide_each_other(cli, tmp_path, model):
     assert "becomes a run itself" in cli("edit", "run", "-o", "run/checkpoint_12", "--dry-run").stderr
     cli("edit", "run/checkpoint_9", "-o", model, "--force")
     assert cli.json("ls", model)["format"] == "t5x"
+
+
+@pytest.mark.parametrize("opened", ["", "pytorch_model.bin"])
+def test_saving_over_its_own_folder_keeps_weights_that_it_did_not_read(cli, model, opened):
+    cli("edit", model, "-o", model / "pytorch_model.bin")
+    unread = "model.safetensors" if opened else "pytorch_model.bin"
+    before = (model / unread).read_bytes()
+    cli("edit", model / opened, "-o", model, "--force", "-e", DROP)
+    assert (model / f"{unread}.before-suture").read_bytes() == before
+    assert cli.hashes(model).keys() < cli.hashes(model / f"{unread}.before-suture").keys()
+
+
+@pytest.mark.parametrize("out", ["meta", "copy"])
+def test_metas_layout_is_kept(cli, tmp_path, out):
+    (tmp_path / "meta").mkdir()
+    (tmp_path / "meta/params.json").write_text('{"dim": 2}')
+    save_file(
+        {"tok_embeddings.weight": np.ones((3, 2), np.float32)}, tmp_path / "meta/consolidated.safetensors"
+    )
+    cli("edit", "meta", "-o", out, "--force", "-e", "scale *.weight 2")
+    assert contents(tmp_path / out).keys() == {"consolidated.safetensors", "params.json", RECIPE}
+    assert (load_file(tmp_path / out / "consolidated.safetensors")["tok_embeddings.weight"] == 2).all()
+
+
+def test_files_that_the_new_model_inherits_are_named(cli, tmp_path, model):
+    save_file({"w": np.ones(2, np.float32)}, tmp_path / "bare.safetensors")
+    said = cli("edit", "bare.safetensors", "-o", model, "--force").stderr
+    assert "check that they fit it: config.json, " in " ".join(said.split())
+
+
+@pytest.mark.parametrize(("name", "meant"), [("a.safetensor", "safetensors"), ("a.msgpak", "msgpack")])
+def test_a_mistyped_suffix_is_noticed(cli, model, name, meant):
+    assert f"“.{meant}”" in cli("edit", model, "-o", name, "--dry-run").stderr
+
+
+def test_shards_without_their_index_ask_for_it(cli, sharded):
+    (sharded / "model.safetensors.index.json").unlink()
+    assert "model.safetensors.index.json" in cli.error("ls", sharded)

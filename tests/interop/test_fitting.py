@@ -352,8 +352,28 @@ def test_an_adapter_that_trained_one_side_of_a_tie_is_folded_after_untie(
         if parameter.requires_grad:
             torch.nn.init.normal_(parameter, std=0.05)
     adapted.save_pretrained(tmp_path / "adapter")
-    advice = cli("edit", folder, "--dry-run", "-e", "lora adapter", status=2 if "modules_to_save" in trained else 0)
+    advice = cli(
+        "edit", folder, "--dry-run", "-e", "lora adapter", status=2 if "modules_to_save" in trained else 0
+    )
     untie = re.search("“(untie .*?)”", advice.stdout + advice.stderr)[1]
     cli("edit", folder, "-o", "out", "-e", untie, "-e", "lora adapter")
     ids = torch.tensor([[5, 6, 7]])
     torch.testing.assert_close(load("LlamaForCausalLM", tmp_path / "out")(ids).logits, adapted(ids).logits)
+
+
+@pytest.mark.parametrize("shares_folder", [False, True])
+def test_a_folded_adapter_is_not_applied_again(cli, tmp_path, shares_folder):
+    import peft
+    import torch
+
+    folder = save_tiny(tmp_path, "LlamaForCausalLM", vocab_size=99, **SMALL)
+    config = peft.LoraConfig(r=2, lora_alpha=64, target_modules=["v_proj"], init_lora_weights=False)
+    adapted = peft.get_peft_model(load("LlamaForCausalLM", folder), config)
+    adapter = folder if shares_folder else tmp_path / "adapter"
+    adapted.save_pretrained(adapter)
+    factors = (adapter / "adapter_model.safetensors").read_bytes()
+    assert ("also holds an adapter" in cli("ls", folder).stderr) == shares_folder
+    cli("edit", folder, "-o", adapter, "--force", "-e", f"lora {adapter}")
+    ids = torch.tensor([[5, 6, 7]])
+    torch.testing.assert_close(load("LlamaForCausalLM", adapter)(ids).logits, adapted(ids).logits)
+    assert (adapter / "adapter_model.safetensors.before-suture").read_bytes() == factors

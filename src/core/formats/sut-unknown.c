@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "core/formats/sut-shards.h"
 #include "core/formats/sut-unknown.h"
 #include "core/io/sut-text.h"
 
@@ -37,6 +38,21 @@ is_tensorflow_folder (const char *folder)
   return list && g_str_has_prefix (g_bytes_get_data (list, NULL), "model_checkpoint_path");
 }
 
+static gboolean
+holds_shards (const char *folder)
+{
+  g_auto (GStrv) names = sut_file_list_folder (folder, NULL);
+
+  for (guint i = 0; names && names[i]; i++)
+    {
+      g_autofree char *whole = sut_shards_strip_name (names[i]);
+
+      if (!g_str_equal (whole, names[i]))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 static const char *
 find_explanation (const SutProbe *probe)
 {
@@ -46,6 +62,9 @@ find_explanation (const SutProbe *probe)
 
   if (!probe->file && is_tensorflow_folder (probe->path))
     return _ ("It is a TensorFlow checkpoint, not a T5X one. Export the weights as safetensors or npz.");
+  if (!probe->file && holds_shards (probe->path))
+    return _ ("The folder holds shards, but not the file that lists them: an index such as "
+              "model.safetensors.index.json, or GGUF's first shard. Copy or download that too.");
   if (!probe->file)
     return _ ("The folder holds no weights. Choose the folder that has them, or the weights file itself.");
   if (probe->head_size == 0)

@@ -59,6 +59,19 @@ sut_get_weights_family (const char *name, gboolean variants)
 }
 
 gboolean
+sut_is_meta_weights (const char *name)
+{
+  return g_str_has_prefix (name, "consolidated.");
+}
+
+gboolean
+sut_is_adapter_file (const char *name)
+{
+  return g_str_equal (name, SUT_ADAPTER_CONFIG_NAME)
+         || sut_get_weights_family (name, TRUE) == SUT_WEIGHTS_ADAPTER;
+}
+
+gboolean
 sut_is_other_edition (const char *name)
 {
   return g_str_is_ascii (name)

@@ -7,6 +7,9 @@
 #define SUT_RECIPE_FILE_NAME "made-by-suture.recipe"
 /* Of a file that was in a save's way. It is no side file either. */
 #define SUT_SET_ASIDE_SUFFIX ".before-suture"
+/* What lies beside `consolidated.00.pth` in place of a config.json. */
+#define SUT_META_CONFIG_NAME "params.json"
+#define SUT_ADAPTER_CONFIG_NAME "adapter_config.json"
 
 /* A folder may hold one set of weights of each family, in any format. */
 typedef enum
@@ -25,6 +28,10 @@ const char *sut_get_weights_name (SutWeightsFamily family, const SutFormat *form
 /* Returns: the family whose weights file, shard or index @name is. With @variants, the likes of
  * `model.fp16.safetensors` count too. */
 SutWeightsFamily sut_get_weights_family (const char *name, gboolean variants);
+/* Whether @name is what Meta's and Mistral's own code call their weights. */
+gboolean sut_is_meta_weights (const char *name);
+/* Whether it is the configuration or the weights of a PEFT adapter. */
+gboolean sut_is_adapter_file (const char *name);
 
 /* Whether @name is a file or folder with another edition of the weights: an export, or a training step. */
 gboolean sut_is_other_edition (const char *name);

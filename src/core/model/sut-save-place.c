@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "core/formats/sut-shards.h"
+#include "core/io/sut-spelling.h"
 #include "core/model/sut-address.h"
 #include "core/model/sut-save-private.h"
 
@@ -34,14 +35,17 @@ list_changed_side_files (SutModel *model)
   return names;
 }
 
-/* A template's files, taken over as they are by weights that had none, are no edit that could be lost. */
+/* A template's files, taken over as they are by weights that had none but Meta's, are no edit that
+ * could be lost. */
 static gboolean
 only_gained_copies (SutModel *model)
 {
+  SutModel *opened = sut_model_get_opened (model);
+
   for (guint i = 0; i < model->side_files->len; i++)
     if (((SutSideFile *) g_ptr_array_index (model->side_files, i))->bytes)
       return FALSE;
-  return sut_model_get_opened (model)->side_files->len == 0;
+  return opened->side_files->len == (sut_model_get_side_file (opened, SUT_META_CONFIG_NAME) ? 1 : 0);
 }
 
 static void
@@ -75,6 +79,22 @@ check_one_file (SutSaveWork *work, const GPtrArray *changed, GError **error)
   return TRUE;
 }
 
+static char *
+dup_own_folder (const SutLocation *location)
+{
+  return location->tokenizer_folder ? g_path_get_dirname (location->folder) : g_strdup (location->folder);
+}
+
+static void
+warn_of_cache (SutSaveWork *work)
+{
+  if (sut_address_is_cached (work->public.path))
+    sut_notes_add (work->public.notes, SUT_NOTE_WARNING,
+                   _ ("This is a snapshot in the Hugging Face cache. The downloaded files stay as they are, "
+                      "but whatever loads %s from now on gets the edited model."),
+                   work->model->location->name);
+}
+
 static void
 place_in_place (SutSaveWork *work, gboolean needs_side_files)
 {
@@ -88,14 +108,7 @@ place_in_place (SutSaveWork *work, gboolean needs_side_files)
   if (location->format->is_folder || !plan->is_folder)
     plan->path = g_strdup (location->weights_path);
   else
-    plan->path =
-        location->tokenizer_folder ? g_path_get_dirname (location->folder) : g_strdup (location->folder);
-
-  if (sut_address_is_cached (plan->path))
-    sut_notes_add (plan->notes, SUT_NOTE_WARNING,
-                   _ ("This is a snapshot in the Hugging Face cache. The downloaded files stay as they are, "
-                      "but whatever loads %s from now on gets the edited model."),
-                   location->name);
+    plan->path = dup_own_folder (location);
 }
 
 static void
@@ -114,6 +127,42 @@ place_elsewhere (SutSaveWork *work, const char *path, gboolean needs_side_files)
               || sut_checkpoint_get_shards (work->model->checkpoint)));
 }
 
+/* Saving over the model's own folder is a save in place, which keeps the names of its weights and spares the
+ * files that it did not read. A run of steps has rules of its own. */
+static void
+notice_own_folder (SutSaveWork *work)
+{
+  const SutLocation *location = work->model->location;
+  SutSavePlan *plan = &work->public;
+  g_autofree char *own = location->folder ? dup_own_folder (location) : NULL;
+  struct stat named, opened;
+
+  if (!own || !work->options.force || !plan->is_folder || location->run_folder || location->format->is_folder
+      || _sut_save_format_makes_folder (work) || stat (plan->path, &named) != 0 || stat (own, &opened) != 0
+      || named.st_dev != opened.st_dev || named.st_ino != opened.st_ino)
+    return;
+  work->in_place = TRUE;
+  g_free (plan->path);
+  plan->path = g_steal_pointer (&own);
+}
+
+/* Returns: (transfer full) (nullable): the suffix of a format that the one of @path nearly is. */
+static char *
+find_meant_suffix (const char *path)
+{
+  const char *suffix = strrchr (path, '.');
+  g_auto (SutSpelling) spelling = { 0 };
+
+  if (!suffix || !g_ascii_isalpha (suffix[1]) || strchr (suffix, '/'))
+    return NULL;
+  sut_spelling_init (&spelling, suffix + 1);
+  for (const SutFormat *const *format = sut_formats (); *format; format++)
+    for (const char *const *known = (*format)->suffixes; *known; known++)
+      sut_spelling_offer (&spelling, *known + 1, -1);
+  return spelling.nearest && spelling.distance * 3 <= strlen (suffix) ? g_steal_pointer (&spelling.nearest)
+                                                                      : NULL;
+}
+
 static gboolean
 has_foreign_suffix (const char *path)
 {
@@ -130,6 +179,8 @@ choose_format (SutSaveWork *work, const SutSaveOptions *options, GError **error)
   const SutLocation *location = work->model->location;
   const SutFormat *by_suffix = options->path ? sut_format_for_suffix (options->path) : NULL;
   const SutFormat *format = options->format ? options->format : by_suffix ? by_suffix : location->format;
+  g_autofree char *meant =
+      options->path && !options->format && !by_suffix ? find_meant_suffix (options->path) : NULL;
 
   work->public.format = format;
   if (!format->write)
@@ -148,6 +199,11 @@ choose_format (SutSaveWork *work, const SutSaveOptions *options, GError **error)
         work->public.notes, SUT_NOTE_WARNING,
         _ ("The name's suffix is of a format that Suture does not write. The result is %s, like the input."),
         format->title);
+  else if (meant)
+    sut_notes_add (
+        work->public.notes, SUT_NOTE_WARNING,
+        _ ("No format has the name's suffix, so the result is %s, like the input. Did you mean “.%s”?"),
+        format->title, meant);
   return TRUE;
 }
 
@@ -288,7 +344,12 @@ _sut_save_choose_place (SutSaveWork *work, const SutSaveOptions *options, GError
   if (work->in_place)
     place_in_place (work, needs_side_files);
   else
-    place_elsewhere (work, options->path, needs_side_files);
+    {
+      place_elsewhere (work, options->path, needs_side_files);
+      notice_own_folder (work);
+    }
+  if (work->in_place)
+    warn_of_cache (work);
 
   is_pipeline = plan->is_folder && location->tokenizer_folder && !plan->format->is_folder;
   work->weights_folder = is_pipeline ? g_path_get_basename (location->folder) : g_strdup ("");

@@ -69,6 +69,14 @@ dup_original_name (SutSaveWork *work)
   return g_path_get_basename (file ? sut_file_get_path (file) : work->model->location->weights_path);
 }
 
+/* Whether the result is still for Meta's code, which looks for its weights under their old name. */
+static gboolean
+is_in_meta_layout (SutModel *model, const char *name)
+{
+  return sut_is_meta_weights (name) && sut_model_get_side_file (model, SUT_META_CONFIG_NAME)
+         && sut_checkpoint_lookup (model->checkpoint, "tok_embeddings.weight");
+}
+
 /* Returns: what unsharded weights are called in the folder. */
 static char *
 choose_weights_name (SutSaveWork *work)
@@ -78,7 +86,10 @@ choose_weights_name (SutSaveWork *work)
   const char *standard = sut_get_weights_name (sut_get_weights_family (original, TRUE), format);
   gboolean is_same_format = format == work->model->location->format;
 
-  if (is_same_format && (work->in_place || !standard) && !g_str_has_suffix (original, ".json"))
+  if (is_same_format
+      && (work->in_place || !standard
+          || (sut_format_for_suffix (original) == format && is_in_meta_layout (work->model, original)))
+      && !g_str_has_suffix (original, ".json"))
     return sut_shards_strip_name (original);
   return standard ? g_strdup (standard) : g_strconcat ("model", format->suffixes[0], NULL);
 }

@@ -50,6 +50,16 @@ is_variant (const char *name, SutWeightsFamily family)
          && sut_get_weights_family (name, FALSE) != family;
 }
 
+/* transformers applies an adapter to the weights that it finds beside it. */
+static gboolean
+is_stray_adapter (const Replacing *self, const char *name)
+{
+  SutSaveWork *work = self->work;
+
+  return self->family == SUT_WEIGHTS_TRANSFORMERS && sut_is_adapter_file (name)
+         && !sut_model_get_side_file (work->model, SUT_ADAPTER_CONFIG_NAME);
+}
+
 /* Returns: whether @name is kept. A link need not be, since its target stays. */
 static gboolean
 set_aside (Replacing *self, const char *name)
@@ -88,12 +98,14 @@ find_stale_in (Replacing *self, const char *folder)
       g_autofree char *absolute = g_build_filename (path, names[i], NULL);
       gboolean was_weights =
           work->in_place && !work->public.format->is_folder && g_hash_table_contains (weights, absolute);
-      gboolean is_models = work->in_place ? was_weights || sut_model_get_side_file (opened, names[i])
-                                          : self->holds_model && !is_variant (names[i], self->family);
+      gboolean is_in_the_way = is_variant (names[i], self->family) || is_stray_adapter (self, names[i]);
+      gboolean is_models =
+          was_weights
+          || (!is_in_the_way
+              && (work->in_place ? sut_model_get_side_file (opened, names[i]) != NULL : self->holds_model));
 
       if (_sut_save_is_planned (work, name) || g_hash_table_contains (work->stale, name)
-          || !(was_weights || would_mislead (work, names[i], self->family)
-               || is_variant (names[i], self->family)))
+          || !(was_weights || is_in_the_way || would_mislead (work, names[i], self->family)))
         continue;
       g_hash_table_add (work->stale, g_strdup (name));
       if (is_models || !set_aside (self, name))
@@ -141,7 +153,7 @@ set_aside_namesakes (Replacing *self)
     }
 }
 
-/* Other steps of a run are not the model that is replaced. */
+/* Other steps of a run are not the model that is replaced. Nor is an adapter, unless by another. */
 static gboolean
 holds_model (SutSaveWork *work)
 {
@@ -151,7 +163,8 @@ holds_model (SutSaveWork *work)
   g_auto (GStrv) names = sut_file_list_folder (folder, NULL);
 
   for (guint i = 0; names && names[i]; i++)
-    if (sut_get_weights_family (names[i], FALSE) != SUT_WEIGHTS_NONE)
+    if (sut_get_weights_family (names[i], FALSE) != SUT_WEIGHTS_NONE
+        && sut_is_adapter_file (names[i]) == sut_is_adapter_file (first))
       return TRUE;
   return sut_checkpoint_is_folder (folder) || (*first && g_file_test (weights, G_FILE_TEST_EXISTS));
 }
@@ -167,6 +180,26 @@ find_rival_family (SutSaveWork *work)
     return SUT_WEIGHTS_NONE;
   return work->public.format->is_folder && !work->in_place ? SUT_WEIGHTS_TRANSFORMERS
                                                            : sut_get_weights_family (name, FALSE);
+}
+
+/* They may well fit, as when a run's latest weights go into a folder that was made for them. */
+static void
+warn_of_inherited (SutSaveWork *work)
+{
+  g_auto (GStrv) names = sut_file_list_folder (work->public.path, NULL);
+  g_autoptr (GPtrArray) kept = g_ptr_array_new ();
+  g_autofree char *list = NULL;
+
+  for (guint i = 0; names && names[i]; i++)
+    if ((sut_is_tokenizer_file (names[i]) || g_str_equal (names[i], "config.json"))
+        && !_sut_save_is_planned (work, names[i]) && !g_hash_table_contains (work->stale, names[i]))
+      g_ptr_array_add (kept, names[i]);
+  list = sut_notes_list_names (kept);
+  if (kept->len > 0)
+    sut_notes_add (work->public.notes, SUT_NOTE_WARNING,
+                   _ ("These files of the old model stay in %s and will be loaded with the new one, so check "
+                      "that they fit it: %s."),
+                   work->public.path, list);
 }
 
 static void
@@ -205,6 +238,8 @@ _sut_save_plan_replacing (SutSaveWork *work)
     sut_notes_add (work->public.notes, SUT_NOTE_WARNING,
                    _ ("Files in %s that are in the model's way are kept under new names: %s."),
                    work->public.path, aside_names);
+  if (self.holds_model && !work->in_place && work->with_side_files)
+    warn_of_inherited (work);
 
   /* Of the side files that steps left out, only a tokenizer's must not stay where it is. */
   for (guint i = 0; work->with_side_files && i < opened->side_files->len; i++)

@@ -216,7 +216,7 @@ find_beside_weights (SutModel *model)
   g_autofree char *name = g_path_get_basename (location->weights_path);
   SutWeightsFamily family = sut_get_weights_family (name, TRUE);
   gboolean is_sharded = sut_checkpoint_get_shards (model->checkpoint) != NULL;
-  gboolean has_config = has_file (folder, "config.json") || has_file (folder, "adapter_config.json");
+  gboolean has_config = has_file (folder, "config.json") || has_file (folder, SUT_ADAPTER_CONFIG_NAME);
 
   if (!is_sharded && family != SUT_WEIGHTS_NONE && strstr (name, "-of-"))
     {
@@ -224,6 +224,9 @@ find_beside_weights (SutModel *model)
                      _ ("%s is one shard of a model. Open its folder to get all of them."), name);
       return;
     }
+  if (sut_is_meta_weights (name) && has_file (folder, SUT_META_CONFIG_NAME)
+      && !(has_config && location->named_folder))
+    add_found (model, SUT_META_CONFIG_NAME, folder);
   /* A file under any other name may only happen to lie there. */
   if (!location->named_folder && !is_sharded && family == SUT_WEIGHTS_NONE)
     return;
@@ -234,6 +237,11 @@ find_beside_weights (SutModel *model)
   else
     add_matching (model, folder, sut_is_tokenizer_file);
   add_pipeline_tokenizer (model);
+  if (family == SUT_WEIGHTS_TRANSFORMERS && has_file (folder, SUT_ADAPTER_CONFIG_NAME))
+    sut_notes_add (model->notes, SUT_NOTE_WARNING,
+                   _ ("%s also holds an adapter, which transformers applies to these weights when it loads "
+                      "them. The step “lora” folds it in."),
+                   folder);
 }
 
 static void

@@ -2,6 +2,7 @@ core_sources += files(
   'sut-assignment.c',
   'sut-bundles.c',
   'sut-conventions.c',
+  'sut-convolutions.c',
   'sut-fingerprint.c',
   'sut-fitting.c',
   'sut-folding.c',

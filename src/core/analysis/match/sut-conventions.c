@@ -2,6 +2,8 @@
 
 #include "core/analysis/match/sut-conventions.h"
 
+#include "core/analysis/match/sut-convolutions.h"
+
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
@@ -22,19 +24,41 @@ get_count (const SutJson *config, const char *name, const char *other_name)
 }
 
 static gint64
-read_head_size (SutModel *model, const char *file_name)
+get_head_size (const SutJson *config)
+{
+  gint64 size = get_count (config, "head_dim", "head_size");
+  gint64 heads = get_count (config, "num_attention_heads", "n_heads");
+
+  heads = heads > 0 ? heads : get_count (config, "n_head", "num_heads");
+  return size > 0 || heads <= 0 ? size : get_count (config, "hidden_size", "dim") / heads;
+}
+
+static gboolean
+has_rotary_setting (const SutJson *config)
+{
+  for (guint i = 0; sut_json_is (config, SUT_JSON_OBJECT) && i < config->length; i++)
+    {
+      const SutJson *setting = &config->children[i];
+
+      if ((g_str_has_prefix (setting->key, "rope") || strstr (setting->key, "rotary"))
+          && !sut_json_is (setting, SUT_JSON_NULL) && sut_json_bool (setting, TRUE))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+static void
+read_config (SutConventions *self, SutModel *model, const char *file_name)
 {
   SutSideFile *file = sut_model_get_side_file (model, file_name);
   g_autoptr (SutJsonDoc) doc = file ? sut_side_file_read_json (file, NULL) : NULL;
   const SutJson *config = doc ? sut_json_doc_get_root (doc) : NULL;
-  gint64 size, heads;
 
   if (sut_json_member (config, "text_config"))
     config = sut_json_member (config, "text_config");
-  size = get_count (config, "head_dim", "head_size");
-  heads = get_count (config, "num_attention_heads", "n_heads");
-  heads = heads > 0 ? heads : get_count (config, "n_head", "num_heads");
-  return size > 0 || heads <= 0 ? size : get_count (config, "hidden_size", "dim") / heads;
+  if (self->head_size <= 0)
+    self->head_size = get_head_size (config);
+  self->looks_rotary |= has_rotary_setting (config);
 }
 
 static gint64
@@ -96,10 +120,8 @@ is_table (const SutRole *role)
 static void
 read_side (SutConventions *self, SutModel *model, const SutRoles *side)
 {
-  if (self->head_size <= 0)
-    self->head_size = read_head_size (model, "config.json");
-  if (self->head_size <= 0)
-    self->head_size = read_head_size (model, "params.json");
+  read_config (self, model, "config.json");
+  read_config (self, model, SUT_META_CONFIG_NAME);
   for (guint i = 0; i < side->roles->len; i++)
     {
       const SutRole *role = side->roles->pdata[i];
@@ -151,7 +173,8 @@ void
 sut_conventions_init (SutConventions *self, SutModel *source, const SutRoles *sources,
                       SutModel *template_model, const SutRoles *targets)
 {
-  *self = (SutConventions){ .has_sandwich = { has_sandwich (sources), has_sandwich (targets) } };
+  *self = (SutConventions){ .sources = sources,
+                            .has_sandwich = { has_sandwich (sources), has_sandwich (targets) } };
   read_side (self, template_model, targets);
   read_side (self, source, sources);
   self->pairs_rows[0] = read_gguf (self, sources->keys->table);
@@ -167,10 +190,13 @@ sut_conventions_learn (SutConventions *self, const SutRole *source, const SutRol
 {
   SutFit fit;
 
-  if (sut_role_is_linear_map (source) && sut_role_is_linear_map (target)
-      && sut_fit_find (source, target, SUT_PARAMETER_WEIGHT, &fit) && fit.forced
-      && MIN (source->shapes[SUT_PARAMETER_WEIGHT].rank, fit.layout.shape.rank) == 2)
+  if (!sut_role_is_linear_map (source) || !sut_role_is_linear_map (target)
+      || !sut_fit_find (source, target, SUT_PARAMETER_WEIGHT, &fit) || !fit.forced)
+    return;
+  if (MIN (source->shapes[SUT_PARAMETER_WEIGHT].rank, fit.layout.shape.rank) == 2)
     self->turns[source->style][target->style][source->stack_length > 0][fit.turned]++;
+  else
+    self->turns_convolutions |= fit.turned;
 }
 
 /* Whether @fit goes against what `kernel` and `weight` say, with no more matrices behind it than against it
@@ -409,6 +435,12 @@ may_be_offset (const SutConventions *self, const SutRole *source)
          && !sut_role_has (source, SUT_PARAMETER_BIAS);
 }
 
+static gboolean
+is_kernel (const SutRole *role)
+{
+  return role->style == SUT_STYLE_KERNEL;
+}
+
 const char *
 sut_conventions_settle (const SutConventions *self, const SutRole *source, const SutRole *target,
                         SutParameter parameter, SutFit *fit)
@@ -428,6 +460,15 @@ sut_conventions_settle (const SutConventions *self, const SutRole *source, const
     doubt = _ ("The sizes add up, but the name of the fused tensor does not give the order of its parts.");
   if (may_mix_parts (self, source, target))
     doubt = _ ("The fused tensor may hold its parts head by head, rather than one after another.");
+  if (parameter == SUT_PARAMETER_WEIGHT
+      && (self->turns_convolutions || is_kernel (source) != is_kernel (target))
+      && sut_convolution_is_flattened_into (self->sources, source))
+    doubt = _ (
+        "Its inputs seem to be a flattened image, and the two sides order channels and pixels differently.");
+  if (parameter == SUT_PARAMETER_WEIGHT && is_kernel (source) != is_kernel (target)
+      && sut_convolution_is_transposed (is_kernel (source) ? target : source,
+                                        is_kernel (source) ? source : target))
+    doubt = _ ("This seems to be a transposed convolution, whose kernel Flax stores mirrored.");
   if (may_be_offset (self, source))
     doubt = _ ("One side may store this scale as an offset from 1.");
   if ((source->meaning ^ target->meaning) & SUT_INTERLEAVED)

@@ -8,10 +8,12 @@
 
 typedef struct
 {
+  const SutRoles *sources;
   guint turns[SUT_N_STYLES][SUT_N_STYLES][2][2]; /* forced ones, by styles, being in a layer, and outcome */
   const SutRole *tables[SUT_MAX_TABLES];         /* of positions and tokens, on both sides */
   guint n_tables;
-  gboolean looks_rotary; /* a side has frequencies, or the norms without bias that go with them */
+  gboolean looks_rotary; /* a side has settings for it, frequencies, or norms without bias */
+  gboolean turns_convolutions;
   gboolean reads_images, reads_tokens;
   gboolean is_latent; /* keys and values come from one normed vector, so only a part of each head rotates */
   gboolean pairs_rows[2];    /* the source and the template are known to, whatever their names say */

@@ -19,6 +19,7 @@ typedef struct
   SutModel *adapter;
   SutConfig *config;
   SutEntry *implied_head; /* nullable: the model's embedding, if its file leaves out a head tied to it */
+  gboolean is_own;        /* the adapter is among the model's side files */
 } Lora;
 
 /* What the adapter does to one of the model's tensors. */
@@ -74,16 +75,45 @@ find_implied_head (SutModel *model)
   return sut_ties_find_implied_head (model->checkpoint, sut_json_doc_get_root (config));
 }
 
+/* A folder that holds both a model and its adapter stands for the adapter here. */
+static SutModel *
+open_adapter (const char *address, SutJob *job, GError **error)
+{
+  g_autoptr (SutModel) model = sut_model_open (address, NULL, job, error);
+
+  for (guint i = 0; model && model->location->named_folder && i < model->side_files->len; i++)
+    {
+      const SutSideFile *file = model->side_files->pdata[i];
+
+      if (sut_get_weights_family (file->name, FALSE) == SUT_WEIGHTS_ADAPTER)
+        return sut_model_open (sut_file_get_path (file->file), NULL, job, error);
+    }
+  return g_steal_pointer (&model);
+}
+
+static gboolean
+has_side_file_at (SutModel *model, const char *path)
+{
+  for (guint i = 0; i < model->side_files->len; i++)
+    {
+      const SutSideFile *file = model->side_files->pdata[i];
+
+      if (file->file && sut_is_adapter_file (file->name) && sut_file_is_at (file->file, path))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 static gpointer
 lora_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
 {
   g_autoptr (Lora) lora = g_new0 (Lora, 1);
   const SutJson *root;
 
-  lora->adapter = sut_model_open (sut_step_get (step, "path"), NULL, job, error);
+  lora->adapter = open_adapter (sut_step_get (step, "path"), job, error);
   if (!lora->adapter)
     return NULL;
-  lora->config = sut_config_read_named (lora->adapter, "adapter_config.json");
+  lora->config = sut_config_read_named (lora->adapter, SUT_ADAPTER_CONFIG_NAME);
   root = sut_config_get_root (lora->config);
   if (!sut_json_is (sut_json_member (root, "lora_alpha"), SUT_JSON_NUMBER) && !sut_step_has (step, "alpha"))
     return sut_fail_null (
@@ -94,6 +124,7 @@ lora_prepare (SutStep *step, SutState *state, SutJob *job, GError **error)
     return sut_fail_null (error, SUT_ERROR_UNSUPPORTED,
                           _ ("%s is not a plain LoRA adapter. Merge it with PEFT's merge_and_unload."),
                           lora->adapter->location->path);
+  lora->is_own = has_side_file_at (state->model, lora->adapter->location->weights_path);
   lora->implied_head = find_implied_head (state->model);
   return g_steal_pointer (&lora);
 }
@@ -319,6 +350,15 @@ fold (const SutEntry *entry, SutStep *step, gpointer data, GError **error)
   return sut_tensor_combine ((SutTensor *[]){ base, delta }, weights, 2, entry->tensor->dtype);
 }
 
+/* Left among the model's own files, the adapter would be applied once more on loading. */
+static void
+leave_out_adapter (SutModel *model)
+{
+  for (guint i = model->side_files->len; i-- > 0;)
+    if (sut_is_adapter_file (((SutSideFile *) model->side_files->pdata[i])->name))
+      g_ptr_array_remove_index (model->side_files, i);
+}
+
 static SutState *
 lora_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
 {
@@ -340,6 +380,8 @@ lora_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
   if (!result)
     return NULL;
   sut_changes_warn_of_shapes (state, result);
+  if (lora->is_own)
+    leave_out_adapter (result->model);
   for (guint i = 0; i < targets->len; i++)
     {
       const SutEntry *target = targets->pdata[i];
