@@ -83,6 +83,7 @@ FLOORS = {
     "dbrx_transformers_to_gguf": 0.88,
     "dia_to_transformers": 0.97,
     "dpr_to_transformers": 0.99,
+    "falcon_h1_transformers_to_gguf": 0.56,
     "fastspeech2_espnet_to_transformers": 0.91,
     "flux2_to_diffusers": 0.99,
     "flux_to_diffusers": 0.99,
@@ -118,7 +119,6 @@ FLOORS = {
 CEILINGS = {"dpr_to_transformers": 0.003, "nllb_fairseq_to_fairseq2": 0.004, "sam2_to_transformers": 0.009}
 # Converters that do arithmetic on the values.
 UNSEEN = {
-    "falcon_h1_transformers_to_gguf": "GGUF's converter multiplies the matrices",
     "nemotron_transformers_to_gguf": "GGUF's converter adds 1 to the scales of the norms",
     "tresnet_to_timm": "timm makes the scales of the norms positive",
 }

@@ -101,6 +101,7 @@ read_ggml_names (SutConventions *self, const SutRoles *side, int index)
       if (role->n_members > 1 || !g_str_has_prefix (role->name, start))
         continue;
       all |= role->meaning;
+      self->is_recurrent |= strstr (role->name, ".ssm_") || strstr (role->name, ".time_mix_");
       n_norms += !sut_role_is_matrix (role);
       is_plain &= !sut_role_has (role, SUT_PARAMETER_BIAS) && !(role->meaning & SUT_FUSED);
     }
@@ -471,6 +472,10 @@ sut_conventions_settle (const SutConventions *self, const SutRole *source, const
     doubt = _ ("This seems to be a transposed convolution, whose kernel Flax stores mirrored.");
   if (may_be_offset (self, source))
     doubt = _ ("One side may store this scale as an offset from 1.");
+  if (parameter == SUT_PARAMETER_WEIGHT && self->is_recurrent && self->is_ggml[0] != self->is_ggml[1]
+      && !doubt)
+    doubt =
+        _ ("Converters to GGUF often scale or shift the weights of a recurrent model, which no link does.");
   if ((source->meaning ^ target->meaning) & SUT_INTERLEAVED)
     doubt = settle_interleaving (self, source, target, parameter, fit);
   if (both & (SUT_QUERY | SUT_KEY) && !(both & SUT_CROSS))

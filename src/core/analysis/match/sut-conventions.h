@@ -18,6 +18,7 @@ typedef struct
   gboolean is_latent; /* keys and values come from one normed vector, so only a part of each head rotates */
   gboolean pairs_rows[2];    /* the source and the template are known to, whatever their names say */
   gboolean is_ggml[2];       /* they have the names of GGUF */
+  gboolean is_recurrent;     /* those names, of state-space or RWKV layers */
   gboolean may_pair_rows[2]; /* those names, in the plain layers of a Llama */
   gboolean has_sandwich[2];  /* they name four norms by the sublayers that they precede and follow */
   gint64 head_size;          /* 0 if it is not known */
