@@ -36,7 +36,7 @@ get_head_size (const SutJson *config)
 static gboolean
 has_rotary_setting (const SutJson *config)
 {
-  for (guint i = 0; sut_json_is (config, SUT_JSON_OBJECT) && i < config->length; i++)
+  for (guint i = 0; config && sut_json_is (config, SUT_JSON_OBJECT) && i < config->length; i++)
     {
       const SutJson *setting = &config->children[i];
 
