@@ -2,6 +2,7 @@
 
 #include "core/analysis/match/sut-layout.h"
 #include "core/analysis/match/sut-lexicon.h"
+#include "core/tensor/sut-pattern.h"
 #include "core/tensor/sut-views.h"
 
 #include <string.h>
@@ -67,6 +68,16 @@ typedef struct
   gboolean says_more;
 } Level;
 
+/* T5X names a scan over layers after the stack around it: `encoder/encoder`. */
+static gboolean
+repeats_parent (const char *name, gsize start, gsize end)
+{
+  gsize length = end - start;
+
+  return start > length && strncmp (name + start - length - 1, name + start, length) == 0
+         && (start == length + 1 || sut_is_separator (name[start - length - 2]));
+}
+
 static Level
 find_unnumbered_level (const char *name)
 {
@@ -80,7 +91,7 @@ find_unnumbered_level (const char *name)
       if (start + strcspn (name + start, DIGITS) <= end + 1 && name[start + strcspn (name + start, DIGITS)])
         continue;
       said = sut_lexicon_read (name + start, end - start, NULL);
-      if (said & SUT_EXPERT || (said & SUT_LAYER && found.end == 0))
+      if (said & SUT_EXPERT || ((said & SUT_LAYER || repeats_parent (name, start, end)) && found.end == 0))
         found = (Level){ start, end, (said & (SUT_UP | SUT_DOWN | SUT_GATE)) != 0 };
     }
   return found;
