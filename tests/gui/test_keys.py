@@ -10,6 +10,7 @@ from safetensors.numpy import save_file
 from support.gui.dialogs import wait_closed
 from support.gui.views import go_to, names, region
 
+TRANSPOSE = re.compile("^(As Suggested: t|T)ranspose$")
 LAYERS = range(3)
 
 
@@ -93,10 +94,24 @@ def test_another_shape_is_refused_or_gets_an_operation(launch, models):
     app.drop()
     app.wait_gone(re.compile("does not fit"))
     b.find("out").drag_to(a.find("net.head"))
-    app.find("Transpose", "button").click()
+    app.find(TRANSPOSE, "button").click()
 
     app.find("link net.head --to out --then transpose", "label")
     wait_for_left(app, 4)
+
+
+@pytest.mark.slow
+def test_a_drop_offers_the_suggested_join_in_its_own_order(launch, tmp_path):
+    a = {f"h.{n}.attn.{name}.weight": np.zeros((4, 4)) for n in LAYERS for name in ("key", "query", "value")}
+    save_file(a, tmp_path / "a.safetensors")
+    save_file({f"h.{n}.attn.qkv.weight": np.zeros((12, 4)) for n in LAYERS}, tmp_path / "b.safetensors")
+    app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
+    app.find(re.compile("^Accept"), "button")
+
+    a.find("h.{n}.attn.key.weight").drag_to(b.find("h.{n}.attn.qkv.weight"))
+    app.find("As Suggested: query, key, value", "button").click()
+
+    app.find(re.compile(r"^link \S+query\S+ \S+key\S+ \S+value\S+ --to"), "label")
 
 
 @pytest.mark.slow
@@ -109,7 +124,7 @@ def test_selected_keys_join_in_order_and_a_square_kernel_asks(launch, tmp_path):
 
     a.find("h.{n}.o.kernel").drag_to(b.find("h.{n}.o.weight"))
     app.find("Transpose the Square Matrix?", "label")
-    app.find("Transpose", "button").click()
+    app.find(TRANSPOSE, "button").click()
     app.find("link 'h.{n}.o.kernel' --to 'h.{n}.o.weight' --then transpose", "label")
     a.find("h.{n}.q.kernel").click()
     a.find("h.{n}.k.kernel").click(hold="ctrl")

@@ -20,7 +20,7 @@ typedef struct
   Kind kind;
   SutKeySheet *sheet; /* what the user saw */
   SutKeyDrop *drop;   /* for LINK, with its fitting */
-  const SutFitting *fitting;
+  guint fitting;
   GArray *targets;        /* for UNLINK */
   GPtrArray *suggestions; /* for ACCEPT; the sheet owns them */
 
@@ -89,9 +89,7 @@ propose (gpointer input, SutJob *job, GError **error)
     gesture->proposal = sut_propose_suggestions (gesture->state, gesture->suggestions);
   else
     {
-      SutDrop drop = { (const char *const *) gesture->drop->keys[SUT_SIDE_A],
-                       (const char *const *) gesture->drop->keys[SUT_SIDE_B],
-                       (const char *const *) gesture->fitting->options, gesture->drop->sub_trees };
+      SutDrop drop = sut_key_drop_get (gesture->drop, gesture->fitting);
 
       gesture->proposal = sut_propose_rule (gesture->state, &drop);
       gesture->only_this = sut_propose_pair (gesture->state, &drop);
@@ -224,7 +222,7 @@ sut_gestures_link (SutGestures *self, SutKeySheet *sheet, SutKeyDrop *drop, guin
   Gesture *gesture = gesture_new (LINK, sheet);
 
   gesture->drop = drop;
-  gesture->fitting = drop->fittings->pdata[index];
+  gesture->fitting = index;
   enqueue (self, gesture);
 }
 

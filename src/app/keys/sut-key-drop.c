@@ -161,55 +161,136 @@ void
 sut_key_drop_free (SutKeyDrop *self)
 {
   for (int side = 0; side < SUT_N_SIDES; side++)
-    g_strfreev (self->keys[side]);
+    {
+      g_strfreev (self->keys[side]);
+      g_strfreev (self->suggested[side]);
+    }
   g_ptr_array_unref (self->fittings);
   g_free (self);
 }
 
-static gboolean
-names_just (const GArray *positions, SutKeySheet *sheet, SutSide side, char **keys)
+/* Returns: (transfer full) (nullable): the keys at @positions, if the dropped ones of @side are among them.
+ */
+static GStrv
+dup_suggested_keys (const SutKeyDrop *self, SutKeySheet *sheet, SutSide side, const GArray *positions)
 {
-  return positions->len == 1 && keys[1] == NULL
-         && g_str_equal (keys[0], sut_checkpoint_get (sheet->trees[side].model->checkpoint,
-                                                      g_array_index (positions, guint, 0))
-                                      ->path->key);
+  SutCheckpoint *table = sheet->trees[side].model->checkpoint;
+  g_autoptr (GPtrArray) keys = g_ptr_array_new_null_terminated (positions->len, NULL, TRUE);
+
+  for (guint i = 0; i < positions->len; i++)
+    g_ptr_array_add (keys,
+                     (gpointer) sut_checkpoint_get (table, g_array_index (positions, guint, i))->path->key);
+  for (char **key = self->keys[side]; *key; key++)
+    if (!g_strv_contains ((const char *const *) keys->pdata, *key))
+      return NULL;
+  return g_strdupv ((GStrv) keys->pdata);
 }
 
-static void
-add_operations (SutKeyDrop *self, char **operations)
+static gboolean
+suggests_other_keys (const SutKeyDrop *self, SutSide side)
 {
-  g_autofree char *words = g_strjoinv (" ", operations);
-  g_autofree char *options = g_strconcat ("--then ", words, NULL);
+  return !g_strv_equal ((const char *const *) self->keys[side], (const char *const *) self->suggested[side]);
+}
 
-  for (guint i = 0; i < self->fittings->len; i++)
+/* Returns: (transfer full): the parts that tell @keys apart, in their order: "query, key, value". */
+static char *
+dup_order (char **keys)
+{
+  g_autoptr (GString) order = g_string_new (NULL);
+  gsize start = 0;
+
+  for (gsize i = 0; keys[0][i] && keys[0][i] == keys[1][i]; i++)
+    start = sut_is_separator (keys[0][i]) ? i + 1 : start;
+  for (char **key = keys; *key; key++)
     {
-      g_autofree char *offered = g_strjoinv (" ", ((SutFitting *) self->fittings->pdata[i])->options);
+      const char *part = *key + MIN (start, strlen (*key));
 
-      if (g_str_equal (offered, options))
-        return;
+      g_string_append_printf (order, "%s%.*s", key > keys ? ", " : "", (int) strcspn (part, "./"), part);
     }
-  g_ptr_array_insert (self->fittings, 0,
-                      sut_fitting_new (g_strdup_printf (_ ("As Suggested: %s"), words), options));
+  return sut_text_printable (order->str);
+}
+
+/* It comes first, in place of a fitting that does the same. */
+static void
+add_suggested_fitting (SutKeyDrop *self, const SutSuggestion *suggestion)
+{
+  SutSide several = self->suggested[SUT_SIDE_A][1] ? SUT_SIDE_A : SUT_SIDE_B;
+  g_autofree char *order = self->suggested[several][1] ? dup_order (self->suggested[several]) : NULL;
+  g_autofree char *words = g_strjoinv (" ", suggestion->operations);
+  g_autofree char *what = g_strconcat (order ? order : "", order && *words ? "; " : "", words, NULL);
+  g_autoptr (GString) options = g_string_new (NULL);
+  SutFitting *fitting;
+
+  if (suggestion->axis != SUT_NO_AXIS)
+    g_string_append_printf (options, "--axis %d", suggestion->axis);
+  if (suggestion->groups > 0)
+    g_string_append_printf (options, " --groups %" G_GINT64_FORMAT, suggestion->groups);
+  if (*words)
+    g_string_append_printf (options, " --then %s", words);
+  fitting = sut_fitting_new (g_strdup_printf (_ ("As Suggested: %s"), what), options->str);
+  for (guint i = self->fittings->len; i-- > 0;)
+    if (!suggests_other_keys (self, SUT_SIDE_A) && !suggests_other_keys (self, SUT_SIDE_B)
+        && g_strv_equal ((const char *const *) ((SutFitting *) self->fittings->pdata[i])->options,
+                         (const char *const *) fitting->options))
+      g_ptr_array_remove_index (self->fittings, i);
+  g_ptr_array_insert (self->fittings, 0, fitting);
+}
+
+static gboolean
+fills (const SutSuggestion *suggestion, guint target)
+{
+  for (guint i = 0; i < suggestion->targets->len; i++)
+    if (g_array_index (suggestion->targets, guint, i) == target)
+      return TRUE;
+  return FALSE;
 }
 
 void
 sut_key_drop_add_suggestion (SutKeyDrop *self, SutKeySheet *sheet)
 {
-  for (guint i = 0; !self->sub_trees && i < sheet->suggestions->len; i++)
+  guint target;
+
+  if (self->sub_trees
+      || !sut_key_index_find (sut_links_get_template_index (sheet->state->links), self->keys[SUT_SIDE_B][0],
+                              &target))
+    return;
+  for (guint i = 0; i < sheet->suggestions->len; i++)
     {
       const SutSuggestion *suggestion = sheet->suggestions->pdata[i];
+      g_auto (GStrv) to = NULL;
+      g_auto (GStrv) from = NULL;
 
-      if (suggestion->operations[0] != NULL
-          && names_just (suggestion->sources, sheet, SUT_SIDE_A, self->keys[SUT_SIDE_A])
-          && names_just (suggestion->targets, sheet, SUT_SIDE_B, self->keys[SUT_SIDE_B]))
-        add_operations (self, suggestion->operations);
+      if (suggestion->n_layers > 0 || !fills (suggestion, target)
+          || (suggestion->operations[0] == NULL && suggestion->axis == SUT_NO_AXIS))
+        continue;
+      to = dup_suggested_keys (self, sheet, SUT_SIDE_B, suggestion->targets);
+      from = to ? dup_suggested_keys (self, sheet, SUT_SIDE_A, suggestion->sources) : NULL;
+      if (from == NULL)
+        continue;
+      self->suggested[SUT_SIDE_A] = g_steal_pointer (&from);
+      self->suggested[SUT_SIDE_B] = g_steal_pointer (&to);
+      add_suggested_fitting (self, suggestion);
+      return;
     }
+}
+
+SutDrop
+sut_key_drop_get (const SutKeyDrop *self, guint fitting)
+{
+  const GStrv *keys = fitting == 0 && self->suggested[SUT_SIDE_A] ? self->suggested : self->keys;
+
+  return (SutDrop){ (const char *const *) keys[SUT_SIDE_A], (const char *const *) keys[SUT_SIDE_B],
+                    (const char *const *) ((SutFitting *) self->fittings->pdata[fitting])->options,
+                    self->sub_trees };
 }
 
 gboolean
 sut_key_drop_is_plain (const SutKeyDrop *self)
 {
-  return self->fittings->len > 0 && ((SutFitting *) self->fittings->pdata[0])->options[0] == NULL;
+  for (guint i = 0; i < self->fittings->len; i++)
+    if (((SutFitting *) self->fittings->pdata[i])->options[0] == NULL)
+      return TRUE;
+  return FALSE;
 }
 
 static char *

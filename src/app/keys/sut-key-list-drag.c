@@ -42,6 +42,8 @@ sut_key_list_get_fit (SutKeyList *self, guint rank)
   ranks[self->partner->side] = self->partner->dragged;
   drop = sut_key_drop_new (self->sheet, ranks);
   if (drop->fittings->len == 0)
+    sut_key_drop_add_suggestion (drop, self->sheet);
+  if (drop->fittings->len == 0)
     return SUT_FIT_NEVER;
   return sut_key_drop_is_plain (drop) && !drop->sub_trees ? SUT_FIT_AS_IT_IS : SUT_FIT_SOMEHOW;
 }

@@ -32,10 +32,20 @@ answered_cb (AdwMessageDialog *dialog, const char *response, Question *self)
                        (guint) g_ascii_digit_value (*response));
 }
 
+static gboolean
+offers_transpose (const SutKeyDrop *drop)
+{
+  for (guint i = 0; i < drop->fittings->len; i++)
+    if (g_strv_contains ((const char *const *) ((SutFitting *) drop->fittings->pdata[i])->options,
+                         "transpose"))
+      return TRUE;
+  return FALSE;
+}
+
 void
 sut_key_question_present (GtkWindow *parent, SutGestures *gestures, SutKeySheet *sheet, SutKeyDrop *drop)
 {
-  gboolean plain = sut_key_drop_is_plain (drop);
+  gboolean plain = sut_key_drop_is_plain (drop) && offers_transpose (drop);
   g_autofree char *keys = sut_key_drop_describe (drop);
   g_autofree char *body = g_strconcat (keys, plain ? "\n\n" : NULL,
                                        _ ("The shapes fit either way, but the two models may store a matrix "
@@ -51,7 +61,7 @@ sut_key_question_present (GtkWindow *parent, SutGestures *gestures, SutKeySheet 
   for (guint i = drop->fittings->len; i-- > 0;)
     adw_message_dialog_add_response (dialog, (const char[]){ (char) ('0' + i), '\0' },
                                      ((SutFitting *) drop->fittings->pdata[i])->label);
-  if (drop->fittings->len == 1)
+  if (drop->fittings->len == 1 || drop->suggested[SUT_SIDE_A] != NULL)
     {
       adw_message_dialog_set_default_response (dialog, "0");
       adw_message_dialog_set_response_appearance (dialog, "0", ADW_RESPONSE_SUGGESTED);

@@ -3,6 +3,7 @@ core_sources += files(
   'sut-changes.c',
   'sut-config.c',
   'sut-drop-fitting.c',
+  'sut-drop-guard.c',
   'sut-drop-match.c',
   'sut-drop.c',
   'sut-fresh.c',

@@ -268,6 +268,20 @@ collect_matrices (SutCheckpoint *table, gboolean reversed)
   return shapes;
 }
 
+/* Whether the link of @target has a transpose, or would fit with one. */
+static gboolean
+shows_transpose (SutLinks *links, guint target)
+{
+  const SutLink *link = sut_links_get (links, target);
+  SutShape turned, wanted;
+
+  if (!link || sut_links_is_filled (links, target))
+    return link && strstr (link->route.operations, "transpose");
+  turned = get_shape (link->tensor, TRUE);
+  wanted = get_shape (sut_checkpoint_get (sut_links_get_template (links)->checkpoint, target)->tensor, FALSE);
+  return turned.rank == 2 && shapes_equal (&turned, &wanted);
+}
+
 gboolean
 sut_fitting_layouts_differ (SutLinks *links)
 {
@@ -282,7 +296,7 @@ sut_fitting_layouts_differ (SutLinks *links)
     if (g_hash_table_contains (turned, shape) && !g_hash_table_contains (wanted, shape))
       return TRUE;
   for (guint i = 0; i < table->entries->len; i++)
-    if (sut_links_is_filled (links, i) && strstr (sut_links_get (links, i)->route.operations, "transpose"))
+    if (shows_transpose (links, i))
       return TRUE;
   return is_from_jax (source) != is_from_jax (table);
 }

@@ -2,6 +2,7 @@
 
 #include "core/model/sut-keys.h"
 #include "core/steps/sut-drop-fitting.h"
+#include "core/steps/sut-drop-guard.h"
 #include "core/steps/sut-drop-match.h"
 #include "core/steps/sut-key-parts.h"
 #include "core/steps/sut-suggestion-steps.h"
@@ -27,14 +28,12 @@ typedef struct
   SutMapping *before;
   guint source, target; /* the first of each side, unless they are sub-trees */
   SutProposal *best;
-  SutState *after; /* the best */
 } Search;
 
 static void
 search_clear (Search *self)
 {
   g_clear_pointer (&self->best, sut_proposal_free);
-  sut_state_unref (self->after);
   sut_mapping_unref (self->before);
 }
 
@@ -55,6 +54,21 @@ has_siblings (const char *key)
   return sut_key_get_leaf (key) > key && g_strv_contains (parameters, sut_key_get_leaf (key));
 }
 
+/* Like sut_keys_next_number(), but it also finds the stage before a block's number, as in `layer1.0`. */
+static gboolean
+next_number (const char *key, SutCapture *number)
+{
+  const char *start = number->start + number->length;
+  gboolean found = sut_keys_next_number (key, number);
+  const char *end = found && number->start > start ? number->start - 1 : start, *digits = end;
+
+  while (digits > start && g_ascii_isdigit (digits[-1]))
+    digits--;
+  if (digits < end && end - digits < 10 && sut_is_separator (*end))
+    *number = (SutCapture){ digits, (gsize) (end - digits) };
+  return found;
+}
+
 /* @values gets the numbers that are captured. Returns: (transfer full) */
 static char *
 dup_pattern (const char *key, Widening how, GString *values)
@@ -65,7 +79,7 @@ dup_pattern (const char *key, Widening how, GString *values)
   const char *copied = text;
   SutCapture number = { text, 0 };
 
-  for (guint i = 0, used = 0; i < MAX_NUMBERS && sut_keys_next_number (text, &number); i++)
+  for (guint i = 0, used = 0; i < MAX_NUMBERS && next_number (text, &number); i++)
     if (how.numbers >> i & 1)
       {
         g_string_append_len (pattern, copied, number.start - copied);
@@ -74,6 +88,7 @@ dup_pattern (const char *key, Widening how, GString *values)
         g_string_append_printf (values, "%" G_GINT64_FORMAT " ",
                                 g_ascii_strtoll (number.start, NULL, 10) - how.offset);
         copied = number.start + number.length;
+        how.offset = 0;
       }
   if (how.siblings)
     g_string_append (g_string_append_len (pattern, copied, sut_key_get_leaf (text) - copied), "{p}");
@@ -102,8 +117,20 @@ add_patterns (GPtrArray *words, SutCheckpoint *table, const char *const *keys, W
   return g_steal_pointer (&first);
 }
 
-/* A rule is too wide if it frees a key, meets a wrong shape, or uses a tensor twice where the dropped key
- * does not. */
+/* Whether @link takes the place of one from the same tensor, of a sibling of the dropped key. */
+static gboolean
+reroutes_sibling (const Search *search, const SutLink *link, guint target)
+{
+  const SutLink *old = sut_links_get (search->state->links, target);
+  const char *key = sut_checkpoint_get (get_template_table (search->state), target)->path->key;
+
+  return old && old->sources[0] == link->sources[0] && !sut_link_equal (old, link)
+         && sut_links_is_filled (search->state->links, target) && has_siblings (key)
+         && !g_str_equal (sut_key_get_leaf (key), sut_key_get_leaf (search->drop->to[0]));
+}
+
+/* A rule is too wide if it frees a key, meets a wrong shape, undoes a sibling's operations, or uses a tensor
+ * twice where the dropped key does not. */
 static gboolean
 is_safe (const Search *search, SutLinks *after)
 {
@@ -122,7 +149,7 @@ is_safe (const Search *search, SutLinks *after)
 
       if (link == sut_links_get (before, i))
         continue;
-      if (!sut_links_is_filled (after, i))
+      if (!sut_links_is_filled (after, i) || reroutes_sibling (search, link, i))
         return FALSE;
       if (sut_links_is_newly_filled (after, before, i) && !may_share
           && search->before->sources[link->sources[0]].status == SUT_KEY_LINKED)
@@ -170,9 +197,7 @@ try_words (Search *search, GPtrArray *words, guint first_to)
   if (proposal->count <= search->best->count)
     return;
   sut_proposal_free (search->best);
-  sut_state_unref (search->after);
   search->best = g_steal_pointer (&proposal);
-  search->after = g_steal_pointer (&after);
 }
 
 static void
@@ -201,7 +226,7 @@ count_numbers (const char *key, gint64 *first)
   SutCapture number = { key, 0 };
   guint count = 0;
 
-  while (count < MAX_NUMBERS && sut_keys_next_number (key, &number))
+  while (count < MAX_NUMBERS && next_number (key, &number))
     if (count++ == 0)
       *first = g_ascii_strtoll (number.start, NULL, 10);
   return count;
@@ -219,8 +244,9 @@ try_pairings (Search *search, gboolean siblings)
   for (guint from = 0; from < 1U << from_count; from++)
     for (guint to = 0; to < 1U << to_count; to++)
       try_rule (search, (Widening){ from, 0, siblings }, (Widening){ to, 0, siblings });
-  if (from_count > 0 && to_count > 0 && from_first != to_first)
-    try_rule (search, (Widening){ 1, 0, siblings }, (Widening){ 1, to_first - from_first, siblings });
+  for (guint from = 1; from < 1U << from_count && from_first != to_first; from += 2)
+    for (guint to = 1; to < 1U << to_count; to += 2)
+      try_rule (search, (Widening){ from, 0, siblings }, (Widening){ to, to_first - from_first, siblings });
 }
 
 /* Adds the steps to @result, and moves @state on by them. */
@@ -228,9 +254,8 @@ static void
 add_best (SutProposal *result, SutState **state, const SutDrop *drop, gboolean wide)
 {
   SutLinks *links = (*state)->links;
-  g_auto (Search) search = {
-    *state, drop, sut_mapping_new (links), 0, 0, sut_proposal_new (), sut_state_ref (*state)
-  };
+  g_auto (Search) search = { *state, drop, sut_mapping_new (links), 0, 0, sut_proposal_new () };
+  g_autoptr (SutProposal) guarded = NULL;
 
   if (!drop->sub_trees
       && !(sut_key_index_find (sut_links_get_source_index (links), drop->from[0], &search.source)
@@ -243,10 +268,8 @@ add_best (SutProposal *result, SutState **state, const SutDrop *drop, gboolean w
   if (wide && !drop->sub_trees && has_siblings (drop->from[0]) && has_siblings (drop->to[0])
       && g_str_equal (sut_key_get_leaf (drop->from[0]), sut_key_get_leaf (drop->to[0])))
     try_pairings (&search, TRUE);
-  g_ptr_array_extend (result->steps, search.best->steps, (GCopyFunc) (GCallback) sut_step_ref, NULL);
-  result->count += search.best->count;
-  sut_state_unref (*state);
-  *state = sut_state_ref (search.after);
+  guarded = sut_drop_guard (*state, search.best, drop->sub_trees ? NULL : sut_key_get_leaf (drop->to[0]));
+  sut_proposal_extend (result, state, guarded);
 }
 
 /* Returns: (transfer full) (nullable): the `bias` beside each of @keys, if all have one that is not linked.
@@ -293,7 +316,20 @@ add_bias (SutProposal *result, SutState **state, const SutDrop *drop)
   if (!from || !to || strstr (options, "rotary="))
     return;
   fittings = sut_fittings_list ((SutFittingSide){ sources, 1 }, (SutFittingSide){ targets, 1 }, FALSE);
-  if (fittings->len == 1)
+  if (has_option (drop, "--stack") || has_option (drop, "--unstack"))
+    {
+      g_auto (GStrv) layering = NULL;
+
+      /* A bias takes the layering of its weight, but none of the operations, which come last. */
+      if (strstr (options, " --then"))
+        *strstr (options, " --then") = '\0';
+      layering = g_strsplit (options, " ", -1);
+      add_best (
+          result, state,
+          &(SutDrop){ (const char *const *) from, (const char *const *) to, (const char *const *) layering },
+          TRUE);
+    }
+  else if (fittings->len == 1)
     add_best (result, state,
               &(SutDrop){ (const char *const *) from, (const char *const *) to,
                           (const char *const *) ((SutFitting *) fittings->pdata[0])->options },

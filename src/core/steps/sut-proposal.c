@@ -1,5 +1,7 @@
 #include "core/steps/sut-proposal.h"
 
+#include "core/steps/sut-drop-guard.h"
+
 #include <string.h>
 
 #define MAX_WRAPPER_DEPTH 4
@@ -140,7 +142,7 @@ SutProposal *
 sut_propose_same_names (SutState *state)
 {
   g_autoptr (SutState) after = sut_state_ref (state);
-  SutProposal *self = sut_proposal_new ();
+  g_autoptr (SutProposal) self = sut_proposal_new ();
 
   sut_proposal_add_step (self, &after, (const char *[]){ "link", "--same", NULL });
   if (sut_links_count_newly_filled (after->links, state->links) == 0)
@@ -151,5 +153,5 @@ sut_propose_same_names (SutState *state)
     }
   add_wrapper_rule (self, &after);
   self->count = sut_links_count_newly_filled (after->links, state->links);
-  return self;
+  return sut_drop_guard (state, self, NULL);
 }

@@ -38,10 +38,12 @@ sut_suggestion_dup_words (const SutSuggestion *model, const GPtrArray *patterns)
   return (GStrv) g_ptr_array_free (words, FALSE);
 }
 
+typedef char *(*EscapeFunc) (const char *key);
+
 static char *
-dup_escaped (SutCheckpoint *table, const GArray *positions, guint index)
+dup_escaped (SutCheckpoint *table, const GArray *positions, guint index, EscapeFunc escape)
 {
-  return sut_pattern_escape (sut_checkpoint_get (table, g_array_index (positions, guint, index))->path->key);
+  return escape (sut_checkpoint_get (table, g_array_index (positions, guint, index))->path->key);
 }
 
 static void
@@ -55,7 +57,7 @@ replace_number (GPtrArray *patterns, guint index, gsize place, const char *captu
 
 /* Returns: (transfer full): the keys of one layer, sources first, with {n} for its number. */
 static GPtrArray *
-list_patterns (SutLinks *links, const SutSuggestion *self)
+list_patterns (SutLinks *links, const SutSuggestion *self, EscapeFunc escape)
 {
   GPtrArray *patterns = g_ptr_array_new_with_free_func (g_free);
 
@@ -68,8 +70,8 @@ list_patterns (SutLinks *links, const SutSuggestion *self)
 
       for (guint i = 0; i < count; i++)
         {
-          char *first = dup_escaped (table, keys, i);
-          g_autofree char *next = count < keys->len ? dup_escaped (table, keys, count + i) : NULL;
+          char *first = dup_escaped (table, keys, i, escape);
+          g_autofree char *next = count < keys->len ? dup_escaped (table, keys, count + i, escape) : NULL;
 
           g_ptr_array_add (patterns, first);
           if (next)
@@ -117,9 +119,10 @@ matches_just (SutLinks *links, const SutSuggestion *model, const GPtrArray *patt
 
 /* Returns: whether one rule makes all of @group. */
 static gboolean
-write_group (SutLinks *links, const GPtrArray *group, SutStackRuleFunc add, gpointer data)
+write_escaped (SutLinks *links, const GPtrArray *group, EscapeFunc escape, SutStackRuleFunc add,
+               gpointer data)
 {
-  g_autoptr (GPtrArray) patterns = list_patterns (links, group->pdata[0]);
+  g_autoptr (GPtrArray) patterns = list_patterns (links, group->pdata[0], escape);
   g_auto (GStrv) words = NULL;
 
   if (group->len > 1)
@@ -131,10 +134,18 @@ write_group (SutLinks *links, const GPtrArray *group, SutStackRuleFunc add, gpoi
   return TRUE;
 }
 
+/* The same, in the plainer spelling unless that matches further keys. */
+static gboolean
+write_group (SutLinks *links, const GPtrArray *group, SutStackRuleFunc add, gpointer data)
+{
+  return write_escaped (links, group, sut_pattern_escape_node, add, data)
+         || write_escaped (links, group, sut_pattern_escape, add, data);
+}
+
 static char *
 dup_wide_rule (SutLinks *links, const SutSuggestion *suggestion)
 {
-  g_autoptr (GPtrArray) patterns = list_patterns (links, suggestion);
+  g_autoptr (GPtrArray) patterns = list_patterns (links, suggestion, sut_pattern_escape);
   g_auto (GStrv) words = NULL;
 
   capture_outer_number (patterns);

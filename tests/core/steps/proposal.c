@@ -5,7 +5,8 @@
 
 #define N_LAYERS 3
 
-/* Keys have spaces between them. `#` stands for each layer, and a final `!` gives another shape. */
+/* Keys have spaces between them. `#` stands for each layer, and digits after a `!` give the shape,
+ * which is otherwise 2. */
 typedef struct
 {
   const char *name, *sources, *targets;
@@ -15,6 +16,14 @@ typedef struct
   const char *expected;
   guint count;
 } Case;
+
+/* Linear layers with their inputs first, and with their outputs first. */
+#define ATTENTION(stack) stack ".#.attn.c_proj.weight!22 " stack ".#.attn.c_proj.bias "
+#define MLP_BIASES(stack) stack ".#.mlp.c_fc.bias!6 " stack ".#.mlp.c_proj.bias"
+#define CONV1D(stack)                                                                                        \
+  ATTENTION (stack) stack ".#.mlp.c_fc.weight!26 " stack ".#.mlp.c_proj.weight!62 " MLP_BIASES (stack)
+#define LINEAR(stack)                                                                                        \
+  ATTENTION (stack) stack ".#.mlp.c_fc.weight!62 " stack ".#.mlp.c_proj.weight!26 " MLP_BIASES (stack)
 
 static const Case cases[] = {
   { "layers", "h.#.up.w", "block.#.wi.w", NULL, "h.1.up.w", "block.1.wi.w",
@@ -32,7 +41,7 @@ static const Case cases[] = {
   { "bias-of-a-kernel", "h_#/d/kernel h_#/d/bias", "h.#.fc.weight h.#.fc.bias", NULL, "h_0/d/kernel",
     "h.0.fc.weight", "link 'h_{n}/d/kernel' --to 'h.{n}.fc.weight'; link 'h_{n}/d/bias' --to 'h.{n}.fc.bias'",
     6 },
-  { "shapes-differ", "a.0.w a.1.w!", "b.0.w b.1.w", NULL, "a.0.w", "b.0.w", "link a.0.w --to b.0.w", 1 },
+  { "shapes-differ", "a.0.w a.1.w!3", "b.0.w b.1.w", NULL, "a.0.w", "b.0.w", "link a.0.w --to b.0.w", 1 },
   { "source-is-used", "a.0.w a.1.w", "b.0.w b.1.w c", "link a.1.w --to c", "a.0.w", "b.0.w",
     "link a.0.w --to b.0.w", 1 },
   { "correction", "#.q #.k", "#.query", "link '{n}.k' --to '{n}.query'", "0.q", "0.query",
@@ -48,6 +57,29 @@ static const Case cases[] = {
   { "sub-tree-with-layers", "encoder.#.wv.weight decoder.#.wv.weight",
     "encoder.#.value.weight decoder.#.value.weight", NULL, "encoder.", "decoder.",
     "link 'encoder.{n}.wv.weight' --to 'decoder.{n}.value.weight'", 3 },
+  { "stage-and-block", "layer1.#.bn1 layer2.#.bn1 layer1.#.bn2",
+    "stages.0.#.conv.0 stages.1.#.conv.0 stages.0.#.conv.1", NULL, "layer1.0.bn1", "stages.0.0.conv.0",
+    "link 'layer{n}.{m}.bn1' --to 'stages.{n-1}.{m}.conv.0'", 6 },
+  { "bias-of-a-square", CONV1D ("h"), LINEAR ("b"), NULL, "h.0.attn.c_proj.bias", "b.0.attn.c_proj.bias",
+    "link 'h.{n}.attn.c_proj.weight' --to 'b.{n}.attn.c_proj.weight' --then transpose; "
+    "link 'h.{n}.attn.c_proj.{p}' --to 'b.{n}.attn.c_proj.{p}'",
+    6 },
+  { "bias-again", CONV1D ("h"), LINEAR ("b"),
+    "link h.{n}.attn.c_proj.{p} --to b.{n}.attn.c_proj.{p} --then transpose", "h.0.attn.c_proj.bias",
+    "b.0.attn.c_proj.bias", "", 0 },
+  { "sub-tree-with-a-square", CONV1D ("h"), LINEAR ("b"), NULL, "h.0.", "b.0.",
+    "link 'h.{n}.attn.c_proj.weight' --to 'b.{n}.attn.c_proj.weight' --then transpose; "
+    "link 'h.{n}.mlp.c_fc.weight' --to 'b.{n}.mlp.c_fc.weight' --then transpose; "
+    "link 'h.{n}.mlp.c_proj.weight' --to 'b.{n}.mlp.c_proj.weight' --then transpose; "
+    "link 'h.{n}' --to 'b.{n}'",
+    18 },
+  { "square-beside-mismatches", "h.#.a.weight!26 h.#.b.weight!62 h.#.c.weight!22 h.#.c.bias",
+    "b.#.a.weight!62 b.#.b.weight!26 b.#.c.weight!22 b.#.c.bias", NULL, "h.0.", "b.0.",
+    "link 'h.{n}' --to 'b.{n}'; unlink 'b.{n}.c.weight'", 3 },
+  { "same-with-a-square", CONV1D ("h"), LINEAR ("h"), NULL, NULL, NULL,
+    "link 'h.{n}.attn.c_proj.weight' --to 'h.{n}.attn.c_proj.weight' --then transpose; "
+    "link --same",
+    12 },
   { "same", "a b", "a c", NULL, NULL, NULL, "link --same", 1 },
   { "wrapped-source", "model/h.#.w ema/h.#.w", "h.#.w", NULL, NULL, NULL, "link 'model/{key*}' --to '{key*}'",
     3 },
@@ -60,8 +92,9 @@ static void
 add_key (SutCheckpoint *checkpoint, const char *sketch, char layer)
 {
   g_autofree char *key = g_strdelimit (g_strndup (sketch, strcspn (sketch, "!")), "#", layer);
-  g_autoptr (SutTensor) tensor =
-      sut_tensor_new_filled (SUT_DTYPE_FLOAT32, 1, (gint64[]){ strchr (sketch, '!') ? 3 : 2 }, 0);
+  const char *sizes = strchr (sketch, '!') ? strchr (sketch, '!') + 1 : "2";
+  g_autoptr (SutTensor) tensor = sut_tensor_new_filled (SUT_DTYPE_FLOAT32, (int) strlen (sizes),
+                                                        (gint64[]){ sizes[0] - '0', sizes[1] - '0' }, 0);
   g_autoptr (SutPath) path = sut_path_new_flat (key);
   g_autoptr (SutEntry) entry = sut_entry_new (path, tensor, NULL);
 

@@ -164,7 +164,7 @@ def drop_question(app):
         app.type(key)
         app.key("Return")
     press(app, "Link")
-    yield from dialog(app, "Transpose the Square Matrix?", "Transpose")
+    yield from dialog(app, "Transpose the Square Matrix?", "Copy As It Is")
 
 
 def bars(app, model):
