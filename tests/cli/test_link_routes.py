@@ -115,7 +115,7 @@ def test_an_export_replays(cli, wanted, tmp_path, kind):
     assert_same(apply(cli, tmp_path, "map.recipe" if kind == "recipe" else "again")[0], wanted)
     if kind == "csv":
         with (tmp_path / "map.csv").open(newline="") as file:
-            assert [f"'{HOSTILE}", f"'{HOSTILE}", ""] in list(csv.reader(file))
+            assert [f"'{HOSTILE}", f"'{HOSTILE}", "", ""] in list(csv.reader(file))
 
 
 @pytest.mark.parametrize("step", ["link --map map.json", "link --auto"])

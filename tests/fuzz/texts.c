@@ -4,7 +4,7 @@
 #include "core/analysis/sut-id-list.h"
 #include "core/io/sut-json-edit.h"
 #include "core/model/sut-gin.h"
-#include "core/steps/sut-mapping-import.h"
+#include "core/steps/sut-map-file.h"
 #include "core/steps/sut-recipe.h"
 #include "core/tensor/sut-views.h"
 
@@ -168,7 +168,7 @@ fuzz_recipe (FuzzInput *input)
   guint8 keep[256] = { 0 };
 
   if (g_str_has_prefix (input->parts[0].name, "map"))
-    rows = sut_mapping_import_load (path, NULL);
+    rows = sut_map_file_load (path, NULL, NULL, NULL);
   else if (g_str_has_prefix (input->parts[0].name, "ids"))
     sut_id_list_read (path, keep, sizeof keep, NULL, NULL, NULL);
   else

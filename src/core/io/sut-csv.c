@@ -42,15 +42,16 @@ find_separator (const char **text)
 {
   static const char candidates[] = SEPARATORS;
   gsize counts[sizeof candidates] = { 0 };
+  const char *start = *text + strspn (*text, " \t\r\n");
   gboolean quoted = FALSE;
   guint best = 0;
 
-  if (g_str_has_prefix (*text, "sep=") && (*text)[4])
+  if (g_str_has_prefix (start, "sep=") && start[4])
     {
-      *text += strlen ("sep=,");
+      *text = start + strlen ("sep=,");
       return (*text)[-1];
     }
-  for (const char *p = *text; *p; p++)
+  for (const char *p = start; *p; p++)
     if (*p == '"')
       quoted = !quoted;
     else if (!quoted && strchr (candidates, *p))
@@ -94,9 +95,22 @@ check_size (const char *text, char separator, const char *name, GError **error)
   return sut_check_limit (SUT_LIMIT_NODES, cells, name, error) && sut_text_check_lines (bytes, name, error);
 }
 
-GPtrArray *
-sut_csv_parse (const char *text, const char *name, GError **error)
+/* Moves @cursor on to @end. Returns: the line ends that it passes. */
+static guint
+count_lines (const char **cursor, const char *end)
 {
+  guint count = 0;
+
+  for (; *cursor < end; ++*cursor)
+    count += **cursor == '\n' || (**cursor == '\r' && (*cursor)[1] != '\n');
+  return count;
+}
+
+GPtrArray *
+sut_csv_parse (const char *text, const char *name, GArray *lines, GError **error)
+{
+  const char *counted = text;
+  guint line = 1;
   g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
   char separator = find_separator (&text);
 
@@ -107,19 +121,23 @@ sut_csv_parse (const char *text, const char *name, GError **error)
       g_autoptr (GStrvBuilder) row = g_strv_builder_new ();
       gboolean blank = TRUE;
 
+      line += count_lines (&counted, text);
       for (gboolean more = TRUE; more; text += *text != '\0')
         {
           g_autofree char *cell = read_cell (&text, separator);
 
           if (!cell)
-            return sut_fail_null (error, SUT_ERROR_USAGE, _ ("In “%s”, a quote in row %u is never closed."),
-                                  name, rows->len + 1);
+            return sut_fail_null (error, SUT_ERROR_USAGE, _ ("In “%s”, a quote on line %u is never closed."),
+                                  name, line);
           blank &= !*cell;
           g_strv_builder_add (row, cell);
           more = *text == separator;
         }
-      if (!blank)
-        g_ptr_array_add (rows, g_strv_builder_end (row));
+      if (blank)
+        continue;
+      g_ptr_array_add (rows, g_strv_builder_end (row));
+      if (lines)
+        g_array_append_val (lines, line);
     }
   return g_steal_pointer (&rows);
 }

@@ -80,12 +80,11 @@ offer_by_names (SutLinker *linker, const char *const *pairs, const char *operati
 static SutState *
 link_by_map (SutState *state, const char *path, GError **error)
 {
-  g_autoptr (GPtrArray) rows = sut_mapping_import_load (path, error);
   g_autoptr (SutLinker) linker = sut_linker_new (state);
   g_autoptr (SutNotes) notes = sut_notes_new ();
   SutState *result;
 
-  if (!rows || !sut_mapping_import_offer (rows, path, linker, notes, error))
+  if (!sut_mapping_import (path, linker, notes, error))
     return NULL;
   result = sut_linker_finish (linker, TRUE, error);
   if (result)

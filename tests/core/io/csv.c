@@ -13,7 +13,7 @@ test_separators_in_cells (void)
       g_autoptr (GPtrArray) rows = NULL;
 
       sut_csv_append_row (text, row);
-      rows = sut_csv_parse (text->str, "table.csv", NULL);
+      rows = sut_csv_parse (text->str, "table.csv", NULL, NULL);
       g_assert_cmpuint (rows->len, ==, 1);
       g_assert_true (g_strv_equal (g_ptr_array_index (rows, 0), row));
     }
