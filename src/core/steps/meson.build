@@ -10,6 +10,7 @@ core_sources += files(
   'sut-history.c',
   'sut-inputs.c',
   'sut-key-parts.c',
+  'sut-layer-number.c',
   'sut-link-auto.c',
   'sut-link-casts.c',
   'sut-link-group.c',

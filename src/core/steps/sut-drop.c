@@ -232,6 +232,29 @@ count_numbers (const char *key, gint64 *first)
   return count;
 }
 
+/* The lowest that @key's number @index is in any key of the template that is otherwise the same. */
+static gint64
+find_first_layer (SutLinks *links, const char *key, guint index)
+{
+  g_autoptr (GString) values = g_string_new (NULL);
+  g_autofree char *text = dup_pattern (key, (Widening){ 1U << index }, values);
+  g_autoptr (SutPattern) pattern = sut_pattern_new (text, NULL);
+  g_autoptr (GArray) matches = sut_key_index_match (sut_links_get_template_index (links), pattern);
+  gint64 first = g_ascii_strtoll (values->str, NULL, 10), number;
+  SutMatch match;
+
+  for (guint i = 0; i < matches->len; i++)
+    {
+      const SutEntry *entry =
+          sut_checkpoint_get (sut_links_get_template (links)->checkpoint, g_array_index (matches, guint, i));
+
+      if (sut_pattern_match (pattern, entry->path->key, &match)
+          && sut_match_get_number (&match, "n", &number))
+        first = MIN (first, number);
+    }
+  return first;
+}
+
 /* In layer 0 several numbers are alike, so every way to pair them is tried. The outer ones come first, and
  * win a draw. Where the layers' numbers differ, so do those of all the others. */
 static void
@@ -247,6 +270,14 @@ try_pairings (Search *search, gboolean siblings)
   for (guint from = 1; from < 1U << from_count && from_first != to_first; from += 2)
     for (guint to = 1; to < 1U << to_count; to += 2)
       try_rule (search, (Widening){ from, 0, siblings }, (Widening){ to, to_first - from_first, siblings });
+  /* A stack counts from 0, which the template need not. */
+  for (guint i = 0; i < to_count && has_option (search->drop, "--unstack"); i++)
+    {
+      gint64 first = find_first_layer (search->state->links, search->drop->to[0], i);
+
+      if (first > 0)
+        try_rule (search, (Widening){ 0, 0, siblings }, (Widening){ 1U << i, first, siblings });
+    }
 }
 
 /* Adds the steps to @result, and moves @state on by them. */

@@ -2,6 +2,7 @@
 
 #include "core/steps/sut-link-rule.h"
 
+#include "core/steps/sut-layer-number.h"
 #include "core/steps/sut-link-group.h"
 #include "core/steps/sut-rewrite.h"
 #include "core/tensor/sut-operation.h"
@@ -19,7 +20,8 @@ struct _SutLinkRule
   GArray *sizes; /* nullable */
   SutLayering layering;
   char *layer_name; /* the capture that numbers the layers */
-  int layer_axis;
+  SutLayerNumber layer_number;
+  int layer_axis; /* negative counts from the last */
 };
 
 /* One match. */
@@ -62,10 +64,15 @@ parse_patterns (SutLinkRule *self, SutStep *step, GError **error)
 {
   const char *const *sides[] = { sut_step_get_all (step, "from"), sut_step_get_all (step, "to") };
   const char *const *matched = sides[self->layering == SUT_LAYERS_UNSTACK];
+  g_autofree char *plain =
+      self->layer_name ? sut_layer_number_parse (&self->layer_number, *matched, self->layer_name, error)
+                       : g_strdup (*matched);
 
+  if (!plain)
+    return FALSE;
   self->n_from = g_strv_length ((char **) sides[0]);
   self->n_to = g_strv_length ((char **) sides[1]);
-  self->rewrite = sut_rewrite_new (*matched, sut_step_has (step, "regex"), error);
+  self->rewrite = sut_rewrite_new (plain, sut_step_has (step, "regex"), error);
   if (!self->rewrite)
     return FALSE;
   for (guint i = 0; i < G_N_ELEMENTS (sides); i++)
@@ -75,6 +82,19 @@ parse_patterns (SutLinkRule *self, SutStep *step, GError **error)
   if (self->layer_name && !sut_pattern_captures (sut_rewrite_get_pattern (self->rewrite), self->layer_name))
     return sut_fail (error, SUT_ERROR_USAGE, _ ("“%s” must capture the layer’s number as {%s}."), *matched,
                      self->layer_name);
+  return TRUE;
+}
+
+/* @axis stays as it is without the option @name. */
+static gboolean
+parse_axis_option (SutStep *step, const char *name, int *axis, GError **error)
+{
+  const char *text = sut_step_get (step, name);
+  gint64 number = *axis;
+
+  if (text && !g_ascii_string_to_signed (text, 10, -SUT_MAX_RANK, SUT_MAX_RANK - 1, &number, NULL))
+    return sut_fail (error, SUT_ERROR_USAGE, _ ("--%s must be the number of an axis, not “%s”."), name, text);
+  *axis = (int) number;
   return TRUE;
 }
 
@@ -90,9 +110,7 @@ parse_layering (SutLinkRule *self, SutStep *step, GError **error)
            || sut_fail (error, SUT_ERROR_USAGE, _ ("--layer-axis needs --stack or --unstack."));
   self->layering = stacks ? SUT_LAYERS_STACK : SUT_LAYERS_UNSTACK;
   self->layer_name = g_strdup (sut_step_get (step, stacks ? "stack" : "unstack"));
-  if (sut_step_has (step, "layer-axis"))
-    self->layer_axis = (int) MIN (sut_step_get_int (step, "layer-axis"), SUT_MAX_RANK);
-  return TRUE;
+  return parse_axis_option (step, "layer-axis", &self->layer_axis, error);
 }
 
 static gboolean
@@ -113,16 +131,15 @@ parse_sizes (SutLinkRule *self, const char *text, GError **error)
 }
 
 static gboolean
-parse_axis (SutLinkRule *self, const char *axis, const char *sizes, GError **error)
+parse_axis (SutLinkRule *self, SutStep *step, GError **error)
 {
-  gint64 number = 0;
+  const char *axis = sut_step_get (step, "axis"), *sizes = sut_step_get (step, "sizes");
 
-  if (axis && !g_ascii_string_to_signed (axis, 10, -SUT_MAX_RANK, SUT_MAX_RANK - 1, &number, NULL))
-    return sut_fail (error, SUT_ERROR_USAGE, _ ("--axis must be the number of an axis, not “%s”."), axis);
+  if (!parse_axis_option (step, "axis", &self->axis, error))
+    return FALSE;
   if (axis && self->n_from == 1 && self->n_to == 1)
     return sut_fail (error, SUT_ERROR_USAGE,
                      _ ("--axis needs several FROM to join, or several TO to split."));
-  self->axis = (int) number;
   self->splits = self->n_to > 1 && (axis || sizes);
   return !sizes || parse_sizes (self, sizes, error);
 }
@@ -146,8 +163,7 @@ sut_link_rule_new (SutStep *step, GError **error)
 
   self->operations = sut_link_step_dup_operations (step, error);
   if (!self->operations || !parse_layering (self, step, error) || !parse_patterns (self, step, error)
-      || !parse_axis (self, sut_step_get (step, "axis"), sut_step_get (step, "sizes"), error)
-      || !parse_groups (self, step, error))
+      || !parse_axis (self, step, error) || !parse_groups (self, step, error))
     return NULL;
   return g_steal_pointer (&self);
 }
@@ -201,6 +217,27 @@ find_keys (char ***keys, guint count, SutKeyIndex *index, GArray *positions, GPt
   return found;
 }
 
+/* Returns: (transfer full) (nullable): the other keys of the rule, if @key is that of a @layer. */
+static GStrv
+rewrite_layer (SutLinkRule *rule, const char *key, gint64 *layer)
+{
+  g_autofree char *text = NULL;
+  SutMatch match;
+  gint64 number;
+
+  if (!sut_pattern_match (sut_rewrite_get_pattern (rule->rewrite), key, &match)
+      || !sut_match_get_number (&match, rule->layer_name, &number)
+      || !sut_layer_number_solve (&rule->layer_number, number, layer))
+    return NULL;
+  /* Else the capture keeps its leading zeros. */
+  if (*layer != number)
+    {
+      text = g_strdup_printf ("%" G_GINT64_FORMAT, *layer);
+      sut_match_set (&match, rule->layer_name, text);
+    }
+  return sut_rewrite_fill (rule->rewrite, &match);
+}
+
 static gboolean
 add_member (Run *run, guint position, GError **error)
 {
@@ -209,15 +246,13 @@ add_member (Run *run, guint position, GError **error)
   g_auto (GStrv) keys = NULL;
   Member member = { NULL };
   guint n_sources, n_targets;
-  SutMatch match;
   char **next;
 
-  if (!sut_rewrite_apply (rule->rewrite, key, &keys, error))
+  if (rule->layer_name)
+    keys = rewrite_layer (rule, key, &member.layer);
+  else if (!sut_rewrite_apply (rule->rewrite, key, &keys, error))
     return FALSE;
-  if (!keys
-      || (rule->layer_name
-          && !(sut_pattern_match (sut_rewrite_get_pattern (rule->rewrite), key, &match)
-               && sut_match_get_number (&match, rule->layer_name, &member.layer))))
+  if (!keys)
     return TRUE;
 
   run->matched = TRUE;
@@ -285,6 +320,25 @@ count_layers (const Run *run, guint first)
   return count;
 }
 
+/* The axis counts in the stack, which has one more than a layer after its operations. The result is negative
+ * if there is no such axis. */
+static int
+resolve_layer_axis (const Run *run, const Member *member)
+{
+  SutCheckpoint *source = sut_links_get_source (run->links);
+  SutRoute route = { .operations = run->rule->operations, .axis = SUT_NO_AXIS };
+  guint first = g_array_index (member->sources, guint, 0);
+  g_autoptr (SutLink) layer = NULL;
+  int axis = run->rule->layer_axis;
+
+  if (axis >= 0)
+    return axis;
+  if (run->rule->layering == SUT_LAYERS_UNSTACK)
+    return axis + sut_checkpoint_get (source, first)->tensor->rank;
+  layer = sut_link_new (source, &first, 1, &route, NULL);
+  return layer ? axis + layer->tensor->rank + 1 : axis;
+}
+
 /* Offers one member, or the stack of @count. */
 static gboolean
 offer_members (const Run *run, const Member *members, guint count, SutLinker *linker, GError **error)
@@ -296,7 +350,7 @@ offer_members (const Run *run, const Member *members, guint count, SutLinker *li
   group.route.operations = rule->operations;
   group.route.groups = rule->groups;
   group.route.layering = rule->layering;
-  group.route.layer_axis = rule->layer_axis;
+  group.route.layer_axis = resolve_layer_axis (run, members);
   group.route.layer = rule->layering == SUT_LAYERS_STACK ? count : members->layer;
   for (guint i = 0; i < count; i++)
     {
@@ -311,22 +365,56 @@ offer_members (const Run *run, const Member *members, guint count, SutLinker *li
   return sut_link_group_offer (&group, linker, error);
 }
 
+/* Says that @stack, of @length layers, has none for @member, one of the @count @members. */
+static gboolean
+fail_past_stack (const Run *run, const Member *members, guint count, const Member *member, gint64 length,
+                 GError **error)
+{
+  const char *stack =
+      sut_checkpoint_get (sut_links_get_source (run->links), get_stack (member, SUT_LAYERS_UNSTACK))
+          ->path->key;
+  const char *key =
+      sut_checkpoint_get (get_matched_table (run), g_array_index (member->targets, guint, 0))->path->key;
+  const SutLayerNumber *numbering = &run->rule->layer_number;
+  gint64 first = numbering->first + members->layer;
+  g_autofree char *formula =
+      g_strdup_printf (first != 0 ? "{%s%+lld}" : "{%s}", run->rule->layer_name, (long long) first);
+
+  if (numbering->step == 1 && members[count - 1].layer - members->layer < length)
+    return sut_fail (error, SUT_ERROR_MISMATCH,
+                     _ ("“%s” has no layer for “%s”: its layers count from 0, and the template’s from %lld. "
+                        "Write the template’s number as %s."),
+                     stack, key, (long long) first, formula);
+  return sut_fail (error, SUT_ERROR_MISMATCH,
+                   _ ("“%s” is too short for “%s”, which would be layer %lld, counted from 0: axis %d has a "
+                      "length of %lld."),
+                   stack, key, (long long) member->layer, resolve_layer_axis (run, member),
+                   (long long) length);
+}
+
 static gboolean
 offer_layers (const Run *run, const Member *members, guint count, SutLinker *linker, SutNotes *notes,
               GError **error)
 {
   const SutEntry *stack =
       sut_checkpoint_get (sut_links_get_source (run->links), get_stack (members, SUT_LAYERS_UNSTACK));
-  int axis = run->rule->layer_axis;
+  gint64 length;
+  int axis;
 
   if (run->rule->layering != SUT_LAYERS_UNSTACK)
     return offer_members (run, members, count, linker, error);
+  axis = resolve_layer_axis (run, members);
+  length = axis >= 0 && axis < stack->tensor->rank ? stack->tensor->shape[axis] : -1;
   for (guint i = 0; i < count; i++)
-    if (!offer_members (run, &members[i], 1, linker, error))
-      return FALSE;
-  if (axis < stack->tensor->rank && count < stack->tensor->shape[axis])
+    {
+      gboolean is_past = length >= 0 && members[i].layer >= length;
+
+      if (!offer_members (run, &members[i], 1, linker, is_past ? NULL : error))
+        return is_past && fail_past_stack (run, members, count, &members[i], length, error);
+    }
+  if (count < length)
     sut_notes_add (notes, SUT_NOTE_WARNING, _ ("The template takes only %u of the %lld layers of “%s”."),
-                   count, (long long) stack->tensor->shape[axis], stack->path->key);
+                   count, (long long) length, stack->path->key);
   return TRUE;
 }
 

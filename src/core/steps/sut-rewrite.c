@@ -113,6 +113,20 @@ sut_rewrite_get_pattern (SutRewrite *self)
   return self->pattern;
 }
 
+GStrv
+sut_rewrite_fill (SutRewrite *self, const SutMatch *match)
+{
+  g_auto (GStrv) keys = g_new0 (char *, self->outputs->len + 1);
+
+  for (guint i = 0; i < self->outputs->len; i++)
+    {
+      keys[i] = sut_pattern_substitute (self->outputs->pdata[i], match);
+      if (!keys[i])
+        return NULL;
+    }
+  return g_steal_pointer (&keys);
+}
+
 gboolean
 sut_rewrite_apply (SutRewrite *self, const char *key, GStrv *keys, GError **error)
 {
@@ -122,17 +136,16 @@ sut_rewrite_apply (SutRewrite *self, const char *key, GStrv *keys, GError **erro
   SutMatch match;
 
   if (self->pattern)
-    matches = sut_pattern_match (self->pattern, key, &match);
-  else
-    matches = regex && g_regex_match_full (regex, key, -1, 0, G_REGEX_MATCH_DEFAULT, NULL, &failure);
+    {
+      *keys = sut_pattern_match (self->pattern, key, &match) ? sut_rewrite_fill (self, &match) : NULL;
+      return TRUE;
+    }
+  matches = regex && g_regex_match_full (regex, key, -1, 0, G_REGEX_MATCH_DEFAULT, NULL, &failure);
   *keys = matches ? g_new0 (char *, self->outputs->len + 1) : NULL;
   for (guint i = 0; *keys && i < self->outputs->len; i++)
     {
-      gpointer output = self->outputs->pdata[i];
-
-      (*keys)[i] = self->pattern
-                       ? sut_pattern_substitute (output, &match)
-                       : g_regex_replace (regex, key, -1, 0, output, G_REGEX_MATCH_DEFAULT, &failure);
+      (*keys)[i] =
+          g_regex_replace (regex, key, -1, 0, self->outputs->pdata[i], G_REGEX_MATCH_DEFAULT, &failure);
       if (!(*keys)[i])
         g_clear_pointer (keys, g_strfreev);
     }

@@ -18,5 +18,7 @@ const SutPattern *sut_rewrite_get_pattern (SutRewrite *self);
 /* @keys: (out) (transfer full): one for each that was added. NULL if @key does not match, or if arithmetic on
  * what it captures gives no number. */
 gboolean sut_rewrite_apply (SutRewrite *self, const char *key, GStrv *keys, GError **error);
+/* The same for a @match of the pattern. Returns: (transfer full) (nullable) */
+GStrv sut_rewrite_fill (SutRewrite *self, const SutMatch *match);
 /* Says that no key of @checkpoint matches. Returns: FALSE. */
 gboolean sut_rewrite_fail_unmatched (SutRewrite *self, SutCheckpoint *checkpoint, GError **error);

@@ -143,8 +143,10 @@ static const SutOption options[] = {
   { "stack", SUT_OPTION_TEXT, 0, "NAME",
     N_ ("Stacks the layers that FROM captures as {NAME} into one tensor.") },
   { "unstack", SUT_OPTION_TEXT, 0, "NAME",
-    N_ ("FROM holds all layers; each goes to the key whose number TO captures as {NAME}.") },
-  { "layer-axis", SUT_OPTION_INT, 0, "N", N_ ("The axis of the layers in a stack. Without it, axis 0.") },
+    N_ ("FROM holds all layers; each goes to the key whose number TO captures as {NAME}, or as {NAME+1} if "
+        "the keys count from 1.") },
+  { "layer-axis", SUT_OPTION_TEXT, 0, "N",
+    N_ ("The axis of the layers in a stack; -1 is the last. Without it, axis 0.") },
   { "same", SUT_OPTION_SWITCH, 0, NULL, N_ ("Links the keys that have the same name.") },
   { "auto", SUT_OPTION_SWITCH, 0, NULL, N_ ("Makes the links that the matcher is sure of.") },
   { "replace", SUT_OPTION_TEXT, SUT_OPTION_REPEATED | SUT_OPTION_GREEDY, "OLD=NEW",

@@ -301,6 +301,15 @@ sut_match_get_number (const SutMatch *self, const char *name, gint64 *number)
   return text && g_ascii_isdigit (*text) && g_ascii_string_to_signed (text, 10, 0, G_MAXINT32, number, NULL);
 }
 
+void
+sut_match_set (SutMatch *self, const char *name, const char *text)
+{
+  int index = find_wildcard (self->pattern, name);
+
+  g_return_if_fail (index >= 0);
+  self->captures[index] = (SutCapture){ text, strlen (text) };
+}
+
 static gboolean
 lookup_number (const char *name, gint64 *value, gpointer match)
 {

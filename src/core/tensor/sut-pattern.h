@@ -50,6 +50,8 @@ gboolean sut_pattern_match (const SutPattern *self, const char *key, SutMatch *m
 gboolean sut_pattern_captures (const SutPattern *self, const char *name);
 /* Returns: FALSE unless the capture called @name is a number. */
 gboolean sut_match_get_number (const SutMatch *self, const char *name, gint64 *number);
+/* Makes the capture called @name stand for @text, which @self borrows. */
+void sut_match_set (SutMatch *self, const char *name, const char *text);
 
 /* Fails unless @source captures everything that @self uses. The nth `*` stands for @source's nth `*`. */
 gboolean sut_pattern_check_substitution (const SutPattern *self, const SutPattern *source, GError **error);
