@@ -114,18 +114,37 @@ operate (Build *build, GString *done, GError **error)
   return TRUE;
 }
 
+/* The plainest type that both @a and @b convert to with little or no loss. */
+static SutDtype
+get_common_dtype (SutDtype a, SutDtype b)
+{
+  if (sut_dtype_kind (a) == sut_dtype_kind (b) && sut_dtype_size (a) != sut_dtype_size (b))
+    return sut_dtype_size (a) > sut_dtype_size (b) ? a : b;
+  if (sut_dtype_kind (a) == SUT_KIND_COMPLEX || sut_dtype_kind (b) == SUT_KIND_COMPLEX)
+    return SUT_DTYPE_COMPLEX128;
+  return MAX (sut_dtype_size (a), sut_dtype_size (b)) > 4 ? SUT_DTYPE_FLOAT64 : SUT_DTYPE_FLOAT32;
+}
+
 static gboolean
 check_agreement (const Build *build, guint first, guint other, int axis, GError **error)
 {
   SutTensor *a = build->tensors->pdata[first], *b = build->tensors->pdata[other];
-  gboolean agree = a->rank == b->rank && a->dtype == b->dtype;
+  gboolean agree = a->rank == b->rank;
   g_autofree char *shape_a = NULL;
   g_autofree char *shape_b = NULL;
 
   for (int i = 0; agree && i < a->rank; i++)
     agree = i == axis || a->shape[i] == b->shape[i];
-  if (agree)
+  if (agree && a->dtype == b->dtype)
     return TRUE;
+  if (agree)
+    return sut_fail (
+        error, SUT_ERROR_MISMATCH,
+        _ ("“%s” is %s and “%s” is %s, but one tensor has one type. Convert them with an operation, "
+           "as in --then cast=%s."),
+        (const char *) build->keys->pdata[first], sut_dtype_name (a->dtype),
+        (const char *) build->keys->pdata[other], sut_dtype_name (b->dtype),
+        sut_dtype_name (get_common_dtype (a->dtype, b->dtype)));
   shape_a = sut_tensor_dup_shape_text (a);
   shape_b = sut_tensor_dup_shape_text (b);
   return sut_fail (error, SUT_ERROR_MISMATCH,

@@ -14,6 +14,8 @@ core_sources += files(
   'sut-link-auto.c',
   'sut-link-casts.c',
   'sut-link-group.c',
+  'sut-link-losses.c',
+  'sut-link-remedy.c',
   'sut-link-rule.c',
   'sut-linker.c',
   'sut-map-file.c',

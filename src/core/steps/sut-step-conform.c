@@ -3,6 +3,8 @@
 #include "core/formats/sut-tree.h"
 #include "core/steps/sut-config.h"
 #include "core/steps/sut-link-casts.h"
+#include "core/steps/sut-link-losses.h"
+#include "core/steps/sut-link-remedy.h"
 #include "core/steps/sut-mapping-account.h"
 #include "core/steps/sut-step.h"
 
@@ -76,12 +78,28 @@ allows_mismatches (SutStep *step, SutLinks *open_links, SutMapping *mapping)
   return option_is (step, "missing", "template");
 }
 
+static void
+append_mismatches (GString *problems, const GPtrArray *mismatched, SutState *state, SutMapping *mapping)
+{
+  g_autofree char *list = sut_notes_list_names (mismatched);
+  g_autofree char *remedy = sut_link_remedy_describe (state, mapping);
+
+  g_string_append_printf (
+      g_string_append_c (problems, ' '),
+      ngettext ("%u key has the wrong shape: %s.", "%u keys have the wrong shape: %s.", mismatched->len),
+      mismatched->len, list);
+  if (remedy)
+    g_string_append_printf (problems, " %s %s", remedy,
+                            _ ("Or keep the template’s values with --mismatch template."));
+  else
+    g_string_append_printf (problems, " %s", _ ("Keep the template’s values with --mismatch template."));
+}
+
 /* One error names everything that is open, so that the user need not find it out in three runs. */
 static gboolean
-check_leftovers (SutStep *step, const Leftovers *left, gboolean may_mismatch, GError **error)
+check_leftovers (SutStep *step, const Leftovers *left, SutState *state, SutMapping *mapping, GError **error)
 {
   g_autofree char *missing = sut_notes_list_names (left->missing);
-  g_autofree char *mismatched = sut_notes_list_names (left->mismatched);
   g_autofree char *extra = sut_notes_list_names (left->extra);
   g_autoptr (GString) problems = g_string_new (NULL);
 
@@ -94,15 +112,8 @@ check_leftovers (SutStep *step, const Leftovers *left, gboolean may_mismatch, GE
                   "template’s values with --missing template.",
                   left->missing->len),
         left->missing->len, missing);
-  if (left->mismatched->len > 0 && !may_mismatch)
-    g_string_append_printf (
-        g_string_append_c (problems, ' '),
-        ngettext ("%u key has the wrong shape: %s. Keep the template’s values with --mismatch "
-                  "template.",
-                  "%u keys have the wrong shape: %s. Keep the template’s values with "
-                  "--mismatch template.",
-                  left->mismatched->len),
-        left->mismatched->len, mismatched);
+  if (left->mismatched->len > 0 && !allows_mismatches (step, state->links, mapping))
+    append_mismatches (problems, left->mismatched, state, mapping);
   if (left->extra->len > 0 && option_is (step, "extra", "error"))
     g_string_append_printf (
         g_string_append_c (problems, ' '),
@@ -328,7 +339,7 @@ conform_apply (SutStep *step, SutState *state, gpointer prepared, GError **error
   g_autoptr (SutModel) model = NULL;
   SutState *result;
 
-  if (!check_leftovers (step, &left, allows_mismatches (step, state->links, mapping), error))
+  if (!check_leftovers (step, &left, state, mapping, error))
     return NULL;
   mapping->keeps_extras = keep_extras;
   checkpoint = fill_template (mapping, keep_extras, error);
@@ -340,6 +351,7 @@ conform_apply (SutStep *step, SutState *state, gpointer prepared, GError **error
   result->mapping = sut_mapping_ref (mapping);
   describe (mapping, result->notes);
   describe_leftovers (&left, keep_extras, result->notes);
+  sut_link_losses_note (mapping->links, result->notes);
   sut_notes_extend (result->notes, plan->losses);
   warn_of_broken_ties (template_model->checkpoint, checkpoint, result->notes);
   warn_of_gguf_values (state->model->checkpoint, template_model->checkpoint, result->notes);
