@@ -17,6 +17,7 @@ core_sources += files(
   'sut-link-losses.c',
   'sut-link-remedy.c',
   'sut-link-rule.c',
+  'sut-link-traps.c',
   'sut-linker.c',
   'sut-map-file.c',
   'sut-map-json.c',

@@ -5,6 +5,7 @@
 #include "core/steps/sut-link-casts.h"
 #include "core/steps/sut-link-losses.h"
 #include "core/steps/sut-link-remedy.h"
+#include "core/steps/sut-link-traps.h"
 #include "core/steps/sut-mapping-account.h"
 #include "core/steps/sut-step.h"
 
@@ -312,17 +313,6 @@ describe (SutMapping *mapping, SutNotes *notes)
                    values->len, value_list);
 }
 
-static void
-warn_of_gguf_values (SutCheckpoint *source, SutCheckpoint *table, SutNotes *notes)
-{
-  static const char gguf_key[] = "token_embd.weight";
-
-  if (!sut_checkpoint_lookup (source, gguf_key) != !sut_checkpoint_lookup (table, gguf_key))
-    sut_notes_add (notes, SUT_NOTE_WARNING,
-                   _ ("Converters to GGUF change the values of some models: they add 1 to norms, or fold in "
-                      "constants. Links do neither, so compare the outputs of both models."));
-}
-
 static SutState *
 conform_apply (SutStep *step, SutState *state, gpointer prepared, GError **error)
 {
@@ -354,7 +344,7 @@ conform_apply (SutStep *step, SutState *state, gpointer prepared, GError **error
   sut_link_losses_note (mapping->links, result->notes);
   sut_notes_extend (result->notes, plan->losses);
   warn_of_broken_ties (template_model->checkpoint, checkpoint, result->notes);
-  warn_of_gguf_values (state->model->checkpoint, template_model->checkpoint, result->notes);
+  sut_link_traps_note (state->links, result->notes);
   take_side_files (model, state->model, template_model, result->notes);
   sut_config_update_dtype (plan->config, model, result->notes);
   return result;
