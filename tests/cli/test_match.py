@@ -81,14 +81,19 @@ FLOORS = {
     "convbert_tensorflow_to_transformers": 0.95,
     "csm_to_transformers": 0.78,
     "dbrx_transformers_to_gguf": 0.88,
+    "deformable_detr_to_transformers": 0.95,
     "dia_to_transformers": 0.97,
+    "dit_to_diffusers": 0.73,
     "dpr_to_transformers": 0.99,
+    "encodec_transformers_to_mlx": 0.92,
     "falcon_h1_transformers_to_gguf": 0.56,
     "fastspeech2_espnet_to_transformers": 0.91,
     "flux2_to_diffusers": 0.99,
     "flux_to_diffusers": 0.99,
     "fnet_flax_to_transformers": 0.97,
     "gemma2_transformers_to_torchtune": 0.63,
+    "gemma3_transformers_to_gguf": 0.53,
+    "granite_moe_transformers_to_gguf": 0.46,
     "grounding_dino_to_transformers": 0.86,
     "hunyuan_video_to_diffusers": 0.99,
     "imagegpt_tensorflow_to_transformers": 0.98,
@@ -97,6 +102,7 @@ FLOORS = {
     "mambaout_to_timm": 0.97,
     "maskformer_swin_to_transformers": 0.98,
     "mimi_to_transformers": 0.86,
+    "mistral_transformers_to_torchtune": 0.78,
     "mllama_transformers_to_torchtune": 0.92,
     "mobilevitv2_cvnets_to_transformers": 0.91,
     "mochi_to_diffusers": 0.88,
@@ -104,6 +110,7 @@ FLOORS = {
     "nest_flax_to_timm": 0.67,
     "nllb_fairseq_to_fairseq2": 0.99,
     "opt_transformers_to_transformer_lens": 0.98,
+    "paligemma_big_vision_to_transformers": 0.96,
     "phimoe_transformers_to_mlx": 0.93,
     "pixart_to_diffusers": 0.98,
     "qwen2_5_vl_vision_transformers_to_gguf": 0.99,
@@ -113,6 +120,7 @@ FLOORS = {
     "smollm3_transformers_to_gguf": 0.77,
     "spectrogram_decoder_t5x_to_diffusers": 0.81,
     "tnt_to_timm": 0.86,
+    "unet_diffusers_to_mlx": 0.90,
     "vjepa2_to_transformers": 0.97,
 }
 # The share that is sure but not exact, either way, of the pairs that have any.
@@ -742,3 +750,13 @@ def test_conform_warns_that_gguf_converters_change_values(mapper, table):
 
     _, said = mapper.edit(f"link {table} --to embed_tokens.weight\n")
     assert ("Converters to GGUF" in said) == (table == "token_embd.weight")
+
+
+@pytest.mark.parametrize("transposed", ["h.{n}.up", "h.{n}.{name}"])
+def test_conform_warns_of_a_square_matrix_that_alone_is_not_transposed(mapper, transposed):
+    shapes = {f"h.{n}.{name}": (4, width) for n in range(2) for name, width in (("up", 9), ("out", 4))}
+    source = weights(shapes | {"positions": (4, 4)})
+    mapper.write(source, {key: array.T for key, array in source.items()})
+
+    _, said = mapper.edit(f"link {transposed} --to {transposed} --then transpose\nlink --same\n")
+    assert ("2 square ones are not" in said) == (transposed == "h.{n}.up")
