@@ -71,6 +71,8 @@ class Desktop:
         (home / ".config/gtk-3.0/bookmarks").touch()
         (home / ".local/share").mkdir(parents=True)
         environment = self.env | {
+            # GTK's file chooser and clipboard leak, and a stack through GTK cannot show whose a leak is.
+            "LSAN_OPTIONS": "detect_leaks=0",
             "HOME": str(home),
             "G_DEBUG": "fatal-warnings",
             "ADW_DEBUG_COLOR_SCHEME": "prefer-dark" if dark else "prefer-light",
