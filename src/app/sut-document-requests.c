@@ -108,6 +108,17 @@ sut_document_swap (SutDocument *self)
   sut_document_enqueue (self, request);
 }
 
+/* @steps: (nullable). Returns: (transfer full) */
+static GPtrArray *
+copy_steps (const GPtrArray *steps)
+{
+  GPtrArray *copy = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_step_unref);
+
+  for (guint i = 0; steps != NULL && i < steps->len; i++)
+    g_ptr_array_add (copy, sut_step_ref (g_ptr_array_index (steps, i)));
+  return copy;
+}
+
 /* @steps: (nullable) */
 static SutRequest *
 edit_request_new (SutRequestFunc run, const GPtrArray *steps, const SutReply *reply)
@@ -117,9 +128,7 @@ edit_request_new (SutRequestFunc run, const GPtrArray *steps, const SutReply *re
   request->needs_a = TRUE;
   request->activity = g_strdup (_ ("Applying steps…"));
   request->heading = _ ("Could Not Apply the Step");
-  request->steps = g_ptr_array_new_with_free_func ((GDestroyNotify) sut_step_unref);
-  for (guint i = 0; steps != NULL && i < steps->len; i++)
-    g_ptr_array_add (request->steps, sut_step_ref (g_ptr_array_index (steps, i)));
+  request->steps = copy_steps (steps);
   return request;
 }
 
@@ -155,14 +164,20 @@ sut_document_push_recipe (SutDocument *self, const char *path, const SutReply *r
 }
 
 void
+sut_document_replace_steps (SutDocument *self, const GPtrArray *old, const GPtrArray *steps,
+                            const SutReply *reply)
+{
+  SutRequest *request = edit_request_new (sut_request_replace, steps, reply);
+
+  request->old_steps = copy_steps (old);
+  sut_document_enqueue (self, request);
+}
+
+void
 sut_document_replace (SutDocument *self, SutStep *old, SutStep *step, const SutReply *reply)
 {
-  SutRequest *request = edit_request_new (sut_request_replace, NULL, reply);
-
-  request->old_step = sut_step_ref (old);
-  if (step != NULL)
-    g_ptr_array_add (request->steps, sut_step_ref (step));
-  sut_document_enqueue (self, request);
+  sut_document_replace_steps (self, &(GPtrArray){ (gpointer *) &old, 1 },
+                              &(GPtrArray){ (gpointer *) &step, step != NULL }, reply);
 }
 
 void
@@ -170,7 +185,7 @@ sut_document_shift (SutDocument *self, SutStep *step, int by)
 {
   SutRequest *request = edit_request_new (sut_request_replace, NULL, NULL);
 
-  request->old_step = sut_step_ref (step);
+  request->old_steps = copy_steps (&(GPtrArray){ (gpointer *) &step, 1 });
   request->shift = by;
   sut_document_enqueue (self, request);
 }

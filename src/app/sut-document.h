@@ -79,6 +79,9 @@ void sut_document_push_links (SutDocument *self, const GPtrArray *steps, const S
 void sut_document_push_recipe (SutDocument *self, const char *path, const SutReply *reply);
 /* Puts @step in the place of @old, a step in force, and replays the later ones. NULL removes @old. */
 void sut_document_replace (SutDocument *self, SutStep *old, SutStep *step, const SutReply *reply);
+/* The same for a run of @old steps, as one gesture. Both arrays are of SutStep, and are copied. */
+void sut_document_replace_steps (SutDocument *self, const GPtrArray *old, const GPtrArray *steps,
+                                 const SutReply *reply);
 
 /* Moves @step, which is in force, one place up (@by is -1) or down (1), and replays. */
 void sut_document_shift (SutDocument *self, SutStep *step, int by);

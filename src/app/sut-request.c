@@ -42,7 +42,7 @@ sut_request_free (SutRequest *self)
   g_strfreev (self->words);
   g_strfreev (self->parts);
   g_clear_pointer (&self->steps, g_ptr_array_unref);
-  g_clear_pointer (&self->old_step, sut_step_unref);
+  g_clear_pointer (&self->old_steps, g_ptr_array_unref);
   g_clear_pointer (&self->history, sut_history_unref);
   g_clear_pointer (&self->b, sut_model_unref);
   g_clear_pointer (&self->new_history, sut_history_unref);
@@ -276,21 +276,30 @@ forget_undone (SutHistory *history, SutJob *job, GError **error)
   return sut_history_push (history, none, job, error);
 }
 
+static gboolean
+has_steps_at (SutHistory *history, guint index, const GPtrArray *steps)
+{
+  for (guint i = 0; i < steps->len; i++)
+    if (index + i >= sut_history_get_length (history)
+        || sut_history_get_step (history, index + i) != g_ptr_array_index (steps, i))
+      return FALSE;
+  return TRUE;
+}
+
 gboolean
 sut_request_replace (SutRequest *self, SutJob *job, GError **error)
 {
   g_autoptr (SutHistory) base = forget_undone (self->history, job, error);
-  SutStep *step = self->steps->len > 0 ? g_ptr_array_index (self->steps, 0) : NULL;
 
   if (base == NULL)
     return FALSE;
   for (guint i = 0; i < sut_history_get_length (base); i++)
-    if (sut_history_get_step (base, i) == self->old_step)
+    if (has_steps_at (base, i, self->old_steps))
       {
         guint upper = i - (self->shift < 0 && i > 0);
 
         if (self->shift == 0)
-          self->new_history = sut_history_replace (base, i, step, job, error);
+          self->new_history = sut_history_splice (base, i, self->old_steps->len, self->steps, job, error);
         else
           self->new_history = upper + 1 < sut_history_get_cursor (base)
                                   ? sut_history_swap (base, upper, job, error)

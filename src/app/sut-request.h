@@ -24,10 +24,10 @@ struct _SutRequest
   SutSlot *slot;
   GStrv words;
   GPtrArray *steps;
-  SutStep *old_step;
+  GPtrArray *old_steps;
   SutSaveOptions save;
   int move;  /* through the timeline */
-  int shift; /* of @old_step among the steps, in place of replacing it */
+  int shift; /* of the one in @old_steps among the steps, in place of replacing it */
   gboolean saves;
   gboolean swaps;
   gboolean closes_b;

@@ -56,6 +56,33 @@ def test_one_drop_links_every_layer(launch, models):
     assert b.texts() == ["out", "3 × 2"]
 
 
+def test_one_undo_takes_back_only_this_one(launch, tmp_path):
+    """A drop on linked keys makes several steps, and narrowing it changes each."""
+    save_file({f"h.{n}.{name}": np.zeros(2) for n in LAYERS for name in "kq"}, tmp_path / "a.safetensors")
+    save_file({f"h.{n}.query": np.zeros(2) for n in LAYERS}, tmp_path / "b.safetensors")
+    app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
+
+    def wait_for_rules(*rules):
+        def shown():
+            return [label.name for label in app.find_all(re.compile("^(un)?link "), "label")]
+
+        app.wait(lambda: shown()[1:] == list(rules), f"the rules {rules}")
+
+    wide = ["unlink 'h.{n}.query'", "link 'h.{n}.q' --to 'h.{n}.query'"]
+    narrow = ["unlink h.0.query", "link h.0.q --to h.0.query"]
+    a.find("h.{n}.k").drag_to(b.find("h.{n}.query"))
+    app.find("Only This One", "button")
+    a.find("h.{n}.q").drag_to(b.find("h.{n}.query"))
+    wait_for_rules(*wide)
+    app.find("Only This One", "button").click()
+    wait_for_rules(*narrow)
+
+    app.key("ctrl+z")
+    wait_for_rules(*wide)
+    app.key("ctrl+shift+z")
+    wait_for_rules(*narrow)
+
+
 @pytest.mark.slow
 def test_a_drop_on_a_linked_key_corrects_every_layer(launch, tmp_path):
     a = {f"h.{n}.{name}": np.full(2, n + value) for n in LAYERS for name, value in (("k", 0.25), ("q", 0.5))}

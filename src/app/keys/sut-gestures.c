@@ -102,18 +102,10 @@ only_this_clicked (gpointer owner)
 {
   SutGestures *self = owner;
   Gesture *gesture = g_steal_pointer (&self->last_rule);
-  g_autoptr (GPtrArray) further = g_ptr_array_new ();
 
   if (gesture == NULL)
     return;
-  for (guint i = 0; i < gesture->proposal->steps->len; i++)
-    sut_document_replace (self->document, gesture->proposal->steps->pdata[i],
-                          i < gesture->only_this->steps->len ? gesture->only_this->steps->pdata[i] : NULL,
-                          NULL);
-  for (guint i = gesture->proposal->steps->len; i < gesture->only_this->steps->len; i++)
-    g_ptr_array_add (further, gesture->only_this->steps->pdata[i]);
-  if (further->len > 0)
-    sut_document_push_links (self->document, further, NULL);
+  sut_document_replace_steps (self->document, gesture->proposal->steps, gesture->only_this->steps, NULL);
   gesture_unref (gesture);
 }
 

@@ -141,19 +141,27 @@ sut_history_push (SutHistory *self, const GPtrArray *steps, SutJob *job, GError 
 }
 
 SutHistory *
-sut_history_replace (SutHistory *self, guint index, SutStep *step, SutJob *job, GError **error)
+sut_history_splice (SutHistory *self, guint index, guint count, const GPtrArray *steps, SutJob *job,
+                    GError **error)
 {
   g_autoptr (SutHistory) result = NULL;
 
-  g_return_val_if_fail (index < self->records->len, NULL);
+  g_return_val_if_fail (index + count <= self->records->len, NULL);
 
   result = copy_start (self, index);
-  if (step && !append (result, step, FALSE, job, error))
-    return NULL;
-  for (guint i = index + 1; i < self->cursor; i++)
+  for (guint i = 0; i < steps->len; i++)
+    if (!append (result, g_ptr_array_index (steps, i), FALSE, job, error))
+      return NULL;
+  for (guint i = index + count; i < self->cursor; i++)
     if (!append (result, get_record (self, i)->step, TRUE, job, error))
       return NULL;
   return g_steal_pointer (&result);
+}
+
+SutHistory *
+sut_history_replace (SutHistory *self, guint index, SutStep *step, SutJob *job, GError **error)
+{
+  return sut_history_splice (self, index, 1, &(GPtrArray){ (gpointer *) &step, step != NULL }, job, error);
 }
 
 SutHistory *

@@ -18,6 +18,9 @@ SutHistory *sut_history_push (SutHistory *self, const GPtrArray *steps, SutJob *
  * later step that no longer applies is kept with its error, and passes its state on unchanged. Fails only
  * if @step itself does, or on cancelling. */
 SutHistory *sut_history_replace (SutHistory *self, guint index, SutStep *step, SutJob *job, GError **error);
+/* The same with @steps (of SutStep), all or none, in the place of the @count steps from @index on. */
+SutHistory *sut_history_splice (SutHistory *self, guint index, guint count, const GPtrArray *steps,
+                                SutJob *job, GError **error);
 /* Exchanges the steps @index and @index + 1, both in force, and replays as above. Fails only on cancelling.
  */
 SutHistory *sut_history_swap (SutHistory *self, guint index, SutJob *job, GError **error);
