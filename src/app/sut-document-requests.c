@@ -79,6 +79,12 @@ sut_document_reload (SutDocument *self, const SutReply *reply)
 }
 
 void
+sut_document_retry (SutDocument *self)
+{
+  reload (self, sut_request_retry, _ ("Could Not Apply the Step"), NULL);
+}
+
+void
 sut_document_restore (SutDocument *self, SutSlot *slot, const SutReply *reply)
 {
   SutRequest *request = sut_request_new (sut_request_restore, reply);

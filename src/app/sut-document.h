@@ -60,8 +60,10 @@ void sut_document_open_b (SutDocument *self, const char *path, const SutReply *r
 void sut_document_open_lent (SutDocument *self, const char *path, const char *folder, gboolean is_b);
 /* Opens again whichever of A and B was read from a file that has changed, and replays the steps. One that no
  * longer applies is kept with its error. A model that does not open stays as it is, with its steps. @reply
- * is about A. */
+ * is about A. If no file of A has changed, it does as sut_document_retry(). */
 void sut_document_reload (SutDocument *self, const SutReply *reply);
+/* Replays from the first step that does not apply. Changes nothing if all fail as before. */
+void sut_document_retry (SutDocument *self);
 /* Opens the model whose steps @slot holds as A, and replays them likewise. */
 void sut_document_restore (SutDocument *self, SutSlot *slot, const SutReply *reply);
 void sut_document_close_b (SutDocument *self);

@@ -140,6 +140,36 @@ add_to_error (GError **error, char *sentence)
   return FALSE;
 }
 
+/* Returns: (transfer none) (nullable) */
+static const char *
+get_failure (SutHistory *history, guint index)
+{
+  const GError *error = sut_history_get_error (history, index);
+
+  return error != NULL ? error->message : NULL;
+}
+
+/* A file that a step could not open is not among the inputs, so only trying again shows that it is back. */
+gboolean
+sut_request_retry (SutRequest *self, SutJob *job, GError **error)
+{
+  g_autoptr (GPtrArray) none = g_ptr_array_new ();
+  g_autoptr (SutHistory) again = NULL;
+  guint cursor = sut_history_get_cursor (self->history);
+  guint first = 0;
+
+  while (first < cursor && get_failure (self->history, first) == NULL)
+    first++;
+  again = sut_history_splice (self->history, first, 0, none, job, error);
+  if (again == NULL)
+    return FALSE;
+  /* If they fail as before, Undo has nothing to take back. */
+  for (guint i = first; i < cursor && self->new_history == NULL; i++)
+    if (g_strcmp0 (get_failure (self->history, i), get_failure (again, i)) != 0)
+      self->new_history = sut_history_ref (again);
+  return TRUE;
+}
+
 gboolean
 sut_request_reload_a (SutRequest *self, SutJob *job, GError **error)
 {
@@ -147,7 +177,9 @@ sut_request_reload_a (SutRequest *self, SutJob *job, GError **error)
   g_autoptr (GPtrArray) steps = list_steps (self->history);
   const char *address = sut_history_get_state (self->history, 0)->model->location->address;
 
-  if (sut_inputs_find_changed (inputs) == NULL || open_and_replay (self, address, steps, job, error))
+  if (sut_inputs_find_changed (inputs) == NULL)
+    return sut_request_retry (self, job, error);
+  if (open_and_replay (self, address, steps, job, error))
     return TRUE;
   if (steps->len == 0)
     return FALSE;

@@ -59,6 +59,7 @@ gboolean sut_request_reopen_a (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_open_b (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_reload_a (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_reload_b (SutRequest *self, SutJob *job, GError **error);
+gboolean sut_request_retry (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_restore (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_push (SutRequest *self, SutJob *job, GError **error);
 gboolean sut_request_push_words (SutRequest *self, SutJob *job, GError **error);

@@ -7,16 +7,24 @@
 #include "app/recovery/sut-restore-dialog.h"
 #include "app/sut-window-private.h"
 
-/* Says so, and shows them, if some of the steps that were just replayed no longer apply. */
-static gboolean
-show_failed_steps (SutWindow *self)
+static guint
+count_failed_steps (SutWindow *self)
 {
   SutHistory *history = sut_document_get_history (self->document);
-  g_autofree char *text = NULL;
   guint count = 0;
 
   for (guint i = 0; i < sut_history_get_cursor (history); i++)
     count += sut_history_get_error (history, i) != NULL;
+  return count;
+}
+
+/* Says so, and shows them, if some of the steps that were just replayed no longer apply. */
+static gboolean
+show_failed_steps (SutWindow *self)
+{
+  guint count = count_failed_steps (self);
+  g_autofree char *text = NULL;
+
   if (count == 0)
     return FALSE;
   text = g_strdup_printf (ngettext ("%u step no longer applies", "%u steps no longer apply", count), count);
@@ -32,6 +40,9 @@ inputs_changed_cb (SutWindow *self, const char *message)
 {
   if (message != NULL)
     sut_banner_set_text (self->changed_banner, message);
+  /* A file that comes back as it was takes the bar away, and Reload with it. */
+  else if (count_failed_steps (self) > 0)
+    sut_document_retry (self->document);
   sut_banner_set_revealed (self->changed_banner, message != NULL);
 }
 

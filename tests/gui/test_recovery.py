@@ -105,6 +105,29 @@ def test_a_failed_reload_keeps_the_steps(launch, model, tmp_path):
     app.find("Steps", "list").find("cast body float16", "label")
 
 
+@pytest.mark.parametrize("is_b", [False, pytest.param(True, marks=slow)])
+def test_steps_apply_again_once_their_file_is_back(launch, model, tmp_path, is_b):
+    template = write_model(tmp_path / "template.safetensors")
+    recipe = write_recipe(tmp_path, f"template {template}", "link --same", "conform")
+    app = launch(model, *[template] * is_b, "--recipe", recipe)
+    app.window("• tiny.safetensors")
+    away = template.rename(tmp_path / "away")
+    app.key("F5")
+    if is_b:
+        dialog = app.window("Could Not Reload B")
+        dialog.find("Close", "button").click()
+        wait_closed(app, dialog)
+    app.find("Step 2 does not apply", "label")
+    if is_b:
+        app.find(BAR, "label")
+
+    away.rename(template)
+    if not is_b:
+        app.key("F5")
+    app.wait_gone(re.compile("does not apply"))
+    np.testing.assert_equal(saved_weights(app, tmp_path / "out.safetensors"), WEIGHTS)
+
+
 @slow
 def test_shards_side_files_b_and_what_steps_read_are_watched(launch, cli, sample_base, model, tmp_path):
     a = tmp_path / "a"
