@@ -303,6 +303,27 @@ def test_a_drag_scrolls_the_list_at_its_edge(launch, tmp_path):
     app.find("link w --to cp", "label")
 
 
+def test_rows_stay_under_the_pointer_as_heatmaps_come_and_go(launch, tmp_path):
+    keys = [first + second for first in "ab" for second in "abcdefghijklmnop"]
+    weights = {key: np.zeros((2, 3, 2 + index)) for index, key in enumerate(keys)}
+    for side in "ab":
+        save_file(weights, tmp_path / f"{side}.safetensors")
+    app, a, _ = open_keys(launch, "a.safetensors", "b.safetensors")
+    app.find(re.compile("^Accept 32 "), "button")
+
+    def places():
+        return {label.name: label.box for label in a.find_all(re.compile("^[a-z]{2}$"), "label")}
+
+    before = places()
+    *_, above, lowest, _ = before
+    a.find(lowest).click()
+    region(app.find("Heatmap of A"))
+    assert places() == before
+    a.find(above).click(hold="ctrl")
+    app.wait_gone("Heatmap of A")
+    assert places() == before
+
+
 def test_the_keyboard_links_and_unlinks(launch, models):
     app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
     a.find("net.embed")

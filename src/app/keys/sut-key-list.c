@@ -186,20 +186,16 @@ fit_new_size (gpointer data)
 {
   SutKeyList *self = data;
   int width = gtk_widget_get_width (GTK_WIDGET (self));
-  guint row;
 
   if (width > 0 && self->is_narrow != (width < WIDTH_FOR_SHAPES))
     {
       self->is_narrow = !self->is_narrow;
       sut_key_list_show_items (self);
     }
-  if (gtk_widget_get_mapped (GTK_WIDGET (self)) && self->selected->len == 1
-      && sut_rank_model_find (self->rows, g_array_index (self->selected, guint, 0), &row))
-    gtk_widget_activate_action (GTK_WIDGET (self->list), "list.scroll-to-item", "u", row);
   return G_SOURCE_REMOVE;
 }
 
-/* The heatmaps take room from the list as they appear. It cannot scroll while it is being laid out. */
+/* The rows cannot change while they are being laid out. */
 static void
 resized_cb (SutKeyList *self)
 {

@@ -24,6 +24,7 @@ struct _SutKeysView
   gboolean updating;            /* the selections change, but not by the user */
   SutSide active_side;          /* of the latest selection */
   gboolean chosen[SUT_N_SIDES]; /* the user selected there, rather than a partner being brought along */
+  gboolean was_shown;
 
   GtkStack *pages;
   GtkToggleButton *filters[SUT_N_KEY_FILTERS], *shows_heatmaps;
@@ -31,6 +32,8 @@ struct _SutKeysView
   GtkWidget *finish, *matching, *accept;
   SutKeyList *lists[SUT_N_SIDES];
   SutKeyCurves *curves;
+  GtkStack *heatmaps; /* keeps its room whatever is selected, so that a click moves no row */
+  GtkWidget *no_heatmaps;
   SutHeatmapBoard *board;
   GtkLabel *status;
 };

@@ -8,6 +8,9 @@
 #include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 
+/* In a lower window the heatmaps would leave room for only a few rows, so they start switched off. */
+#define HEIGHT_FOR_HEATMAPS 700
+
 /* In the order of their SutKeyMarks. */
 static const char *const filter_names[SUT_N_KEY_FILTERS] = { "unlinked", "unsure", "transformed",
                                                              "mismatched" };
@@ -130,7 +133,7 @@ update_controls (SutKeysView *self)
   gtk_widget_action_set_enabled (widget, "keys.accept", has_suggestion);
   gtk_widget_set_visible (self->accept, has_suggestion);
   gtk_widget_action_set_enabled (widget, "keys.link", drop != NULL && drop->fittings->len > 0);
-  gtk_widget_set_visible (GTK_WIDGET (self->board), has_heatmaps);
+  gtk_stack_set_visible_child (self->heatmaps, has_heatmaps ? GTK_WIDGET (self->board) : self->no_heatmaps);
   if (has_heatmaps)
     sut_key_edge_show_heatmaps (edge, self->sheet, self->board);
   else
@@ -217,6 +220,11 @@ show_sheet (SutKeysView *self)
 static void
 mapped_cb (SutKeysView *self)
 {
+  if (!self->was_shown)
+    gtk_toggle_button_set_active (self->shows_heatmaps,
+                                  gtk_widget_get_height (GTK_WIDGET (gtk_widget_get_root (GTK_WIDGET (self))))
+                                      >= HEIGHT_FOR_HEATMAPS);
+  self->was_shown = TRUE;
   if (self->source != NULL)
     sut_key_source_set_active (self->source, gtk_widget_get_mapped (GTK_WIDGET (self)));
 }
@@ -273,6 +281,8 @@ sut_keys_view_class_init (SutKeysViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutKeysView, matching);
   gtk_widget_class_bind_template_child (widget_class, SutKeysView, accept);
   gtk_widget_class_bind_template_child (widget_class, SutKeysView, curves);
+  gtk_widget_class_bind_template_child (widget_class, SutKeysView, heatmaps);
+  gtk_widget_class_bind_template_child (widget_class, SutKeysView, no_heatmaps);
   gtk_widget_class_bind_template_child (widget_class, SutKeysView, board);
   gtk_widget_class_bind_template_child (widget_class, SutKeysView, status);
   gtk_widget_class_bind_template_child_full (widget_class, "a_list", FALSE,
