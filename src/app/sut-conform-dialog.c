@@ -2,18 +2,24 @@
 
 #include <glib/gi18n.h>
 
+#include "app/keys/sut-key-tree.h"
 #include "app/sut-conform-dialog.h"
+#include "app/sut-message.h"
+#include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
 #include "core/steps/sut-mapping-account.h"
 
-#define MAX_KEYS_SHOWN 200
+#define MAX_ROWS 200
+/* Of a list of keys, in the dialog as it opens. */
+#define LIST_WIDTH 700
+#define LIST_HEIGHT 140
 
 /* One kind of key without a place. The buttons start out unset, so that nothing is decided by default. */
 typedef struct
 {
   GtkWidget *group;
   GtkLabel *heading;
-  GtkLabel *keys;
+  GtkBox *keys;
   GtkCheckButton *choice;
 } Question;
 
@@ -81,24 +87,107 @@ back_clicked_cb (SutConformDialog *self)
   gtk_widget_activate_action (parent, "win.show-view", "s", "keys");
 }
 
-/* Takes over @heading. */
-static void
-ask (Question *question, const GPtrArray *keys, char *heading)
+/* Keys of one fold, of which the same is to be said. */
+typedef struct
 {
-  g_autoptr (GString) lines = g_string_new (NULL);
+  const char *name;
+  char *shapes; /* NULL unless they are mismatched */
+  guint count;
+} Row;
 
-  for (guint i = 0; i < MIN (keys->len, MAX_KEYS_SHOWN); i++)
+static void
+row_clear (gpointer row)
+{
+  g_free (((Row *) row)->shapes);
+}
+
+static char *
+describe_shapes (SutMapping *mapping, guint target)
+{
+  SutCheckpoint *table = sut_links_get_template (mapping->links)->checkpoint;
+  g_autofree char *found = sut_word_shape (sut_links_get (mapping->links, mapping->targets[target].leader)->tensor);
+  g_autofree char *wanted = sut_word_shape (sut_checkpoint_get (table, target)->tensor);
+
+  return g_strdup_printf (_ ("The shape %s does not fit %s"), found, wanted);
+}
+
+/* Returns: (transfer full): of Row, for the keys of @tree whose fate has @status. The names are @tree's. */
+static GArray *
+list_rows (const SutKeyTree *tree, SutMapping *mapping, const SutKeyFate *fates, SutKeyStatus status)
+{
+  GArray *rows = g_array_new (FALSE, FALSE, sizeof (Row));
+  guint last_fold = SUT_NO_RANK;
+
+  g_array_set_clear_func (rows, row_clear);
+  for (guint rank = 0; rank < tree->nodes->len; rank++)
     {
-      g_autofree char *key = sut_text_printable (g_ptr_array_index (keys, i));
+      const SutKeyNode *node = sut_key_tree_get (tree, rank);
+      gboolean is_folded =
+          node->parent != SUT_NO_RANK && sut_key_tree_get (tree, node->parent)->kind == SUT_KEY_NODE_FOLD;
+      Row *last = is_folded && node->parent == last_fold ? &g_array_index (rows, Row, rows->len - 1) : NULL;
+      g_autofree char *shapes = NULL;
 
-      g_string_append_printf (lines, "%s%s", i > 0 ? "\n" : "", key);
+      if (node->kind != SUT_KEY_NODE_KEY || fates[node->position].status != status)
+        continue;
+      shapes = status == SUT_KEY_MISMATCHED ? describe_shapes (mapping, node->position) : NULL;
+      if (last != NULL && g_strcmp0 (last->shapes, shapes) == 0)
+        {
+          last->name = sut_key_tree_get (tree, node->parent)->label;
+          last->count++;
+        }
+      else
+        g_array_append_vals (rows, &(Row){ node->label, g_steal_pointer (&shapes), 1 }, 1);
+      last_fold = node->parent;
     }
-  if (keys->len > MAX_KEYS_SHOWN)
-    g_string_append (lines, "\n…");
-  gtk_label_set_text (question->keys, lines->str);
+  return rows;
+}
+
+static GtkWidget *
+row_new (const Row *row)
+{
+  GtkBox *box = GTK_BOX (gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 12));
+  g_autofree char *name = sut_text_printable (row->name);
+  g_autofree char *times = g_strdup_printf (ngettext ("%u time", "%u times", row->count), row->count);
+  GtkWidget *label = sut_message_label_new (name, "step-text");
+
+  g_object_set (label, "selectable", TRUE, "can-focus", FALSE, "max-width-chars", -1, NULL);
+  gtk_box_append (box, label);
+  if (row->shapes != NULL)
+    gtk_box_append (box, g_object_new (GTK_TYPE_LABEL, "label", row->shapes, "wrap", TRUE, "css-classes",
+                                       (const char *[]){ "caption", NULL }, NULL));
+  if (row->count > 1)
+    gtk_box_append (box, g_object_new (GTK_TYPE_LABEL, "label", times, "valign", GTK_ALIGN_CENTER,
+                                       "css-classes", (const char *[]){ "tag", "numeric", NULL }, NULL));
+  return GTK_WIDGET (box);
+}
+
+/* Takes over @rows and @heading. */
+static void
+ask (Question *question, GArray *rows, char *heading)
+{
+  GtkWidget *scroller = gtk_widget_get_ancestor (GTK_WIDGET (question->keys), GTK_TYPE_SCROLLED_WINDOW);
+  int height;
+
+  for (guint i = 0; i < MIN (rows->len, MAX_ROWS); i++)
+    gtk_box_append (question->keys, row_new (&g_array_index (rows, Row, i)));
+  if (rows->len > MAX_ROWS)
+    gtk_box_append (question->keys, sut_message_label_new ("…", "step-text"));
+  sut_scroller_fit_text (GTK_SCROLLED_WINDOW (scroller), LIST_WIDTH, LIST_HEIGHT);
+  /* The dialog may be made narrower. */
+  gtk_widget_get_size_request (scroller, NULL, &height);
+  gtk_widget_set_size_request (scroller, -1, height);
   gtk_label_set_text (question->heading, heading);
-  gtk_widget_set_visible (question->group, keys->len > 0);
+  gtk_widget_set_visible (question->group, rows->len > 0);
+  g_array_unref (rows);
   g_free (heading);
+}
+
+static void
+fold_keys (SutKeyTree *tree, SutModel *model)
+{
+  g_autofree SutKeyMarks *none = g_new0 (SutKeyMarks, model->checkpoint->entries->len + 1);
+
+  sut_key_tree_init (tree, model, none);
 }
 
 static void
@@ -163,10 +252,12 @@ sut_conform (GtkWindow *parent, SutDocument *document, const SutReply *reply)
   g_autoptr (SutMapping) mapping = sut_mapping_new_settled (links);
   g_autoptr (GPtrArray) missing =
       sut_mapping_list_keys (sut_links_get_template (links)->checkpoint, mapping->targets, SUT_KEY_FREE);
-  g_autoptr (GPtrArray) mismatched = sut_mapping_list_mismatches (mapping);
+  g_autoptr (GPtrArray) mismatched =
+      sut_mapping_list_keys (sut_links_get_template (links)->checkpoint, mapping->targets, SUT_KEY_MISMATCHED);
   g_autoptr (GPtrArray) extra =
       sut_mapping_list_keys (sut_links_get_source (links), mapping->sources, SUT_KEY_FREE);
   SutConformDialog *self;
+  SutKeyTree a, b;
 
   if (missing->len + mismatched->len + extra->len == 0)
     {
@@ -177,15 +268,19 @@ sut_conform (GtkWindow *parent, SutDocument *document, const SutReply *reply)
   self = g_object_new (SUT_TYPE_CONFORM_DIALOG, "transient-for", parent, NULL);
   self->document = g_object_ref (document);
   self->reply = *reply;
-  ask (&self->missing, missing,
+  fold_keys (&a, sut_document_get_a (document));
+  fold_keys (&b, sut_links_get_template (links));
+  ask (&self->missing, list_rows (&b, mapping, mapping->targets, SUT_KEY_FREE),
        g_strdup_printf (ngettext ("%u key of B has no link", "%u keys of B have no link", missing->len),
                         missing->len));
-  ask (&self->mismatch, mismatched,
+  ask (&self->mismatch, list_rows (&b, mapping, mapping->targets, SUT_KEY_MISMATCHED),
        g_strdup_printf (ngettext ("%u key of B is linked to another shape",
                                   "%u keys of B are linked to another shape", mismatched->len),
                         mismatched->len));
-  ask (&self->extra, extra,
+  ask (&self->extra, list_rows (&a, mapping, mapping->sources, SUT_KEY_FREE),
        g_strdup_printf (ngettext ("%u key of A is left over", "%u keys of A are left over", extra->len),
                         extra->len));
+  sut_key_tree_clear (&a);
+  sut_key_tree_clear (&b);
   gtk_window_present (GTK_WINDOW (self));
 }

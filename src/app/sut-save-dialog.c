@@ -105,30 +105,70 @@ static void
 show_section (SutSaveDialog *self, const SutAccountSection *section, const char *title_class)
 {
   GtkBox *box = add_section (self);
+  g_autoptr (SutNotes) notes = g_ptr_array_new ();
+  guint n_warnings = 0;
 
+  for (guint i = 0; i < section->notes->len; i++)
+    {
+      SutNote *note = g_ptr_array_index (section->notes, i);
+
+      g_ptr_array_insert (notes, note->level == SUT_NOTE_WARNING ? (int) n_warnings++ : -1, note);
+    }
   gtk_box_append (box, sut_message_label_new (section->title, title_class));
-  sut_box_append_notes (box, section->notes, MAX_NOTES);
+  sut_box_append_notes (box, notes, MAX_NOTES);
 }
 
-/* The output comes first, since it answers to the options above it. Of many steps, the last ones and those
- * with a warning are shown. */
+/* In the order in which steps are listed. */
+typedef enum
+{
+  CONCERN_MAPPING, /* says what became of the keys without a link */
+  CONCERN_LOSS,    /* warns, or leaves keys out */
+  CONCERN_NONE,
+} Concern;
+
+static Concern
+find_concern (const Account *account, guint index)
+{
+  static const char *const leave_out[] = { "drop", "keep", "select", NULL };
+  const SutAccountSection *section = g_ptr_array_index (account->sections, index);
+  SutStep *step = sut_history_get_step (account->history, index);
+  const char *name = sut_step_is_off (step) ? "" : sut_step_get_step_type (step)->name;
+
+  if (g_str_equal (name, "conform"))
+    return CONCERN_MAPPING;
+  return sut_notes_find_warning (section->notes) != NULL || g_strv_contains (leave_out, name) ? CONCERN_LOSS
+                                                                                              : CONCERN_NONE;
+}
+
+/* Shows the last ones if there are many. Returns: how many it has left out. */
+static guint
+show_steps (SutSaveDialog *self, Concern concern, const char *heading)
+{
+  const Account *account = self->account;
+  g_autoptr (GPtrArray) sections = g_ptr_array_new ();
+  guint n_hidden;
+
+  for (guint i = 0; i + 1 < account->sections->len; i++)
+    if (find_concern (account, i) == concern)
+      g_ptr_array_add (sections, g_ptr_array_index (account->sections, i));
+  if (heading != NULL && sections->len > 0 && sections->len + 1 < account->sections->len)
+    gtk_box_append (add_section (self), sut_message_label_new (heading, "heading"));
+  n_hidden = sections->len - MIN (sections->len, MAX_STEPS_SHOWN);
+  for (guint i = n_hidden; i < sections->len; i++)
+    show_section (self, g_ptr_array_index (sections, i), "step-text");
+  return n_hidden;
+}
+
+/* The output comes first, since it answers to the options above it. */
 static void
 show_account (SutSaveDialog *self, const GPtrArray *sections)
 {
-  guint n_steps = sections->len - 1;
   guint n_hidden = 0;
 
-  show_section (self, g_ptr_array_index (sections, n_steps), "heading");
-  for (guint i = 0; i < n_steps; i++)
-    {
-      const SutAccountSection *section = g_ptr_array_index (sections, i);
-      gboolean has_room = i - n_hidden < MAX_STEPS_SHOWN;
-
-      if (i + MAX_STEPS_SHOWN >= n_steps || (has_room && sut_notes_find_warning (section->notes) != NULL))
-        show_section (self, section, "step-text");
-      else
-        n_hidden++;
-    }
+  show_section (self, g_ptr_array_index (sections, sections->len - 1), "heading");
+  n_hidden += show_steps (self, CONCERN_MAPPING, NULL);
+  n_hidden += show_steps (self, CONCERN_LOSS, NULL);
+  n_hidden += show_steps (self, CONCERN_NONE, _ ("Other Steps"));
   if (n_hidden > 0)
     {
       g_autofree char *text =

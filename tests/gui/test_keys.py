@@ -414,6 +414,42 @@ def test_a_rule_starts_from_the_suggestion_or_the_chosen_rows(launch, tmp_path):
     assert first_rule(app) == "link 'h.2.up.weight' --to 'h.2.zeta'"
 
 
+def test_finishing_folds_the_layers_and_saving_tells_of_losses_first(launch, tmp_path):
+    long = "h.{}." + "a_long_module_name." * 8 + "weight"
+    shared = {f"h.{n}.ln": np.zeros(2) for n in range(40)}
+    a = {f"h.{n}.{name}": np.zeros(3) for n in range(40) for name in ("count", "wide")}
+    b = {key: np.zeros(4) for n in range(40) for key in (long.format(n), f"h.{n}.wide")}
+    save_file(shared | a | {"pooler": np.zeros(5)}, tmp_path / "a.safetensors")
+    save_file(shared | b, tmp_path / "b.safetensors")
+    app, _, _ = open_keys(launch, "a.safetensors", "b.safetensors")
+    app.find("Link Same Names", "button").click()
+    app.find("Finish Mapping", "button").click()
+
+    dialog = app.window("Finish Mapping")
+    texts = dialog.texts(showing=False)
+    assert [text for text in texts if re.match(r"h\.|pooler", text)] == [
+        long.format("{n}"),
+        "h.{n}.wide",
+        "h.{n}.count",
+        "pooler",
+    ]
+    assert texts.count("40 times") == 3
+    assert "The shape 3 does not fit 4" in texts
+    name = dialog.find(long.format("{n}")).box
+    assert name & dialog.box == name
+
+    for choice in ["Use the values that B has", "Use the values of B instead", "Drop them"]:
+        dialog.find(choice, "label").click()
+    dialog.find("Finish", "button").click()
+    app.find(re.compile("^conform"), "label")
+    app.key("ctrl+shift+s")
+    account = app.window("Save As").find("What Will Be Saved", "list")
+    account.find("link --same", showing=False)
+    wanted = re.compile("Output|40 keys are not linked|Dropped|Filled|link --same")
+    found = [match[0] for match in map(wanted.match, account.texts(showing=False)) if match]
+    assert found == ["Output", "40 keys are not linked", "Dropped", "Filled", "link --same"]
+
+
 def test_without_b_the_view_says_what_to_open(launch, models):
     app = launch("a.safetensors")
     app.find("Keys", "tab").click()
