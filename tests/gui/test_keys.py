@@ -345,6 +345,25 @@ def test_the_keyboard_links_and_unlinks(launch, models):
     wait_for_left(app, 0)
 
 
+@pytest.mark.slow
+def test_the_focus_stays_by_the_list_when_its_row_is_filtered_out(launch, models):
+    app, _, b = open_keys(launch, "a.safetensors", "b.safetensors")
+    app.find(re.compile("^Accept 5 "), "button")
+    app.find("Unlinked", "button").activate()
+
+    b.find("out").click()
+    app.key("Return")
+    wait_for_left(app, 4)
+    app.wait(lambda: any(row.has_state("focused") for row in b.find_all(role="list item")), "a focused row")
+
+    search = app.find_all(role="search box")[1]
+    search.set_text("embed")
+    app.key("Return", "Return")
+    wait_for_left(app, 3)
+    app.type("norm")
+    app.wait(lambda: search.text() == "norm", "the next search")
+
+
 @pytest.mark.parametrize("by_key", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_shortcuts_work_as_soon_as_the_view_is_shown(launch, models, by_key):
     app = launch("a.safetensors", "b.safetensors")

@@ -85,6 +85,42 @@ selected_cb (SutKeyList *self)
   g_signal_emit (self, signals[SELECTED], 0);
 }
 
+/* Returns: the row that has the focus, or GTK_INVALID_LIST_POSITION. */
+static guint
+find_focus (SutKeyList *self)
+{
+  for (guint i = 0; i < self->items->len; i++)
+    {
+      GtkWidget *row = gtk_widget_get_parent (gtk_list_item_get_child (self->items->pdata[i]));
+
+      if (row != NULL && gtk_widget_is_focus (row))
+        return gtk_list_item_get_position (self->items->pdata[i]);
+    }
+  return GTK_INVALID_LIST_POSITION;
+}
+
+static void
+focus_row (SutKeyList *self, guint row)
+{
+  for (guint i = 0; i < self->items->len; i++)
+    if (gtk_list_item_get_position (self->items->pdata[i]) == row)
+      gtk_widget_grab_focus (gtk_widget_get_parent (gtk_list_item_get_child (self->items->pdata[i])));
+}
+
+/* When the focused row goes, GTK would start again at the window's first control. */
+static void
+set_rows (SutKeyList *self, GArray *ranks)
+{
+  guint focused = find_focus (self);
+  guint count = ranks->len;
+
+  if (focused != GTK_INVALID_LIST_POSITION && count == 0)
+    sut_key_list_focus_search (self);
+  sut_rank_model_set (self->rows, ranks);
+  if (focused != GTK_INVALID_LIST_POSITION && count > 0 && find_focus (self) == GTK_INVALID_LIST_POSITION)
+    focus_row (self, MIN (focused, count - 1));
+}
+
 static void
 filter (SutKeyList *self)
 {
@@ -97,7 +133,7 @@ filter (SutKeyList *self)
   if (self->sheet != NULL)
     sut_key_rows_list (sut_key_list_get_tree (self), &(SutKeyFilter){ query, self->marks, self->toggled },
                        ranks, self->stand_ins);
-  sut_rank_model_set (self->rows, ranks);
+  set_rows (self, ranks);
   sut_key_list_show_items (self);
 
   if (self->marks & SUT_MARK_LEFT)
@@ -223,9 +259,7 @@ search_activate_cb (SutKeyList *self)
     return;
   gtk_widget_activate_action (GTK_WIDGET (self->list), "list.select-item", "(ubb)", row, FALSE, FALSE);
   gtk_widget_activate_action (GTK_WIDGET (self->list), "list.scroll-to-item", "u", row);
-  for (guint i = 0; i < self->items->len; i++)
-    if (gtk_list_item_get_position (self->items->pdata[i]) == row)
-      gtk_widget_grab_focus (gtk_widget_get_parent (gtk_list_item_get_child (self->items->pdata[i])));
+  focus_row (self, row);
 }
 
 static void
@@ -286,6 +320,7 @@ void
 sut_key_list_focus_search (SutKeyList *self)
 {
   gtk_widget_grab_focus (self->search);
+  gtk_editable_select_region (GTK_EDITABLE (self->search), 0, -1);
 }
 
 const GArray *
