@@ -9,6 +9,7 @@ from safetensors.numpy import save_file
 
 from support.gui.dialogs import wait_closed
 from support.gui.views import go_to, names, region
+from support.tiny import write_recipe
 
 TRANSPOSE = re.compile("^(As Suggested: t|T)ranspose$")
 LAYERS = range(3)
@@ -431,6 +432,37 @@ def test_a_rule_starts_from_the_suggestion_or_the_chosen_rows(launch, tmp_path):
     app.key("Return")
     app.wait_gone("Accept", "button")
     assert first_rule(app) == "link 'h.2.up.weight' --to 'h.2.zeta'"
+
+
+@pytest.mark.slow
+def test_a_rule_starts_from_all_that_a_linked_row_does(launch, tmp_path):
+    a = {f"h.{n}.{name}": np.zeros(shape) for n in LAYERS for name, shape in (("up", (2, 5)), ("kv", 14))}
+    b = {f"g.{n}.{name}": np.zeros(size) for n in LAYERS for name, size in (("k", 6), ("v", 8), ("down", 9))}
+    parts = [f"{s}.{n}.norm.weight" for s in range(2) for n in LAYERS]
+    a |= {"downs": np.zeros((3, 9))} | {f"stage.{part}": np.zeros(11) for part in parts}
+    b |= {"ups": np.zeros((3, 5, 2))} | {f"net.stage.{part}": np.zeros(11) for part in parts}
+    save_file(a, tmp_path / "a.safetensors")
+    save_file(b, tmp_path / "b.safetensors")
+    rules = {
+        "h.{n}.up": "link 'h.{n}.up' --to ups --then transpose --stack n",
+        "h.{n}.kv": "link 'h.{n}.kv' --to 'g.{n}.k' 'g.{n}.v' --axis 0",
+        "downs": "link downs --to 'g.{n}.down' --unstack n",
+    }
+    one = "link stage.0.0.norm.weight --to net.stage.0.0.norm.weight"
+    recipe = write_recipe(tmp_path, "template b.safetensors", *rules.values(), one)
+    app, a, _ = open_keys(launch, "a.safetensors", "b.safetensors", "--recipe", recipe)
+    app.find(re.compile("^Accept 5 "), "button")
+
+    for row, rule in rules.items():
+        a.find(row).click()
+        app.key("ctrl+l")
+        dialog = app.window("Write a Rule")
+        assert dialog.find("Rule", "text box").text().replace("{$}", "").replace("\\", "") == rule
+        app.key("Escape")
+        wait_closed(app, dialog)
+    a.find("stage.{n}.{m}.norm.weight").click()
+    app.key("ctrl+l")
+    app.window("Write a Rule").find("Linked 5 keys.", "label")
 
 
 def test_finishing_folds_the_layers_and_saving_tells_of_losses_first(launch, tmp_path):

@@ -15,6 +15,7 @@ app_sources += files(
   'sut-keys-actions.c',
   'sut-keys-rule.c',
   'sut-keys-view.c',
+  'sut-link-suggestions.c',
   'sut-rank-model.c',
   'sut-rule-dialog.c',
 )

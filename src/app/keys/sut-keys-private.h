@@ -51,7 +51,7 @@ const SutKeyEdge *sut_keys_view_find_selected_edge (SutKeysView *self, const GPt
 
 /* sut-keys-rule.c */
 
-/* Opens the rule editor on the selected rows, or on their suggestion. Needs a sheet. */
+/* Opens the rule editor on the selected rows, or on their link or suggestion. Needs a sheet. */
 void sut_keys_view_write_rule (SutKeysView *self);
 
 /* sut-keys-actions.c */

@@ -2,14 +2,18 @@
 #include "config.h"
 
 #include "app/keys/sut-keys-private.h"
+#include "app/keys/sut-link-suggestions.h"
 #include "app/keys/sut-rule-dialog.h"
 #include "core/io/sut-text.h"
 #include "core/steps/sut-suggestion-steps.h"
+
+#define MAX_RULES_TRIED 32
 
 typedef struct
 {
   SutKeySheet *sheet;
   GPtrArray *suggestions; /* the sheet owns them */
+  GArray *linked;         /* targets (guint) */
   char *line;
 } Draft;
 
@@ -19,6 +23,7 @@ draft_free (gpointer data)
   Draft *draft = data;
 
   g_ptr_array_unref (draft->suggestions);
+  g_array_unref (draft->linked);
   sut_key_sheet_unref (draft->sheet);
   g_free (draft->line);
   g_free (draft);
@@ -67,42 +72,68 @@ spell_selection (SutKeysView *self)
   return g_string_free (line, FALSE);
 }
 
-/* Returns: (transfer container): those of the selected row, unless the user chose another partner. */
-static GPtrArray *
-list_suggestions (SutKeysView *self)
+/* Those of the selected row, unless the user chose another partner. */
+static void
+add_edges (SutKeysView *self, Draft *draft)
 {
   SutSide other = sut_side_opposite (self->active_side);
   const GArray *partners = sut_key_list_get_selected (self->lists[other]);
   g_autoptr (GPtrArray) edges = sut_keys_view_list_active_edges (self);
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
-  GPtrArray *suggestions = g_ptr_array_new ();
 
   if (sut_keys_view_find_selected_edge (self, edges) == NULL)
-    return suggestions;
+    return;
   for (guint i = 0; i < edges->len; i++)
     {
       const SutKeyEdge *edge = edges->pdata[i];
+      const SutKeyNode *target = sut_key_tree_get (&self->sheet->trees[SUT_SIDE_B], edge->ranks[SUT_SIDE_B]);
       gboolean is_meant = !self->chosen[other] || partners->len == 0
                           || sut_key_tree_contains (&self->sheet->trees[other],
                                                     g_array_index (partners, guint, 0), edge->ranks[other]);
 
       if (is_meant && edge->suggestion != NULL && g_hash_table_add (seen, edge->suggestion))
-        g_ptr_array_add (suggestions, edge->suggestion);
+        g_ptr_array_add (draft->suggestions, edge->suggestion);
+      else if (is_meant && edge->kind == SUT_EDGE_LINK && g_hash_table_add (seen, (gpointer) target))
+        g_array_append_val (draft->linked, target->position);
     }
-  return suggestions;
 }
 
+/* Takes the rule of @proposal that links the most keys in @state, if those are more than @most (inout). */
+static void
+take_widest (Draft *draft, const SutProposal *proposal, SutState *state, guint *most, SutJob *job)
+{
+  for (guint i = 0; i < MIN (proposal->steps->len, MAX_RULES_TRIED); i++)
+    {
+      g_autoptr (SutState) after = sut_step_run (proposal->steps->pdata[i], state, job, NULL);
+      guint count = after != NULL ? sut_links_count_newly_filled (after->links, state->links) : 0;
+
+      if (count <= *most)
+        continue;
+      *most = count;
+      g_free (draft->line);
+      draft->line = sut_step_to_text (proposal->steps->pdata[i], NULL);
+    }
+}
+
+/* A rule for all layers is refused if it meets a key that it was not asked to link. So the row's links are
+ * asked for too, as if they had not been made yet. */
 static gpointer
-spell_suggestions (gpointer input, SutJob *job, GError **error)
+spell_edges (gpointer input, SutJob *job, GError **error)
 {
   Draft *draft = input;
-  g_autoptr (SutProposal) proposal = sut_propose_suggestions (draft->sheet->state, draft->suggestions);
+  SutState *state = draft->sheet->state;
+  g_autoptr (SutState) blank = sut_state_new (state->model);
+  g_autoptr (GPtrArray) all = sut_links_list_as_suggestions (draft->sheet->links, draft->linked);
+  g_autoptr (SutProposal) for_open = sut_propose_suggestions (state, draft->suggestions);
+  g_autoptr (SutProposal) for_all = NULL;
+  guint most = 0;
 
-  if (proposal->steps->len > 0)
-    {
-      g_free (draft->line);
-      draft->line = sut_step_to_text (proposal->steps->pdata[0], NULL);
-    }
+  blank->links = sut_links_new (sut_links_get_source (state->links), sut_links_get_template (state->links));
+  for (guint i = 0; i < draft->suggestions->len; i++)
+    g_ptr_array_add (all, sut_suggestion_ref (draft->suggestions->pdata[i]));
+  for_all = sut_propose_suggestions (blank, all);
+  take_widest (draft, for_all, draft->suggestions->len > 0 ? state : blank, &most, job);
+  take_widest (draft, for_open, state, &most, job);
   return draft;
 }
 
@@ -123,9 +154,10 @@ spelled (gpointer owner, gpointer result, const GError *error)
 void
 sut_keys_view_write_rule (SutKeysView *self)
 {
-  static const SutTaskType task_type = { spell_suggestions, spelled, draft_free };
+  static const SutTaskType task_type = { spell_edges, spelled, draft_free };
   Draft *draft = g_new0 (Draft, 1);
 
-  *draft = (Draft){ sut_key_sheet_ref (self->sheet), list_suggestions (self), spell_selection (self) };
+  *draft = (Draft){ sut_key_sheet_ref (self->sheet), g_ptr_array_new (), g_array_new (FALSE, FALSE, sizeof (guint)), spell_selection (self) };
+  add_edges (self, draft);
   sut_task_start (&self->rule_task, &task_type, self, draft);
 }

@@ -21,6 +21,7 @@ struct _SutRuleDialog
   SutTask *task;
   SutStep *step;      /* nullable: the line as it was last previewed, if it changes anything */
   gboolean adds_soon; /* Enter came before the preview */
+  gboolean is_edited; /* until then, a line that is only begun is not the user's mistake */
 
   GtkEditable *entry;
   GtkBox *notes;
@@ -120,7 +121,7 @@ previewed (gpointer owner, gpointer result, const GError *error)
   sut_box_clear (self->notes);
   gtk_string_list_splice (self->lines, 0, g_list_model_get_n_items (G_LIST_MODEL (self->lines)), NULL);
   if (preview == NULL)
-    gtk_box_append (self->notes, sut_message_label_new (error->message, "dim-label"));
+    gtk_box_append (self->notes, sut_message_label_new (error->message, self->is_edited ? "error" : NULL));
   else
     {
       sut_box_append_notes (self->notes, preview->after->notes, MAX_NOTES);
@@ -143,6 +144,7 @@ changed_cb (SutRuleDialog *self)
   preview->text = g_strdup (gtk_editable_get_text (self->entry));
   preview->lines = g_ptr_array_new_with_free_func (g_free);
   self->adds_soon = FALSE;
+  self->is_edited = gtk_widget_get_visible (GTK_WIDGET (self));
   sut_task_start (&self->task, &task_type, self, preview);
 }
 
