@@ -6,14 +6,18 @@
 #include "app/sut-model-button.h"
 #include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
+#include "core/formats/sut-format.h"
 
 #define MAX_NOTES 50
+/* A longer name would not show in full even in a wide window. */
+#define LONGEST_WHOLE_NAME 17
 
 struct _SutModelButton
 {
   AdwBin parent_instance;
 
   SutModel *model;
+  gboolean is_narrow;
 
   GtkMenuButton *button;
   GtkLabel *letter;
@@ -71,15 +75,44 @@ about_to_pop_up_cb (GtkMenuButton *button, gpointer data)
   fill_facts (data);
 }
 
+/* Returns: @name, which it may cut, without what tells least: a file's suffix, or else a model's owner. */
+static const char *
+abridge (char *name)
+{
+  char *dot = strrchr (name, '.');
+  char *slash = strchr (name, '/');
+
+  if (sut_format_for_suffix (name) == NULL || dot == NULL || dot == name)
+    return slash != NULL && slash[1] != '\0' ? slash + 1 : name;
+  *dot = '\0';
+  return name;
+}
+
+static void
+show_name (SutModelButton *self)
+{
+  g_autofree char *name = self->model != NULL ? sut_model_dup_title (self->model) : g_strdup (_ ("Open…"));
+  g_autofree char *copy = g_strdup (name);
+  gboolean is_whole = !self->is_narrow && g_utf8_strlen (name, -1) <= LONGEST_WHOLE_NAME;
+
+  gtk_label_set_text (self->name, is_whole ? name : abridge (copy));
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->name), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+  gtk_widget_set_tooltip_text (GTK_WIDGET (self->name), self->model != NULL ? name : NULL);
+}
+
+void
+sut_model_button_set_narrow (SutModelButton *self, gboolean is_narrow)
+{
+  self->is_narrow = is_narrow;
+  show_name (self);
+}
+
 void
 sut_model_button_set_model (SutModelButton *self, SutModel *model)
 {
-  g_autofree char *name = model != NULL ? sut_model_dup_title (model) : g_strdup (_ ("Open…"));
-
   g_clear_pointer (&self->model, sut_model_unref);
   self->model = model != NULL ? sut_model_ref (model) : NULL;
-  gtk_label_set_text (self->name, name);
-  gtk_widget_set_tooltip_text (GTK_WIDGET (self->name), model != NULL ? name : NULL);
+  show_name (self);
   gtk_widget_set_visible (self->facts, model != NULL);
   gtk_widget_set_visible (
       self->warning, model != NULL && sut_notes_find_warning (sut_model_get_opened (model)->notes) != NULL);

@@ -10,3 +10,5 @@ G_DECLARE_FINAL_TYPE (SutModelButton, sut_model_button, SUT, MODEL_BUTTON, AdwBi
 /* @model: (nullable) */
 void sut_model_button_set_model (SutModelButton *self, SutModel *model);
 void sut_model_button_popup (SutModelButton *self);
+/* In a narrow window the name is abridged. */
+void sut_model_button_set_narrow (SutModelButton *self, gboolean is_narrow);

@@ -3,6 +3,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/sut-model-button.h"
 #include "app/sut-settings.h"
 #include "app/sut-window-private.h"
 
@@ -18,6 +19,8 @@ width_changed_cb (SutWindow *self, GParamSpec *pspec, GdkSurface *surface)
   if (!gdk_surface_get_mapped (surface) || is_narrow == self->is_narrow)
     return;
   self->is_narrow = is_narrow;
+  sut_model_button_set_narrow (SUT_MODEL_BUTTON (self->a_button), is_narrow);
+  sut_model_button_set_narrow (SUT_MODEL_BUTTON (self->b_button), is_narrow);
   adw_view_switcher_set_policy (self->switcher,
                                 is_narrow ? ADW_VIEW_SWITCHER_POLICY_NARROW : ADW_VIEW_SWITCHER_POLICY_WIDE);
   gtk_scrolled_window_set_propagate_natural_width (self->switcher_frame, !is_narrow);

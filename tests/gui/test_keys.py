@@ -260,7 +260,8 @@ def test_values_suggest_what_names_cannot(launch, tmp_path):
     choose(app, "Suggest by Values")
     app.find("Accept 2 Suggestions", "button")
     b.find("x").click()
-    app.find(re.compile("^b → transpose → x\\nSuggested: "), "label")
+    app.find("b → transpose → x", "label")
+    app.find(re.compile("^Suggested: "), "label")
     app.find("Heatmap of A")
     app.find("Accept", "button").click()
 

@@ -12,8 +12,8 @@ get_entry (const SutKeyEdge *self, SutKeySheet *sheet, SutSide side)
   return sut_key_tree_get_entry (&sheet->trees[side], self->ranks[side]);
 }
 
-static char *
-dup_remark (const SutKeyEdge *self, SutKeySheet *sheet)
+char *
+sut_key_edge_dup_remark (const SutKeyEdge *self, SutKeySheet *sheet)
 {
   g_autofree char *found = NULL;
   g_autofree char *wanted = NULL;
@@ -77,10 +77,8 @@ sut_key_edge_describe (const SutKeyEdge *self, SutKeySheet *sheet, const guint s
       sut_text_printable (sut_key_tree_get (&sheet->trees[SUT_SIDE_B], shown[SUT_SIDE_B])->label);
   g_autoptr (SutLink) link = dup_link (self, sheet);
   g_autofree char *route = link != NULL ? sut_route_to_text (&link->route) : g_strdup ("");
-  g_autofree char *remark = dup_remark (self, sheet);
 
-  return g_strconcat (from, " → ", route, *route ? " → " : "", to, remark != NULL ? "\n" : NULL, remark,
-                      NULL);
+  return g_strconcat (from, " → ", route, *route ? " → " : "", to, NULL);
 }
 
 void

@@ -6,6 +6,8 @@
 
 /* @shown has the ranks of the rows that stand for the ends. Returns: (transfer full): printable. */
 char *sut_key_edge_describe (const SutKeyEdge *self, SutKeySheet *sheet, const guint shown[SUT_N_SIDES]);
+/* Returns: (transfer full) (nullable): why it is suggested, or does not fit. */
+char *sut_key_edge_dup_remark (const SutKeyEdge *self, SutKeySheet *sheet);
 /* A's tensor is shown as the link delivers it. */
 void sut_key_edge_show_heatmaps (const SutKeyEdge *self, SutKeySheet *sheet, SutHeatmapBoard *board);
 /* Returns: (transfer full): what is left to do. */

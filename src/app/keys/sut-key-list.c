@@ -18,6 +18,7 @@ enum
 {
   FILTERED,
   MOVED,
+  RESIZED,
   SELECTED,
   ACTIVATED,
   HOVERED,
@@ -227,6 +228,7 @@ fit_new_size (gpointer data)
     {
       self->is_narrow = !self->is_narrow;
       sut_key_list_show_items (self);
+      g_signal_emit (self, signals[RESIZED], 0);
     }
   return G_SOURCE_REMOVE;
 }
@@ -321,6 +323,12 @@ sut_key_list_focus_search (SutKeyList *self)
 {
   gtk_widget_grab_focus (self->search);
   gtk_editable_select_region (GTK_EDITABLE (self->search), 0, -1);
+}
+
+gboolean
+sut_key_list_is_narrow (SutKeyList *self)
+{
+  return self->is_narrow;
 }
 
 const GArray *
@@ -418,7 +426,7 @@ sut_key_list_finalize (GObject *object)
 static void
 sut_key_list_class_init (SutKeyListClass *klass)
 {
-  static const char *const names[N_SIGNALS] = { "filtered",  "moved",   "selected",
+  static const char *const names[N_SIGNALS] = { "filtered",  "moved", "resized",  "selected",
                                                 "activated", "hovered", "dropped" };
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 

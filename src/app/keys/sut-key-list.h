@@ -3,6 +3,7 @@
  * Signals, all `void (SutKeyList *, gpointer data)`:
  *   "filtered"   rows have come or gone
  *   "moved"      rows have scrolled
+ *   "resized"    it has become narrow, or wide again
  *   "selected"   the selection changed
  *   "activated"  Enter or a double click on the selected key
  *   "hovered"    a drag from the partner entered or left a row
@@ -30,6 +31,7 @@ void sut_key_list_pair (SutKeyList *self, SutSide side, SutKeyList *partner);
 /* @sheet: (nullable). It shows the keys that have one of @marks, or all if there are none. */
 void sut_key_list_show (SutKeyList *self, SutKeySheet *sheet, SutKeyMarks marks);
 void sut_key_list_focus_search (SutKeyList *self);
+gboolean sut_key_list_is_narrow (SutKeyList *self);
 
 /* These return: (transfer none): ranks (guint), in the order in which they were selected. */
 const GArray *sut_key_list_get_selected (SutKeyList *self);

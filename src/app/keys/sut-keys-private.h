@@ -35,7 +35,7 @@ struct _SutKeysView
   GtkStack *heatmaps; /* keeps its room whatever is selected, so that a click moves no row */
   GtkWidget *no_heatmaps;
   SutHeatmapBoard *board;
-  GtkLabel *status;
+  GtkLabel *status, *remark;
 };
 
 typedef const GArray *(*SutGetRanksFunc) (SutKeyList *list);

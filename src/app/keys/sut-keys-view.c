@@ -107,6 +107,8 @@ update_status (SutKeysView *self)
   else
     sut_label_take (self->status, drop != NULL ? describe_drop (self, drop)
                                                : sut_key_sheet_describe_progress (self->sheet));
+  gtk_widget_set_tooltip_text (GTK_WIDGET (self->status), gtk_label_get_text (self->status));
+  sut_label_take (self->remark, edge != NULL ? sut_key_edge_dup_remark (edge, self->sheet) : NULL);
   sut_widget_set_class (self->status, "error", drop != NULL && drop->fittings->len == 0);
 }
 
@@ -141,13 +143,26 @@ update_controls (SutKeysView *self)
 }
 
 static void
+label_buttons (SutKeysView *self)
+{
+  guint sure = self->sheet != NULL ? self->sheet->n_sure : 0;
+  gboolean is_narrow = sut_key_list_is_narrow (self->lists[SUT_SIDE_A]);
+  g_autofree char *whole =
+      g_strdup_printf (ngettext ("Accept %u Suggestion", "Accept %u Suggestions", sure), sure);
+  /* Translators: short for “Accept %u Suggestions”, in a narrow window. */
+  g_autofree char *brief = g_strdup_printf (_ ("Accept %u"), sure);
+
+  gtk_button_set_label (self->accept_sure, is_narrow ? brief : whole);
+  /* Translators: short for “Finish Mapping”, in a narrow window. */
+  gtk_button_set_label (GTK_BUTTON (self->finish), is_narrow ? _ ("Finish") : _ ("Finish Mapping"));
+}
+
+static void
 show_totals (SutKeysView *self)
 {
   guint sure = self->sheet->n_sure;
-  g_autofree char *label =
-      g_strdup_printf (ngettext ("Accept %u Suggestion", "Accept %u Suggestions", sure), sure);
 
-  gtk_button_set_label (self->accept_sure, label);
+  label_buttons (self);
   gtk_widget_set_visible (GTK_WIDGET (self->accept_sure), sure > 0);
   gtk_widget_action_set_enabled (GTK_WIDGET (self), "keys.accept-all", self->sheet->suggestions->len > 0);
   gtk_widget_action_set_enabled (GTK_WIDGET (self), "keys.export", self->sheet->has_links);
@@ -285,6 +300,7 @@ sut_keys_view_class_init (SutKeysViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SutKeysView, no_heatmaps);
   gtk_widget_class_bind_template_child (widget_class, SutKeysView, board);
   gtk_widget_class_bind_template_child (widget_class, SutKeysView, status);
+  gtk_widget_class_bind_template_child (widget_class, SutKeysView, remark);
   gtk_widget_class_bind_template_child_full (widget_class, "a_list", FALSE,
                                              G_STRUCT_OFFSET (SutKeysView, lists[SUT_SIDE_A]));
   gtk_widget_class_bind_template_child_full (widget_class, "b_list", FALSE,
@@ -315,6 +331,7 @@ sut_keys_view_init (SutKeysView *self)
       g_signal_connect_object (list, "hovered", G_CALLBACK (update_status), self, G_CONNECT_SWAPPED);
       g_signal_connect_object (list, "dropped", G_CALLBACK (sut_keys_actions_drop), self, G_CONNECT_SWAPPED);
     }
+  g_signal_connect_object (self->lists[SUT_SIDE_A], "resized", G_CALLBACK (label_buttons), self, G_CONNECT_SWAPPED);
   sut_key_curves_follow (self->curves, self->lists);
   g_signal_connect_after (self, "map", G_CALLBACK (mapped_cb), NULL);
   g_signal_connect_after (self, "unmap", G_CALLBACK (mapped_cb), NULL);

@@ -4,6 +4,7 @@
 
 #include "app/recovery/sut-restore-dialog.h"
 #include "app/sut-message.h"
+#include "core/model/sut-address.h"
 
 #define MAX_STEPS_SHOWN 50
 
@@ -68,14 +69,17 @@ sut_restore_dialog_new (GtkWindow *parent, const SutUnsaved *unsaved)
   GtkWidget *steps = steps_list_new (unsaved);
   g_autoptr (SutNotes) notes = sut_notes_new ();
   g_autofree char *time = dup_time (unsaved);
+  g_autofree char *changed = unsaved->changed != NULL && sut_address_is_cached (unsaved->changed)
+                                 ? sut_address_get_name (unsaved->changed)
+                                 : g_strdup (unsaved->changed);
 
-  /* Translators: a path, and a day with a time. */
+  /* Translators: a model's path or name, and a day with a time. */
   sut_notes_add (notes, SUT_NOTE_INFO, _ ("Suture ended while %s had unsaved steps, last changed on %s."),
-                 unsaved->model, time);
+                 sut_address_is_cached (unsaved->weights) ? unsaved->name : unsaved->model, time);
   if (unsaved->changed != NULL)
     sut_notes_add (notes, SUT_NOTE_WARNING,
                    _ ("%s was changed or removed since then, so the steps may give another result."),
-                   unsaved->changed);
+                   changed);
   sut_box_append_notes (box, notes, notes->len);
   gtk_box_append (box, steps);
 
