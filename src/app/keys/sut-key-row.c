@@ -4,6 +4,7 @@
 #include <glib/gi18n.h>
 
 #include "app/keys/sut-key-row.h"
+#include "app/widgets/sut-room.h"
 #include "app/widgets/sut-widget-utils.h"
 #include "app/widgets/sut-wording.h"
 #include "core/io/sut-text.h"
@@ -159,6 +160,8 @@ query_tooltip_cb (GtkLabel *key, int x, int y, gboolean from_keyboard, GtkToolti
 {
   SutKeyRow *self = SUT_KEY_ROW (gtk_widget_get_parent (GTK_WIDGET (key)));
 
+  if (sut_is_near_toast (GTK_WIDGET (key)))
+    return FALSE;
   gtk_tooltip_set_text (tooltip, self->whole_key);
   return pango_layout_is_ellipsized (gtk_label_get_layout (key))
          || g_strcmp0 (gtk_label_get_text (key), self->whole_key) != 0;

@@ -1,5 +1,8 @@
 #include "app/widgets/sut-room.h"
 
+/* A tooltip reaches about this far above or below its widget. */
+#define TOOLTIP_REACH 64
+
 static void
 shrink (GtkWidget *widget, gboolean in_button)
 {
@@ -51,4 +54,20 @@ sut_lift_toasts (AdwToastOverlay *overlay)
        child = gtk_widget_get_next_sibling (child))
     if (child != content)
       gtk_widget_set_margin_bottom (child, CLAMP (lift, 0, height / 2));
+}
+
+gboolean
+sut_is_near_toast (GtkWidget *widget)
+{
+  GtkWidget *overlay = gtk_widget_get_ancestor (widget, ADW_TYPE_TOAST_OVERLAY);
+  graphene_rect_t toast;
+
+  for (GtkWidget *child = overlay != NULL ? gtk_widget_get_first_child (overlay) : NULL; child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (child != adw_toast_overlay_get_child (ADW_TOAST_OVERLAY (overlay))
+        && gtk_widget_compute_bounds (child, widget, &toast)
+        && toast.origin.y < (float) gtk_widget_get_height (widget) + TOOLTIP_REACH
+        && toast.origin.y + toast.size.height > -TOOLTIP_REACH)
+      return TRUE;
+  return FALSE;
 }

@@ -8,3 +8,5 @@ void sut_let_buttons_shrink (gpointer widget);
 /* Lifts the toasts above whatever on screen has the style class "clear-of-toasts", such as a row of buttons.
  */
 void sut_lift_toasts (AdwToastOverlay *overlay);
+/* Whether a tooltip of @widget might cover a toast. */
+gboolean sut_is_near_toast (GtkWidget *widget);
