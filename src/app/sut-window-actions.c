@@ -123,6 +123,12 @@ choose_b_folder (SutWindow *self)
 }
 
 static void
+choose_known_b (SutWindow *self)
+{
+  sut_start_page_choose_b (GTK_WINDOW (self), self->document);
+}
+
+static void
 choose_tokenizer (SutWindow *self)
 {
   sut_choose (self, SUT_CHOOSE_FILE, _ ("Choose the Tokenizer of A"), NULL, tokenizer_chosen_cb);
@@ -236,6 +242,7 @@ static const struct
   { "open-sample", sut_window_open_sample },
   { "open-b", choose_b },
   { "open-b-folder", choose_b_folder },
+  { "open-b-known", choose_known_b },
   { "choose-tokenizer", choose_tokenizer },
   { "choose-config", choose_config },
   { "close-b", close_b },
@@ -285,7 +292,7 @@ void
 sut_window_update_actions (SutWindow *self)
 {
   static const char *const need_a[] = {
-    "open-b",      "open-b-folder", "choose-tokenizer", "choose-config", "save-as",
+    "open-b",      "open-b-folder", "open-b-known", "choose-tokenizer", "choose-config", "save-as",
     "open-recipe", "add-step",      "show-view",        "reload",
   };
   SutHistory *history = sut_document_get_history (self->document);

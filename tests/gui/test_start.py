@@ -46,6 +46,27 @@ def test_a_large_cache_can_be_searched(launch, tmp_path):
 
 
 @slow
+def test_a_small_cache_is_searched_for_a_and_for_b(launch, tmp_path):
+    for name in ["org/first", "org/second", "org/third"]:
+        add_to_cache(tmp_path / "hub", name)
+    app = launch(env={"HF_HUB_CACHE": str(tmp_path / "hub")})
+    app.find(re.compile("^3 models · "), "label")
+    app.key("ctrl+f")
+    app.type("second")
+    app.key("Return")
+    app.window("org/second")
+
+    app.key("alt+4")
+    app.find("Recent and Cached Models…", "button").click()
+    dialog = app.window("Recent and Cached Models")
+    dialog.find("Recent", "list").find("org/second", "label")
+    dialog.find("org/third", "label")
+    app.type("third")
+    app.key("Return")
+    app.find("Model B").find("org/third", "label")
+
+
+@slow
 def test_an_empty_start_page_leads_to_the_sample(launch):
     app = launch()
     app.find(re.compile("There are none in .*huggingface/hub"), "label")

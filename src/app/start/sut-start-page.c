@@ -29,8 +29,12 @@ struct _SutStartPage
   GPtrArray *unsaved; /* of SutUnsaved, as in its list */
   GPtrArray *cached;  /* of SutCachedModel; NULL until it is listed */
   guint next_cached;  /* the first that has not been considered for a row */
+  gboolean search_is_asked;
+  gboolean is_for_b; /* so it lists only the recent and the cached models */
 
+  GtkWidget *welcome;
   GtkImage *icon;
+  GtkWidget *sample_group;
   GtkWidget *unsaved_group;
   GtkListBox *unsaved_list;
   GtkWidget *recent_group;
@@ -252,7 +256,11 @@ search_activated_cb (SutStartPage *self)
 static void
 search_action (GtkWidget *widget, const char *name, GVariant *parameter)
 {
-  gtk_widget_grab_focus (SUT_START_PAGE (widget)->search);
+  SutStartPage *self = SUT_START_PAGE (widget);
+
+  self->search_is_asked = TRUE;
+  gtk_widget_set_visible (self->search, TRUE);
+  gtk_widget_grab_focus (self->search);
 }
 
 static gpointer
@@ -289,10 +297,12 @@ cache_listed (gpointer owner, gpointer result, const GError *error)
 
   g_clear_pointer (&self->cached, g_ptr_array_unref);
   self->cached = result != NULL ? result : g_ptr_array_new ();
-  gtk_editable_set_text (GTK_EDITABLE (self->search), "");
-  gtk_widget_set_visible (self->search, self->cached->len >= LEAST_TO_SEARCH);
+  gtk_widget_set_visible (self->search, self->search_is_asked || self->cached->len >= LEAST_TO_SEARCH);
   show_cache_summary (self);
   show_cached (self, error != NULL ? error->message : none);
+  /* The user may have typed while the cache was being listed. */
+  if (*gtk_editable_get_text (GTK_EDITABLE (self->search)) != '\0')
+    search_changed_cb (self);
 }
 
 /* The widget */
@@ -307,7 +317,8 @@ sut_start_page_refresh (SutStartPage *self)
                                       (GDestroyNotify) g_ptr_array_unref };
   static const SutTaskType cache = { list_cache, cache_listed, NULL, (GDestroyNotify) g_ptr_array_unref };
 
-  sut_task_start (&self->listing_unsaved, &unsaved, self, NULL);
+  if (!self->is_for_b)
+    sut_task_start (&self->listing_unsaved, &unsaved, self, NULL);
   sut_task_start (&self->listing_recent, &recent, self, sut_recent_list ());
   sut_task_start (&self->listing_cache, &cache, self, NULL);
 }
@@ -340,6 +351,8 @@ sut_start_page_class_init (SutStartPageClass *klass)
 
   gtk_widget_class_set_template_from_resource (widget_class, APP_PATH "/sut-start-page.ui");
   gtk_widget_class_bind_template_child (widget_class, SutStartPage, icon);
+  gtk_widget_class_bind_template_child (widget_class, SutStartPage, welcome);
+  gtk_widget_class_bind_template_child (widget_class, SutStartPage, sample_group);
   gtk_widget_class_bind_template_child (widget_class, SutStartPage, unsaved_group);
   gtk_widget_class_bind_template_child (widget_class, SutStartPage, unsaved_list);
   gtk_widget_class_bind_template_child (widget_class, SutStartPage, recent_group);
@@ -363,4 +376,39 @@ sut_start_page_init (SutStartPage *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   gtk_image_set_from_icon_name (self->icon, APP_ID);
   g_signal_connect (self, "map", G_CALLBACK (sut_start_page_refresh), NULL);
+}
+
+/* Choosing B */
+
+static void
+b_chosen_cb (SutStartPage *self, const char *address, SutDocument *document)
+{
+  sut_document_open_b (document, address, NULL);
+  gtk_window_close (GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))));
+}
+
+void
+sut_start_page_choose_b (GtkWindow *parent, SutDocument *document)
+{
+  SutStartPage *self = g_object_new (SUT_TYPE_START_PAGE, "vexpand", TRUE, NULL);
+  GtkBox *content = GTK_BOX (gtk_box_new (GTK_ORIENTATION_VERTICAL, 0));
+  GtkWidget *dialog = g_object_new (ADW_TYPE_WINDOW, "transient-for", parent, "modal", TRUE,
+                                    "destroy-with-parent", TRUE, "title", _ ("Recent and Cached Models"),
+                                    "default-width", 560, "default-height", 520, "content", content, NULL);
+  GtkEventController *keys = gtk_shortcut_controller_new ();
+
+  self->is_for_b = TRUE;
+  gtk_widget_set_visible (self->welcome, FALSE);
+  gtk_widget_set_visible (self->sample_group, FALSE);
+  g_signal_connect_object (self, "open", G_CALLBACK (b_chosen_cb), document, G_CONNECT_DEFAULT);
+  gtk_box_append (content, adw_header_bar_new ());
+  gtk_box_append (content, GTK_WIDGET (self));
+  gtk_event_controller_set_propagation_phase (keys, GTK_PHASE_CAPTURE);
+  gtk_shortcut_controller_add_shortcut (
+      GTK_SHORTCUT_CONTROLLER (keys),
+      gtk_shortcut_new (gtk_keyval_trigger_new (GDK_KEY_Escape, 0), gtk_named_action_new ("window.close")));
+  gtk_widget_add_controller (dialog, keys);
+  sut_widget_add_shortcut (self, GDK_KEY_f, "view.search");
+  search_action (GTK_WIDGET (self), NULL, NULL);
+  gtk_window_present (GTK_WINDOW (dialog));
 }
