@@ -159,15 +159,20 @@ show_steps (SutSaveDialog *self, Concern concern, const char *heading)
   return n_hidden;
 }
 
-/* The output comes first, since it answers to the options above it. */
+/* Little shows without scrolling, so the output leads only if it warns, as of replacing a model. */
 static void
 show_account (SutSaveDialog *self, const GPtrArray *sections)
 {
+  const SutAccountSection *output = g_ptr_array_index (sections, sections->len - 1);
+  gboolean output_warns = sut_notes_find_warning (output->notes) != NULL;
   guint n_hidden = 0;
 
-  show_section (self, g_ptr_array_index (sections, sections->len - 1), "heading");
+  if (output_warns)
+    show_section (self, output, "heading");
   n_hidden += show_steps (self, CONCERN_MAPPING, NULL);
   n_hidden += show_steps (self, CONCERN_LOSS, NULL);
+  if (!output_warns)
+    show_section (self, output, "heading");
   n_hidden += show_steps (self, CONCERN_NONE, _ ("Other Steps"));
   if (n_hidden > 0)
     {

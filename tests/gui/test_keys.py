@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shlex
 
 import numpy as np
 import pytest
@@ -458,7 +459,8 @@ def test_a_rule_starts_from_all_that_a_linked_row_does(launch, tmp_path):
         a.find(row).click()
         app.key("ctrl+l")
         dialog = app.window("Write a Rule")
-        assert dialog.find("Rule", "text box").text().replace("{$}", "").replace("\\", "") == rule
+        line = dialog.find("Rule", "text box").text()
+        assert shlex.split(re.sub(r"\\|\{\$\}", "", line)) == shlex.split(rule)
         app.key("Escape")
         wait_closed(app, dialog)
     a.find("stage.{n}.{m}.norm.weight").click()
@@ -499,7 +501,7 @@ def test_finishing_folds_the_layers_and_saving_tells_of_losses_first(launch, tmp
     account.find("link --same", showing=False)
     wanted = re.compile("Output|40 keys are not linked|Dropped|Filled|link --same")
     found = [match[0] for match in map(wanted.match, account.texts(showing=False)) if match]
-    assert found == ["Output", "40 keys are not linked", "Dropped", "Filled", "link --same"]
+    assert found == ["40 keys are not linked", "Dropped", "Filled", "Output", "link --same"]
 
 
 def test_without_b_the_view_says_what_to_open(launch, models):
