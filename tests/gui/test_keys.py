@@ -327,6 +327,23 @@ def test_rows_stay_under_the_pointer_as_heatmaps_come_and_go(launch, tmp_path):
     assert places() == before
 
 
+@pytest.mark.slow
+def test_rows_stay_put_when_a_selection_needs_more_room(launch, tmp_path):
+    """In a narrow window, with reasons that may wrap and tensors of many axes."""
+    keys = [first + second for first in "ab" for second in "abcdefghijklmnop"]
+    save_file({key: np.zeros((2, 3, 4, 5, 6)) for key in keys}, tmp_path / "a.safetensors")
+    app, a, _ = open_keys(launch, "a.safetensors", "a.safetensors")
+    app.find(re.compile("^Accept 32 "), "button")
+    app.resize(640, 800)
+    a.scroll(3)
+    row = a.find_all(re.compile("^[a-z]{2}$"), "label")[-4]
+    before = row.screen_box()
+
+    row.click()
+    region(app.find("Heatmap of A"))
+    assert row.screen_box() == before
+
+
 def test_the_keyboard_links_and_unlinks(launch, models):
     app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
     a.find("net.embed")

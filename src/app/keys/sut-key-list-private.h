@@ -19,6 +19,8 @@ struct _SutKeyList
   GArray *selected, *dragged, *landing;
   guint hovered;
   gboolean is_narrow;
+  double height, scrolled; /* of the adjustment, as last seen */
+  gboolean is_putting_back;
 
   GtkLabel *letter, *name, *count, *empty;
   GtkWidget *search;

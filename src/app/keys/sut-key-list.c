@@ -11,6 +11,8 @@
 
 /* In a narrower list the keys need the room of the shapes. */
 #define WIDTH_FOR_SHAPES 300
+/* After a larger change of height it matters more that the selected row still shows. */
+#define SMALL_RESIZE 100
 
 G_DEFINE_FINAL_TYPE (SutKeyList, sut_key_list, GTK_TYPE_BOX)
 
@@ -213,8 +215,29 @@ unbind_cb (SutKeyList *self, GtkListItem *item)
 }
 
 static void
+put_rows_back (gpointer data)
+{
+  g_autoptr (SutKeyList) self = data;
+
+  self->is_putting_back = FALSE;
+  if (gtk_widget_get_mapped (GTK_WIDGET (self)))
+    gtk_adjustment_set_value (self->adjustment, self->scrolled);
+}
+
+/* As its height changes, a list view slides its rows. What a selection shows below it must not do that. */
+static void
 moved_cb (SutKeyList *self)
 {
+  double height = gtk_adjustment_get_page_size (self->adjustment);
+
+  if (!self->is_putting_back && height != self->height && ABS (height - self->height) <= SMALL_RESIZE)
+    {
+      self->is_putting_back = TRUE;
+      g_idle_add_once (put_rows_back, g_object_ref (self));
+    }
+  if (!self->is_putting_back)
+    self->scrolled = gtk_adjustment_get_value (self->adjustment);
+  self->height = height;
   g_signal_emit (self, signals[MOVED], 0);
 }
 
