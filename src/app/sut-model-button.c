@@ -96,6 +96,7 @@ show_name (SutModelButton *self)
   gboolean is_whole = !self->is_narrow && g_utf8_strlen (name, -1) <= LONGEST_WHOLE_NAME;
 
   gtk_label_set_text (self->name, is_whole ? name : abridge (copy));
+  gtk_label_set_ellipsize (self->name, self->model != NULL ? PANGO_ELLIPSIZE_MIDDLE : PANGO_ELLIPSIZE_END);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->name), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->name), self->model != NULL ? name : NULL);
 }

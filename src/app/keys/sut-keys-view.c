@@ -99,16 +99,25 @@ update_status (SutKeysView *self)
   g_autoptr (GPtrArray) edges = sut_keys_view_list_active_edges (self);
   g_autoptr (SutKeyDrop) drop = sut_keys_view_make_drop (self, sut_key_list_get_drag_end);
   const SutKeyEdge *edge = drop == NULL ? sut_keys_view_find_selected_edge (self, edges) : NULL;
+  char *status = NULL; /* beside the buttons */
+  char *remark = NULL; /* below them, with the whole width */
 
   if (drop == NULL && edge == NULL)
     drop = sut_keys_view_make_drop (self, sut_key_list_get_selected);
   if (edge != NULL)
-    sut_label_take (self->status, describe_edge (self, edge));
+    {
+      status = describe_edge (self, edge);
+      remark = sut_key_edge_dup_remark (edge, self->sheet);
+    }
+  else if (drop != NULL)
+    status = describe_drop (self, drop);
+  else if (sut_key_list_is_narrow (self->lists[SUT_SIDE_A]))
+    remark = sut_key_sheet_describe_progress (self->sheet);
   else
-    sut_label_take (self->status, drop != NULL ? describe_drop (self, drop)
-                                               : sut_key_sheet_describe_progress (self->sheet));
-  gtk_widget_set_tooltip_text (GTK_WIDGET (self->status), gtk_label_get_text (self->status));
-  sut_label_take (self->remark, edge != NULL ? sut_key_edge_dup_remark (edge, self->sheet) : NULL);
+    status = sut_key_sheet_describe_progress (self->sheet);
+  gtk_widget_set_tooltip_text (GTK_WIDGET (self->status), status);
+  sut_label_take (self->status, status);
+  sut_label_take (self->remark, remark);
   sut_widget_set_class (self->status, "error", drop != NULL && drop->fittings->len == 0);
 }
 
@@ -332,6 +341,7 @@ sut_keys_view_init (SutKeysView *self)
       g_signal_connect_object (list, "dropped", G_CALLBACK (sut_keys_actions_drop), self, G_CONNECT_SWAPPED);
     }
   g_signal_connect_object (self->lists[SUT_SIDE_A], "resized", G_CALLBACK (label_buttons), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->lists[SUT_SIDE_A], "resized", G_CALLBACK (update_controls), self, G_CONNECT_SWAPPED);
   sut_key_curves_follow (self->curves, self->lists);
   g_signal_connect_after (self, "map", G_CALLBACK (mapped_cb), NULL);
   g_signal_connect_after (self, "unmap", G_CALLBACK (mapped_cb), NULL);
