@@ -105,7 +105,8 @@ static char *
 describe_shapes (SutMapping *mapping, guint target)
 {
   SutCheckpoint *table = sut_links_get_template (mapping->links)->checkpoint;
-  g_autofree char *found = sut_word_shape (sut_links_get (mapping->links, mapping->targets[target].leader)->tensor);
+  g_autofree char *found =
+      sut_word_shape (sut_links_get (mapping->links, mapping->targets[target].leader)->tensor);
   g_autofree char *wanted = sut_word_shape (sut_checkpoint_get (table, target)->tensor);
 
   return g_strdup_printf (_ ("The shape %s does not fit %s"), found, wanted);
@@ -252,8 +253,8 @@ sut_conform (GtkWindow *parent, SutDocument *document, const SutReply *reply)
   g_autoptr (SutMapping) mapping = sut_mapping_new_settled (links);
   g_autoptr (GPtrArray) missing =
       sut_mapping_list_keys (sut_links_get_template (links)->checkpoint, mapping->targets, SUT_KEY_FREE);
-  g_autoptr (GPtrArray) mismatched =
-      sut_mapping_list_keys (sut_links_get_template (links)->checkpoint, mapping->targets, SUT_KEY_MISMATCHED);
+  g_autoptr (GPtrArray) mismatched = sut_mapping_list_keys (sut_links_get_template (links)->checkpoint,
+                                                            mapping->targets, SUT_KEY_MISMATCHED);
   g_autoptr (GPtrArray) extra =
       sut_mapping_list_keys (sut_links_get_source (links), mapping->sources, SUT_KEY_FREE);
   SutConformDialog *self;

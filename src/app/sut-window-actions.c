@@ -292,8 +292,8 @@ void
 sut_window_update_actions (SutWindow *self)
 {
   static const char *const need_a[] = {
-    "open-b",      "open-b-folder", "open-b-known", "choose-tokenizer", "choose-config", "save-as",
-    "open-recipe", "add-step",      "show-view",        "reload",
+    "open-b",  "open-b-folder", "open-b-known", "choose-tokenizer", "choose-config",
+    "save-as", "open-recipe",   "add-step",     "show-view",        "reload",
   };
   SutHistory *history = sut_document_get_history (self->document);
   gboolean has_a = history != NULL;

@@ -457,7 +457,7 @@ def test_a_rule_starts_from_the_suggestion_or_the_chosen_rows(launch, tmp_path):
 def test_a_rule_starts_from_all_that_a_linked_row_does(launch, tmp_path):
     a = {f"h.{n}.{name}": np.zeros(shape) for n in LAYERS for name, shape in (("up", (2, 5)), ("kv", 14))}
     b = {f"g.{n}.{name}": np.zeros(size) for n in LAYERS for name, size in (("k", 6), ("v", 8), ("down", 9))}
-    parts = [f"{s}.{n}.norm.weight" for s in range(2) for n in LAYERS]
+    parts = [f"{s}.{n}.norm.weight" for s in range(4) for n in range(s + 2)]
     a |= {"downs": np.zeros((3, 9))} | {f"stage.{part}": np.zeros(11) for part in parts}
     b |= {"ups": np.zeros((3, 5, 2))} | {f"net.stage.{part}": np.zeros(11) for part in parts}
     save_file(a, tmp_path / "a.safetensors")
@@ -470,7 +470,7 @@ def test_a_rule_starts_from_all_that_a_linked_row_does(launch, tmp_path):
     one = "link stage.0.0.norm.weight --to net.stage.0.0.norm.weight"
     recipe = write_recipe(tmp_path, "template b.safetensors", *rules.values(), one)
     app, a, _ = open_keys(launch, "a.safetensors", "b.safetensors", "--recipe", recipe)
-    app.find(re.compile("^Accept 5 "), "button")
+    app.find(re.compile("^Accept 13 "), "button")
 
     for row, rule in rules.items():
         a.find(row).click()
@@ -482,7 +482,7 @@ def test_a_rule_starts_from_all_that_a_linked_row_does(launch, tmp_path):
         wait_closed(app, dialog)
     a.find("stage.{n}.{m}.norm.weight").click()
     app.key("ctrl+l")
-    app.window("Write a Rule").find("Linked 5 keys.", "label")
+    app.window("Write a Rule").find("Linked 13 keys.", "label")
 
 
 def test_finishing_folds_the_layers_and_saving_tells_of_losses_first(launch, tmp_path):
@@ -516,9 +516,9 @@ def test_finishing_folds_the_layers_and_saving_tells_of_losses_first(launch, tmp
     app.key("ctrl+shift+s")
     account = app.window("Save As").find("What Will Be Saved", "list")
     account.find("link --same", showing=False)
-    wanted = re.compile("Output|40 keys are not linked|Dropped|Filled|link --same")
+    wanted = re.compile("Output|40 keys are not linked|Dropped|Filled|template ")
     found = [match[0] for match in map(wanted.match, account.texts(showing=False)) if match]
-    assert found == ["40 keys are not linked", "Dropped", "Filled", "Output", "link --same"]
+    assert found == ["40 keys are not linked", "Dropped", "Filled", "Output", "template "]
 
 
 def test_without_b_the_view_says_what_to_open(launch, models):

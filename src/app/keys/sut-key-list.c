@@ -449,7 +449,7 @@ sut_key_list_finalize (GObject *object)
 static void
 sut_key_list_class_init (SutKeyListClass *klass)
 {
-  static const char *const names[N_SIGNALS] = { "filtered",  "moved", "resized",  "selected",
+  static const char *const names[N_SIGNALS] = { "filtered",  "moved",   "resized", "selected",
                                                 "activated", "hovered", "dropped" };
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 

@@ -157,7 +157,8 @@ sut_keys_view_write_rule (SutKeysView *self)
   static const SutTaskType task_type = { spell_edges, spelled, draft_free };
   Draft *draft = g_new0 (Draft, 1);
 
-  *draft = (Draft){ sut_key_sheet_ref (self->sheet), g_ptr_array_new (), g_array_new (FALSE, FALSE, sizeof (guint)), spell_selection (self) };
+  *draft = (Draft){ sut_key_sheet_ref (self->sheet), g_ptr_array_new (),
+                    g_array_new (FALSE, FALSE, sizeof (guint)), spell_selection (self) };
   add_edges (self, draft);
   sut_task_start (&self->rule_task, &task_type, self, draft);
 }

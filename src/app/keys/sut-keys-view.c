@@ -340,8 +340,10 @@ sut_keys_view_init (SutKeysView *self)
       g_signal_connect_object (list, "hovered", G_CALLBACK (update_status), self, G_CONNECT_SWAPPED);
       g_signal_connect_object (list, "dropped", G_CALLBACK (sut_keys_actions_drop), self, G_CONNECT_SWAPPED);
     }
-  g_signal_connect_object (self->lists[SUT_SIDE_A], "resized", G_CALLBACK (label_buttons), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (self->lists[SUT_SIDE_A], "resized", G_CALLBACK (update_controls), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->lists[SUT_SIDE_A], "resized", G_CALLBACK (label_buttons), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->lists[SUT_SIDE_A], "resized", G_CALLBACK (update_controls), self,
+                           G_CONNECT_SWAPPED);
   sut_key_curves_follow (self->curves, self->lists);
   g_signal_connect_after (self, "map", G_CALLBACK (mapped_cb), NULL);
   g_signal_connect_after (self, "unmap", G_CALLBACK (mapped_cb), NULL);

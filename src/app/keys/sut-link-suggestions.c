@@ -39,7 +39,8 @@ suggestion_new (const SutLink *link)
 static gboolean
 settle_layers (SutSuggestion *self, SutLinks *links)
 {
-  const SutEntry *source = sut_checkpoint_get (sut_links_get_source (links), g_array_index (self->sources, guint, 0));
+  const SutEntry *source =
+      sut_checkpoint_get (sut_links_get_source (links), g_array_index (self->sources, guint, 0));
 
   if (self->layering != SUT_LAYERS_UNSTACK)
     return TRUE;
@@ -72,8 +73,9 @@ sut_links_list_as_suggestions (SutLinks *links, const GArray *targets)
   for (guint target = 0; target < sut_links_get_template (links)->checkpoint->entries->len; target++)
     {
       const SutLink *link = sut_links_get (links, target);
-      SutSuggestion *whole =
-          link != NULL && is_piece (link) ? g_hash_table_lookup (wholes, GUINT_TO_POINTER (link->sources[0])) : NULL;
+      SutSuggestion *whole = link != NULL && is_piece (link)
+                                 ? g_hash_table_lookup (wholes, GUINT_TO_POINTER (link->sources[0]))
+                                 : NULL;
 
       if (whole != NULL && whole->layering == link->route.layering)
         g_array_append_val (whole->targets, target);
