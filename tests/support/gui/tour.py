@@ -126,6 +126,9 @@ def menus(app):
     press(app, re.compile("^Model B"))
     app.find("Fit A to B…", "menu item").activate()
     yield from dialog(app, "Fit A to B", "Tree of A")
+    press(app, re.compile("^Model B"))
+    app.find("Open Recent or Cached Model as B…", "menu item").activate()
+    yield from dialog(app, "Recent and Cached Models", "Search the Cache")
 
 
 LEGS = (inspect, compare, vocabulary, keys, steps, menus)
