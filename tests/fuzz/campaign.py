@@ -34,7 +34,7 @@ TARGETS = {
     "charsmap": (2048, []),
     "tokenizer": (4096, ["tokenizers/sut-*.c", "model/sut-vocabulary-read.c", "model/sut-token-*.c"]),
     "gin": (1024, ["model/sut-gin.[ch]"]),
-    "recipe": (512, ["steps/**/sut-step-*.c", "steps/sut-mapping-import.c", "tensor/sut-operation.c"]),
+    "recipe": (512, ["steps/**/sut-step-*.c", "steps/sut-map*.c", "tensor/sut-operation.c"]),
 }
 NUMBERS = ["-1", "65536", "2147483648", "4294967296", "4503599627370496", "9223372036854775807", "1e308"]
 TURN_SECONDS = 200

@@ -15,7 +15,7 @@ typedef struct
 /* Links just these keys, in place of any links that they have. */
 SutProposal *sut_propose_pair (SutState *state, const SutDrop *drop);
 /* The same as a rule for all layers: the numbers that both sides share become captures, and `weight` brings
- * its `bias`. Its first steps correspond to those of sut_propose_pair(). */
+ * its `bias`. */
 SutProposal *sut_propose_rule (SutState *state, const SutDrop *drop);
 /* Frees @targets (guint) and no other key, with one step for all layers where it can. */
 SutProposal *sut_propose_unlink (SutState *state, const GArray *targets);
