@@ -317,7 +317,11 @@ def test_rows_stay_under_the_pointer_as_heatmaps_come_and_go(launch, tmp_path):
     def places():
         return {label.name: label.box for label in a.find_all(re.compile("^[a-z]{2}$"), "label")}
 
+    top = places()["ac"]
+    a.find("ac").click()
+    region(app.find("Heatmap of A"))
     before = places()
+    assert before["ac"] == top
     *_, above, lowest, _ = before
     a.find(lowest).click()
     region(app.find("Heatmap of A"))
@@ -336,12 +340,25 @@ def test_rows_stay_put_when_a_selection_needs_more_room(launch, tmp_path):
     app.find(re.compile("^Accept 32 "), "button")
     app.resize(640, 800)
     a.scroll(3)
-    row = a.find_all(re.compile("^[a-z]{2}$"), "label")[-4]
+    row = a.find_all(re.compile("^[a-z]{2}$"), "label")[3]
     before = row.screen_box()
 
     row.click()
     region(app.find("Heatmap of A"))
     assert row.screen_box() == before
+
+
+@pytest.mark.slow
+def test_the_first_heatmaps_do_not_hide_their_row(launch, tmp_path):
+    keys = [first + second for first in "ab" for second in "abcdefghijklmnop"]
+    save_file({key: np.zeros((2, 3)) for key in keys}, tmp_path / "a.safetensors")
+    app, a, _ = open_keys(launch, "a.safetensors", "a.safetensors")
+    app.find(re.compile("^Accept 32 "), "button")
+    row = a.find_all(re.compile("^[a-z]{2}$"), "label")[-2]
+
+    row.click()
+    heatmap = app.find("Heatmap of A")
+    app.wait(lambda: row.screen_box()[1] < heatmap.screen_box()[1] - 50, "the row above the heatmaps")
 
 
 def test_the_keyboard_links_and_unlinks(launch, models):

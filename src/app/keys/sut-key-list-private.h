@@ -20,6 +20,7 @@ struct _SutKeyList
   guint hovered;
   gboolean is_narrow;
   double height, scrolled; /* of the adjustment, as last seen */
+  double earlier_height;
   gboolean is_putting_back;
 
   GtkLabel *letter, *name, *count, *empty;

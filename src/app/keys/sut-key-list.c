@@ -11,7 +11,7 @@
 
 /* In a narrower list the keys need the room of the shapes. */
 #define WIDTH_FOR_SHAPES 300
-/* After a larger change of height it matters more that the selected row still shows. */
+/* After a larger loss of height the selected row may be hidden, and is brought back. */
 #define SMALL_RESIZE 100
 
 G_DEFINE_FINAL_TYPE (SutKeyList, sut_key_list, GTK_TYPE_BOX)
@@ -218,10 +218,16 @@ static void
 put_rows_back (gpointer data)
 {
   g_autoptr (SutKeyList) self = data;
+  gboolean has_shrunk = self->height < self->earlier_height - SMALL_RESIZE;
+  guint row;
 
   self->is_putting_back = FALSE;
-  if (gtk_widget_get_mapped (GTK_WIDGET (self)))
-    gtk_adjustment_set_value (self->adjustment, self->scrolled);
+  if (!gtk_widget_get_mapped (GTK_WIDGET (self)))
+    return;
+  gtk_adjustment_set_value (self->adjustment, self->scrolled);
+  if (has_shrunk && self->selected->len == 1
+      && sut_rank_model_find (self->rows, g_array_index (self->selected, guint, 0), &row))
+    gtk_widget_activate_action (GTK_WIDGET (self->list), "list.scroll-to-item", "u", row);
 }
 
 /* As its height changes, a list view slides its rows. What a selection shows below it must not do that. */
@@ -230,8 +236,9 @@ moved_cb (SutKeyList *self)
 {
   double height = gtk_adjustment_get_page_size (self->adjustment);
 
-  if (!self->is_putting_back && height != self->height && ABS (height - self->height) <= SMALL_RESIZE)
+  if (!self->is_putting_back && height != self->height)
     {
+      self->earlier_height = self->height;
       self->is_putting_back = TRUE;
       g_idle_add_once (put_rows_back, g_object_ref (self));
     }

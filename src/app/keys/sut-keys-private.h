@@ -32,7 +32,7 @@ struct _SutKeysView
   GtkWidget *finish, *matching, *accept;
   SutKeyList *lists[SUT_N_SIDES];
   SutKeyCurves *curves;
-  GtkStack *heatmaps; /* keeps its room whatever is selected, so that a click moves no row */
+  GtkStack *heatmaps; /* once shown, it keeps its room, so that a click moves no row */
   GtkWidget *no_heatmaps;
   SutHeatmapBoard *board;
   GtkLabel *status, *remark;

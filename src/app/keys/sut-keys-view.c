@@ -144,6 +144,8 @@ update_controls (SutKeysView *self)
   gtk_widget_action_set_enabled (widget, "keys.accept", has_suggestion);
   gtk_widget_set_visible (self->accept, has_suggestion);
   gtk_widget_action_set_enabled (widget, "keys.link", drop != NULL && drop->fittings->len > 0);
+  if (has_heatmaps || !gtk_toggle_button_get_active (self->shows_heatmaps))
+    gtk_widget_set_visible (GTK_WIDGET (self->heatmaps), has_heatmaps);
   gtk_stack_set_visible_child (self->heatmaps, has_heatmaps ? GTK_WIDGET (self->board) : self->no_heatmaps);
   if (has_heatmaps)
     sut_key_edge_show_heatmaps (edge, self->sheet, self->board);

@@ -79,7 +79,7 @@ def keys(app):
     app.key("alt+4")
     app.find(re.compile(r"^Accept \d+ Suggestions"), "button")
     yield "keys"
-    if not app.find_all(re.compile("^Select a link or a suggestion"), "label"):
+    if not app.find("Heatmaps").has_state("pressed"):
         press(app, "Heatmaps")
     go_to(app, "encoder.block.1.layer.1.layer_norm")
     app.find("Heatmap of A")
