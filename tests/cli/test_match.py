@@ -760,3 +760,13 @@ def test_conform_warns_of_a_square_matrix_that_alone_is_not_transposed(mapper, t
 
     _, said = mapper.edit(f"link {transposed} --to {transposed} --then transpose\nlink --same\n")
     assert ("2 square ones are not" in said) == (transposed == "h.{n}.up")
+
+
+@pytest.mark.parametrize(("later", "warns"), [("fc.{p} --to fc.{p}", False), ("fc.w --to fc.w", True)])
+def test_a_wider_rule_passes_over_an_exception_without_a_warning(mapper, later, warns):
+    source = weights({"fc.w": (4, 4), "fc.b": (4,)})
+    mapper.write(source, like(source))
+
+    result, said = mapper.edit(f"link fc.w --to fc.w --then transpose\nlink {later}\nlink fc.b --to fc.b\n")
+    assert_equal(result, {"fc.w": source["fc.w"].T, "fc.b": source["fc.b"]})
+    assert ("keeps its earlier link" in said) == warns

@@ -19,6 +19,7 @@ struct _SutLinker
   GPtrArray *offers;     /* of Offer, in the order that they came */
   GHashTable *by_target; /* the same */
   GPtrArray *taken;      /* keys that were offered something else than they hold */
+  guint n_exceptions;    /* those of them that hold the same tensor, with operations that this rule lacks */
   SutMapping *before;    /* made when two offers compete */
 };
 
@@ -107,6 +108,8 @@ sut_linker_offer (SutLinker *self, guint target, SutLink *link)
 
       if (!sut_link_equal (held, link))
         g_ptr_array_add (self->taken, (gpointer) get_target (self, target)->path->key);
+      self->n_exceptions +=
+          held->sources[0] == link->sources[0] && *held->route.operations && !*link->route.operations;
     }
   else if (!offer)
     {
@@ -149,7 +152,8 @@ describe (SutLinker *self, guint linked, const GPtrArray *mismatches, gboolean b
                    ngettext ("%u key has another shape than the template’s: %s.",
                              "%u keys have other shapes than the template’s: %s.", mismatches->len),
                    mismatches->len, mismatched);
-  if (by_hand && self->taken->len > 0)
+  /* It is usual to link the exceptions first, and then the rest by a wider rule. */
+  if (by_hand && self->taken->len > (self->offers->len > 0 ? self->n_exceptions : 0))
     sut_notes_add (notes, SUT_NOTE_WARNING,
                    ngettext ("%u key keeps its earlier link, which “unlink” would free: %s.",
                              "%u keys keep their earlier links, which “unlink” would free: %s.",
