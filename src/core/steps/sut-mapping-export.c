@@ -42,12 +42,22 @@ write_json (SutMapping *mapping, SutCheckpoint *table)
   return g_strconcat (sut_json_writer_get_text (writer)->str, "\n", NULL);
 }
 
+static gboolean
+has_joins (SutMapping *mapping, SutCheckpoint *table)
+{
+  for (guint i = 0; i < table->entries->len; i++)
+    if (mapping->targets[i].status == SUT_KEY_LINKED && sut_links_get (mapping->links, i)->n_sources > 1)
+      return TRUE;
+  return FALSE;
+}
+
 /* A key without a partner has a row too, to be filled in by hand. The parts of a join or a stack are
  * numbered, so that the rows may be sorted. */
 static char *
 write_csv (SutMapping *mapping, SutCheckpoint *table)
 {
-  GString *text = g_string_new ("from,to,operations,position\n");
+  const char *no_position = has_joins (mapping, table) ? "" : NULL;
+  GString *text = g_string_new (no_position ? "from,to,operations,position\n" : "from,to,operations\n");
 
   for (guint i = 0; i < table->entries->len; i++)
     {
@@ -57,10 +67,11 @@ write_csv (SutMapping *mapping, SutCheckpoint *table)
       g_autofree char *route = link ? sut_route_to_text (&link->route) : NULL;
 
       if (status == SUT_KEY_FREE || status == SUT_KEY_MISMATCHED)
-        sut_csv_append_row (text, (const char *[]){ "", key, "", "", NULL });
+        sut_csv_append_row (text, (const char *[]){ "", key, "", no_position, NULL });
       for (guint j = 0; link && status == SUT_KEY_LINKED && j < link->n_sources; j++)
         {
-          g_autofree char *position = link->n_sources > 1 ? g_strdup_printf ("%u", j + 1) : g_strdup ("");
+          g_autofree char *position =
+              link->n_sources > 1 ? g_strdup_printf ("%u", j + 1) : g_strdup (no_position);
 
           sut_csv_append_row (text, (const char *[]){ get_source_key (mapping, link->sources[j]), key, route,
                                                       position, NULL });
@@ -68,7 +79,7 @@ write_csv (SutMapping *mapping, SutCheckpoint *table)
     }
   for (guint i = 0; i < sut_links_get_source (mapping->links)->entries->len; i++)
     if (mapping->sources[i].status == SUT_KEY_FREE || mapping->sources[i].status == SUT_KEY_MISMATCHED)
-      sut_csv_append_row (text, (const char *[]){ get_source_key (mapping, i), "", "", "", NULL });
+      sut_csv_append_row (text, (const char *[]){ get_source_key (mapping, i), "", "", no_position, NULL });
   return g_string_free (text, FALSE);
 }
 
