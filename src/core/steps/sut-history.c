@@ -159,12 +159,6 @@ sut_history_splice (SutHistory *self, guint index, guint count, const GPtrArray 
 }
 
 SutHistory *
-sut_history_replace (SutHistory *self, guint index, SutStep *step, SutJob *job, GError **error)
-{
-  return sut_history_splice (self, index, 1, &(GPtrArray){ (gpointer *) &step, step != NULL }, job, error);
-}
-
-SutHistory *
 sut_history_swap (SutHistory *self, guint index, SutJob *job, GError **error)
 {
   g_autoptr (SutHistory) result = NULL;

@@ -14,11 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (SutHistory, sut_history_unref)
 
 /* Runs @steps (of SutStep) at the cursor, all or none, and forgets what could be redone. */
 SutHistory *sut_history_push (SutHistory *self, const GPtrArray *steps, SutJob *job, GError **error);
-/* Puts @step, or nothing if it is NULL, in the place of step @index and replays those up to the cursor. A
- * later step that no longer applies is kept with its error, and passes its state on unchanged. Fails only
- * if @step itself does, or on cancelling. */
-SutHistory *sut_history_replace (SutHistory *self, guint index, SutStep *step, SutJob *job, GError **error);
-/* The same with @steps (of SutStep), all or none, in the place of the @count steps from @index on. */
+/* Puts @steps (of SutStep), all or none, in the place of the @count steps from @index on, and replays those
+ * up to the cursor. A later step that no longer applies is kept with its error, and passes its state on
+ * unchanged. Fails only if one of @steps does, or on cancelling. */
 SutHistory *sut_history_splice (SutHistory *self, guint index, guint count, const GPtrArray *steps,
                                 SutJob *job, GError **error);
 /* Exchanges the steps @index and @index + 1, both in force, and replays as above. Fails only on cancelling.

@@ -64,9 +64,10 @@ static void
 test_replace (void)
 {
   g_autoptr (SutHistory) history = edit_sample ("rename shared a\nrename a b\ndrop encoder");
-  g_autoptr (SutHistory) broken = sut_history_replace (history, 0, NULL, NULL, NULL);
+  g_autoptr (SutHistory) broken = sut_history_splice (history, 0, 1, &(GPtrArray){ 0 }, NULL, NULL);
   g_autoptr (SutStep) step = sut_step_parse ("rename shared c", NULL, NULL);
-  g_autoptr (SutHistory) mended = sut_history_replace (broken, 0, step, NULL, NULL);
+  g_autoptr (SutHistory) mended =
+      sut_history_splice (broken, 0, 1, &(GPtrArray){ (gpointer *) &step, 1 }, NULL, NULL);
 
   g_assert_error (sut_history_get_error (broken, 0), SUT_ERROR, SUT_ERROR_NOT_FOUND);
   g_assert_true (has_key (broken, "shared.weight"));
@@ -85,7 +86,7 @@ test_cancel (void)
   g_autoptr (GError) error = NULL;
 
   g_cancellable_cancel (cancellable);
-  g_assert_null (sut_history_replace (history, 0, NULL, job, &error));
+  g_assert_null (sut_history_splice (history, 0, 1, &(GPtrArray){ 0 }, job, &error));
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
 }
 
