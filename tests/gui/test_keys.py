@@ -144,6 +144,21 @@ def test_a_drop_offers_the_suggested_join_in_its_own_order(launch, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_stacked_weight_brings_its_bias(launch, tmp_path):
+    shapes = {"weight": (5, 7), "bias": (5,)}
+    a = {f"h.{n}.up.{name}": np.zeros(shape) for n in LAYERS for name, shape in shapes.items()}
+    save_file(a, tmp_path / "a.safetensors")
+    save_file({"s.kernel": np.zeros((3, 7, 5)), "s.bias": np.zeros((3, 5))}, tmp_path / "b.safetensors")
+    app, a, b = open_keys(launch, "a.safetensors", "b.safetensors")
+
+    a.find("h.{n}.up.weight").drag_to(b.find("s.kernel"))
+    app.find("Stack the Layers on Axis 0: transpose", "button").click()
+
+    app.find("link 'h.{n}.up.bias' --to s.bias --stack n --layer-axis 0", "label")
+    app.find("0 of 2 left", "label")
+
+
+@pytest.mark.slow
 def test_selected_keys_join_in_order_and_a_square_kernel_asks(launch, tmp_path):
     a = {f"h.{n}.{name}.kernel": np.zeros((2, 2)) for n in LAYERS for name in "qko"}
     b = {f"h.{n}.{name}.weight": np.zeros((rows, 2)) for n in LAYERS for name, rows in (("qk", 4), ("o", 2))}

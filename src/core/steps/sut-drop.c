@@ -328,6 +328,26 @@ dup_biases (const char *const *keys, SutKeyIndex *index, SutCheckpoint *table, c
   return g_strv_builder_end (biases);
 }
 
+/* A bias takes the layering of its weight, but none of the operations, which come last. Otherwise its shapes
+ * must leave just one way. Returns: (transfer full) (nullable) */
+static GStrv
+dup_bias_options (const SutDrop *drop, const GPtrArray *sources, const GPtrArray *targets)
+{
+  g_autoptr (GPtrArray) fittings = NULL;
+
+  if (has_option (drop, "--stack") || has_option (drop, "--unstack"))
+    {
+      g_autoptr (GStrvBuilder) layering = g_strv_builder_new ();
+
+      for (const char *const *option = drop->options; *option && !g_str_has_prefix (*option, "--then");
+           option++)
+        g_strv_builder_add (layering, *option);
+      return g_strv_builder_end (layering);
+    }
+  fittings = sut_fittings_list ((SutFittingSide){ sources, 1 }, (SutFittingSide){ targets, 1 }, FALSE);
+  return fittings->len == 1 ? g_strdupv (((SutFitting *) fittings->pdata[0])->options) : NULL;
+}
+
 /* Where `kernel` became `weight`, or was reshaped, the bias needs a rule of its own. */
 static void
 add_bias (SutProposal *result, SutState **state, const SutDrop *drop)
@@ -340,30 +360,17 @@ add_bias (SutProposal *result, SutState **state, const SutDrop *drop)
                                     sut_links_get_source (links), mapping->sources, sources);
   g_auto (GStrv) to = dup_biases (drop->to, sut_links_get_template_index (links), get_template_table (*state),
                                   mapping->targets, targets);
-  g_autoptr (GPtrArray) fittings = NULL;
+  g_auto (GStrv) bias_options = NULL;
   g_autofree char *options = g_strjoinv (" ", (char **) drop->options);
 
   /* Reordered rows would have to be reordered in the bias too. */
   if (!from || !to || strstr (options, "rotary="))
     return;
-  fittings = sut_fittings_list ((SutFittingSide){ sources, 1 }, (SutFittingSide){ targets, 1 }, FALSE);
-  if (has_option (drop, "--stack") || has_option (drop, "--unstack"))
-    {
-      g_auto (GStrv) layering = NULL;
-
-      /* A bias takes the layering of its weight, but none of the operations, which come last. */
-      if (strstr (options, " --then"))
-        *strstr (options, " --then") = '\0';
-      layering = g_strsplit (options, " ", -1);
-      add_best (
-          result, state,
-          &(SutDrop){ (const char *const *) from, (const char *const *) to, (const char *const *) layering },
-          TRUE);
-    }
-  else if (fittings->len == 1)
+  bias_options = dup_bias_options (drop, sources, targets);
+  if (bias_options)
     add_best (result, state,
               &(SutDrop){ (const char *const *) from, (const char *const *) to,
-                          (const char *const *) ((SutFitting *) fittings->pdata[0])->options },
+                          (const char *const *) bias_options },
               TRUE);
 }
 
