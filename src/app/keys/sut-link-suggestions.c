@@ -1,11 +1,5 @@
 #include "app/keys/sut-link-suggestions.h"
 
-static gboolean
-is_piece (const SutLink *link)
-{
-  return link->route.is_part || link->route.layering == SUT_LAYERS_UNSTACK;
-}
-
 static int
 compare_pieces (gconstpointer a, gconstpointer b, gpointer links)
 {
@@ -61,11 +55,11 @@ sut_links_list_as_suggestions (SutLinks *links, const GArray *targets)
       const SutLink *link = sut_links_get (links, target);
       SutSuggestion *suggestion;
 
-      if (is_piece (link) && g_hash_table_contains (wholes, GUINT_TO_POINTER (link->sources[0])))
+      if (sut_link_is_piece (link) && g_hash_table_contains (wholes, GUINT_TO_POINTER (link->sources[0])))
         continue;
       suggestion = suggestion_new (link);
       g_ptr_array_add (suggestions, suggestion);
-      if (is_piece (link))
+      if (sut_link_is_piece (link))
         g_hash_table_insert (wholes, GUINT_TO_POINTER (link->sources[0]), suggestion);
       else
         g_array_append_val (suggestion->targets, target);
@@ -73,7 +67,7 @@ sut_links_list_as_suggestions (SutLinks *links, const GArray *targets)
   for (guint target = 0; target < sut_links_get_template (links)->checkpoint->entries->len; target++)
     {
       const SutLink *link = sut_links_get (links, target);
-      SutSuggestion *whole = link != NULL && is_piece (link)
+      SutSuggestion *whole = link != NULL && sut_link_is_piece (link)
                                  ? g_hash_table_lookup (wholes, GUINT_TO_POINTER (link->sources[0]))
                                  : NULL;
 

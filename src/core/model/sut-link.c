@@ -354,6 +354,19 @@ sut_link_is_transformed (const SutLink *self)
 }
 
 gboolean
+sut_link_is_piece (const SutLink *self)
+{
+  return self->route.is_part || self->route.layering == SUT_LAYERS_UNSTACK;
+}
+
+gboolean
+sut_link_is_copied_square (const SutLink *self)
+{
+  return self->tensor->rank == 2 && self->tensor->shape[0] == self->tensor->shape[1]
+         && self->tensor->count > 1 && !sut_link_is_transformed (self);
+}
+
+gboolean
 sut_link_is_cast (const SutLink *self)
 {
   return strstr (self->route.operations, "cast=") != NULL;

@@ -51,6 +51,10 @@ gboolean sut_link_equal (const SutLink *self, const SutLink *other);
 /* Whether values change places on the way; and whether they are converted. */
 gboolean sut_link_is_transformed (const SutLink *self);
 gboolean sut_link_is_cast (const SutLink *self);
+/* Whether it takes only a part or a layer of its source. */
+gboolean sut_link_is_piece (const SutLink *self);
+/* Whether it leaves a square matrix as it is, which would fit transposed too. */
+gboolean sut_link_is_copied_square (const SutLink *self);
 
 /* Returns: (transfer full): such as "transpose split=0,768:1536"; empty for a direct route. */
 char *sut_route_to_text (const SutRoute *self);

@@ -93,6 +93,15 @@ is_covered (GArray *pieces)
   return FALSE;
 }
 
+static gboolean
+takes_pieces (SutLinks *links)
+{
+  for (guint i = 0; i < sut_links_get_template (links)->checkpoint->entries->len; i++)
+    if (sut_links_is_filled (links, i) && sut_link_is_piece (sut_links_get (links, i)))
+      return TRUE;
+  return FALSE;
+}
+
 void
 sut_link_losses_note (SutLinks *links, SutNotes *notes)
 {
@@ -101,6 +110,8 @@ sut_link_losses_note (SutLinks *links, SutNotes *notes)
   g_autoptr (GPtrArray) keys = g_ptr_array_new ();
   g_autofree char *list = NULL;
 
+  if (!takes_pieces (links))
+    return;
   for (guint i = 0; i < sut_links_get_template (links)->checkpoint->entries->len; i++)
     if (sut_links_is_filled (links, i))
       add_pieces (pieces, source, sut_links_get (links, i));

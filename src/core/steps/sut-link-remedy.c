@@ -73,13 +73,6 @@ append_rules (GString *text, SutState *state, const GPtrArray *suggestions)
                           suggestions->len, list);
 }
 
-static gboolean
-is_copied_square (const SutLink *link)
-{
-  return link->tensor->rank == 2 && link->tensor->shape[0] == link->tensor->shape[1]
-         && link->tensor->count > 1 && !sut_link_is_transformed (link);
-}
-
 char *
 sut_link_remedy_describe (SutState *state, SutMapping *mapping)
 {
@@ -97,7 +90,7 @@ sut_link_remedy_describe (SutState *state, SutMapping *mapping)
       const SutLink *link = sut_links_get (mapping->links, i);
       SutSuggestion *suggestion;
 
-      if (link && !square && mapping->targets[i].status == SUT_KEY_LINKED && is_copied_square (link))
+      if (link && !square && mapping->targets[i].status == SUT_KEY_LINKED && sut_link_is_copied_square (link))
         square = entry->path->key;
       if (!link || mapping->targets[i].status != SUT_KEY_MISMATCHED)
         continue;

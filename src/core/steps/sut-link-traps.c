@@ -26,7 +26,7 @@ warn_of_squares (SutLinks *links, SutNotes *notes)
         continue;
       if (link->tensor->shape[0] != link->tensor->shape[1])
         majority += strstr (link->route.operations, "transpose") ? 1 : -1;
-      else if (!sut_link_is_transformed (link))
+      else if (sut_link_is_copied_square (link))
         g_ptr_array_add (squares, entry);
     }
   if (majority <= 0 || squares->len == 0)

@@ -56,6 +56,7 @@ has_joins (SutMapping *mapping, SutCheckpoint *table)
 static char *
 write_csv (SutMapping *mapping, SutCheckpoint *table)
 {
+  /* Without joins it is NULL, and so ends each row after three cells. */
   const char *no_position = has_joins (mapping, table) ? "" : NULL;
   GString *text = g_string_new (no_position ? "from,to,operations,position\n" : "from,to,operations\n");
 
